@@ -1,0 +1,104 @@
+#pragma once
+
+#include <cstdint>
+#include <iosfwd>
+#include <span>
+#include <string_view>
+
+// What a frame says about itself. The numbers of these enumerations are saved, so they never change.
+
+namespace inkling::inline v1 {
+
+enum class structure_kind : std::uint8_t {
+  none = 0,
+  bloom_filter = 1,
+  blocked_bloom_filter = 2,
+  scalable_bloom_filter = 3,
+  counting_bloom_filter = 4,
+  tiny_bloom_filter = 5,
+  cuckoo_filter = 6,
+  aleph_filter = 7,
+  binary_fuse_filter = 8,
+  xor_filter = 9,
+  ribbon_filter = 10,
+  hyperloglog = 11,
+  exaloglog = 12,
+  theta_sketch = 13,
+  count_min = 14,
+  top_k = 15,
+  ddsketch = 16,
+  kll = 17,
+  tdigest = 18,
+  minhash = 19,
+  minhash_lsh = 20,
+  riblt_batch = 21,
+  windowed = 22,
+  guava_bloom_filter = 23,
+};
+
+/// Key types of one class hash alike, so a frame loads under any of them.
+enum class key_class : std::uint8_t { none = 0, integer = 1, real = 2, bytes = 3, other = 4 };
+
+/// The type that a structure stores: its fingerprints, counters, values, keys or ids.
+enum class element_type : std::uint8_t {
+  none = 0,
+  uint8 = 1,
+  uint16 = 2,
+  uint32 = 3,
+  uint64 = 4,
+  int8 = 5,
+  int16 = 6,
+  int32 = 7,
+  int64 = 8,
+  float32 = 9,
+  float64 = 10,
+  string = 11,
+  byte_array = 12,
+  tuple = 13,
+};
+
+/// All that is needed to pick the type to load a frame as.
+struct frame_info {
+  std::uint64_t size = 0;  ///< Of the whole frame: the next one starts this far on.
+  std::uint8_t version = 0;
+  structure_kind kind = structure_kind::none;
+  structure_kind inner_kind = structure_kind::none;  ///< What a `windowed` or a `minhash_lsh` holds.
+  key_class keys = key_class::none;
+  element_type element = element_type::none;
+  std::uint64_t hasher_fingerprint = 0;  ///< 0 for no hasher, or one without `fingerprint()`.
+
+  friend constexpr bool operator==(const frame_info&, const frame_info&) noexcept = default;
+};
+
+namespace detail {
+
+inline constexpr std::string_view unknown_name = "unknown";
+
+constexpr std::string_view name_at(std::span<const std::string_view> names, std::uint8_t index) noexcept {
+  return index < names.size() ? names[index] : unknown_name;
+}
+
+inline constexpr std::string_view kind_names[] = {
+    "none", "bloom_filter", "blocked_bloom_filter", "scalable_bloom_filter", "counting_bloom_filter", "tiny_bloom_filter",
+    "cuckoo_filter", "aleph_filter", "binary_fuse_filter", "xor_filter", "ribbon_filter", "hyperloglog", "exaloglog",
+    "theta_sketch", "count_min", "top_k", "ddsketch", "kll", "tdigest", "minhash", "minhash_lsh", "riblt_batch", "windowed",
+    "guava_bloom_filter"};
+inline constexpr std::string_view key_class_names[] = {"none", "integer", "real", "bytes", "other"};
+inline constexpr std::string_view element_names[] = {"none", "uint8", "uint16", "uint32", "uint64", "int8", "int16", "int32",
+                                                     "int64", "float32", "float64", "string", "byte_array", "tuple"};
+
+}  // namespace detail
+
+constexpr std::string_view name_of(structure_kind kind) noexcept { return detail::name_at(detail::kind_names, static_cast<std::uint8_t>(kind)); }
+constexpr std::string_view name_of(key_class keys) noexcept { return detail::name_at(detail::key_class_names, static_cast<std::uint8_t>(keys)); }
+constexpr std::string_view name_of(element_type element) noexcept {
+  return detail::name_at(detail::element_names, static_cast<std::uint8_t>(element));
+}
+
+template <class Traits, class Enum>
+  requires requires(Enum value) { inkling::name_of(value); } && std::is_enum_v<Enum>
+std::basic_ostream<char, Traits>& operator<<(std::basic_ostream<char, Traits>& out, Enum value) {
+  return out << name_of(value);
+}
+
+}  // namespace inkling::inline v1

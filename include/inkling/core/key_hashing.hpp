@@ -1,0 +1,134 @@
+#pragma once
+
+#include <concepts>
+#include <cstdint>
+#include <inkling/core/hasher.hpp>
+#include <inkling/core/keys.hpp>
+#include <string_view>
+#include <type_traits>
+#include <utility>
+
+namespace inkling::inline v1 {
+
+/// What may be passed where a `Key` is meant: whatever converts to it, and any string for a string key.
+template <class Argument, class Key>
+concept key_like = std::convertible_to<const Argument&, Key> || (detail::string_like<Argument> && detail::string_like<Key> &&
+                                                                 std::constructible_from<Key, std::string_view>);
+
+/// A key, or the `hashed` that stands for one.
+template <class Argument, class Key>
+concept key_or_hashed = std::same_as<Argument, hashed> || key_like<Argument, Key>;
+
+/// An input range of keys, or of their `hashed`.
+template <class Range, class Key>
+concept key_range = std::ranges::input_range<Range> && key_or_hashed<std::ranges::range_value_t<Range>, Key>;
+
+namespace detail {
+
+template <class Hash>
+concept avalanching = requires { typename Hash::is_avalanching; } && !requires { requires !Hash::is_avalanching::value; };
+
+/// True where the hasher takes `Argument` as a string view, so that no `Key` needs to be made.
+template <class Argument, class Key, class Hash>
+concept hashes_as_text = string_like<Argument> && string_like<Key> && hasher<Hash, std::string_view> &&
+                         requires { typename Hash::is_transparent; };
+
+/// The argument as a `Key`: itself if it is one already.
+template <class Key, key_like<Key> Argument>
+INKLING_INLINE constexpr decltype(auto) as_key(const Argument& argument) {
+  if constexpr (std::same_as<Argument, Key>) {
+    return (argument);
+  } else if constexpr (string_like<Argument> && string_like<Key> && std::constructible_from<Key, std::string_view>) {
+    return Key(as_text(argument));
+  } else {
+    return static_cast<Key>(argument);
+  }
+}
+
+/// 0 for a hasher that does not name itself.
+template <std::copy_constructible Hash>
+constexpr std::uint64_t fingerprint_of(const Hash& hash) {
+  if constexpr (requires { hash.fingerprint(); }) {
+    return static_cast<std::uint64_t>(hash.fingerprint());
+  } else {
+    return 0;
+  }
+}
+
+struct no_hasher {};
+
+/// The base of structures that take values rather than keys.
+class no_hashing {
+ public:
+  using hasher_type = no_hasher;
+
+ protected:
+  explicit constexpr no_hashing(no_hasher /*unused*/) noexcept {}
+};
+
+/// The hash of every key that the hasher ignores.
+inline constexpr std::uint64_t ignored_hash = 0;
+
+/// The base of every keyed structure: turns whatever the caller passes into one well-mixed 64-bit hash.
+template <class Key, hasher<Key> Hash>
+class key_hashing {
+ public:
+  using key_type = Key;
+  using hasher_type = Hash;
+
+  [[nodiscard]] constexpr const Hash& hash_function() const noexcept { return hash_; }
+
+  /// Hash once, then probe every structure that has the same hasher.
+  template <key_or_hashed<Key> Argument = Key>
+  [[nodiscard]] INKLING_INLINE constexpr hashed hash_of(const Argument& key) const {
+    if constexpr (std::same_as<Argument, hashed>) {
+      return key;
+    } else if constexpr (mixes_words) {
+      return {mix(canonical_word(as_key<Key>(key)) ^ seed_mask_)};
+    } else if constexpr (hashes_as_text<Argument, Key, Hash>) {
+      return finish(as_text(key));
+    } else {
+      return finish(as_key<Key>(key));
+    }
+  }
+
+ protected:
+  explicit constexpr key_hashing(Hash hash) : hash_(std::move(hash)) {
+    if constexpr (mixes_words) {
+      seed_mask_ = seed_mask(hash_.seed);
+    }
+  }
+
+ private:
+  static constexpr bool mixes_words = std::same_as<Hash, default_hasher> && word_key<Key>;
+
+  template <class Canonical>
+    requires hasher<Hash, Canonical>
+  [[nodiscard]] INKLING_INLINE constexpr hashed finish(const Canonical& key) const {
+    if constexpr (requires { hash_.ignores(key); }) {
+      if (hash_.ignores(key)) {
+        return {ignored_hash};
+      }
+    } else if constexpr (requires(const Key& whole) { hash_.ignores(whole); }) {
+      if (hash_.ignores(as_key<Key>(key))) {
+        return {ignored_hash};
+      }
+    }
+    const auto raw = hash_(key);
+    if constexpr (avalanching<Hash> && sizeof raw >= sizeof(std::uint64_t)) {
+      return {static_cast<std::uint64_t>(raw)};
+    } else {
+      return {mix(static_cast<std::uint64_t>(raw) ^ seed_mask(0))};
+    }
+  }
+
+  INKLING_NO_UNIQUE_ADDRESS Hash hash_;
+  // Kept, so that a single-key call does not derive it from the seed again.
+  INKLING_NO_UNIQUE_ADDRESS std::conditional_t<mixes_words, std::uint64_t, no_hasher> seed_mask_{};
+};
+
+template <class Hash, class Key>
+concept ignoring_hasher = requires(const Hash& hash, const Key& key) { hash.ignores(key); };
+
+}  // namespace detail
+}  // namespace inkling::inline v1

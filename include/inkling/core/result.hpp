@@ -1,0 +1,54 @@
+#pragma once
+
+#include <concepts>
+#include <inkling/core/error.hpp>
+#include <optional>
+#include <utility>
+
+namespace inkling::inline v1 {
+
+/// A value or the error that stood in its way, like `std::expected`. It needs neither exceptions nor RTTI.
+/// Asking a failed result for its value throws its error; `error()` is for failed results only.
+template <std::move_constructible T>
+class [[nodiscard]] result {
+ public:
+  using value_type = T;
+
+  explicit result(T value) : value_(std::move(value)) {}
+  explicit result(const inkling::error& failure) : error_(failure) {}
+
+  [[nodiscard]] bool has_value() const noexcept { return value_.has_value(); }
+  explicit operator bool() const noexcept { return has_value(); }
+
+  [[nodiscard]] T& value() & { return value_of(*this); }
+  [[nodiscard]] const T& value() const& { return value_of(*this); }
+  [[nodiscard]] T&& value() && { return std::move(value_of(*this)); }
+
+  [[nodiscard]] T& operator*() & { return value(); }
+  [[nodiscard]] const T& operator*() const& { return value(); }
+  [[nodiscard]] T&& operator*() && { return std::move(value()); }
+  T* operator->() { return &value(); }
+  const T* operator->() const { return &value(); }
+
+  [[nodiscard]] const inkling::error& error() const {
+    if (!error_) {
+      detail::fail(errc::empty, {"this result holds a value, not an error"});
+    }
+    return *error_;
+  }
+
+ private:
+  template <class Self>
+    requires std::same_as<const Self, const result>
+  static auto& value_of(Self& self) {
+    if (!self.value_) {
+      detail::raise(self.error().code(), self.error().what());
+    }
+    return *self.value_;
+  }
+
+  std::optional<T> value_;
+  std::optional<inkling::error> error_;
+};
+
+}  // namespace inkling::inline v1

@@ -1,0 +1,83 @@
+#pragma once
+
+#include <concepts>
+#include <cstddef>
+#include <cstdint>
+#include <initializer_list>
+#include <inkling/simd/keyed_facade.hpp>
+
+namespace inkling::inline v1 {
+
+/// Where `may_contain_each` puts its answers: a contiguous range of `bool` or `std::uint8_t`.
+template <class Range>
+concept answer_range = std::ranges::contiguous_range<Range> && std::ranges::sized_range<Range> &&
+                       (std::same_as<std::ranges::range_reference_t<Range>, bool&> ||
+                        std::same_as<std::ranges::range_reference_t<Range>, std::uint8_t&>);
+
+namespace detail {
+
+/// Answers lookups on hashes. `may_contain_block` writes 0 or 1 for each of `ready`, and returns their sum.
+template <class Probe>
+concept filter_probe = requires(const Probe& probe, std::uint64_t hash, hash_block hashes, std::uint8_t* answers) {
+  { probe.may_contain(hash) } -> std::same_as<bool>;
+  { probe.may_contain_block(hashes, hashes, answers) } -> std::same_as<std::size_t>;
+  { probe.false_positive_rate() } -> std::same_as<double>;
+};
+
+/// The lookups of every filter and view. `Base`'s state is a `filter_probe`, or has `probe()`, which gives one.
+template <structure Base>
+class filter_queries : public Base {
+ public:
+  using Base::Base;
+  using typename Base::key_type;
+
+  /// False means that the key is certainly absent.
+  template <key_or_hashed<key_type> Argument = key_type>
+  [[nodiscard]] INKLING_INLINE bool may_contain(const Argument& key) const {
+    return probe().may_contain(this->hash_of(key).value);
+  }
+
+  /// Sets `out[i]` to `may_contain(keys[i])`, but faster, and returns the number of hits.
+  /// An `out` that is shorter than `keys` is a parameter_error.
+  template <key_range<key_type> Range = std::initializer_list<key_type>, answer_range Answers>
+  std::size_t may_contain_each(Range&& keys, Answers&& out) const {
+    const auto room = static_cast<std::size_t>(std::ranges::size(out));
+    if constexpr (std::ranges::sized_range<Range>) {
+      require_room(room, static_cast<std::size_t>(std::ranges::size(keys)));
+    }
+    auto* const answers = reinterpret_cast<std::uint8_t*>(std::ranges::data(out));
+    std::size_t answered = 0;
+    std::size_t hits = 0;
+    const filter_probe auto& table = probe();
+    for_each_hash_block(*this, keys, [&](hash_block ready, hash_block upcoming) {
+      require_room(room, answered + ready.size());
+      hits += table.may_contain_block(ready, upcoming, answers + answered);
+      answered += ready.size();
+    });
+    return hits;
+  }
+
+  /// The chance that an absent key is reported, as the filter is filled now. It may read the whole table.
+  [[nodiscard]] double false_positive_rate() const { return probe().false_positive_rate(); }
+
+ private:
+  [[nodiscard]] INKLING_INLINE decltype(auto) probe() const noexcept {
+    if constexpr (requires { this->state_.probe(); }) {
+      return this->state_.probe();
+    } else {
+      return (this->state_);
+    }
+  }
+
+  static void require_room(std::size_t room, std::size_t needed) {
+    if (needed > room) {
+      fail(errc::parameter, {"out has room for ", room, " answers; it needs one for each key, at least ", needed});
+    }
+  }
+};
+
+template <class Derived, structure_state State, class Key, hasher<Key> Hash>
+using filter_facade = filter_queries<keyed_facade<Derived, State, Key, Hash>>;
+
+}  // namespace detail
+}  // namespace inkling::inline v1

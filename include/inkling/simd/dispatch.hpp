@@ -1,0 +1,88 @@
+#pragma once
+
+#include <concepts>
+#include <cstddef>
+#include <inkling/simd/avx2.hpp>
+#include <inkling/simd/avx512.hpp>
+#include <inkling/simd/cpu.hpp>
+#include <inkling/simd/neon.hpp>
+#include <inkling/simd/scalar.hpp>
+
+namespace inkling::inline v1::detail::simd {
+
+/// What single-key calls use: the best that the build's flags promise.
+#if INKLING_HAS_X86_SIMD && defined(__AVX2__)
+using baseline = avx2;
+#elif INKLING_HAS_NEON
+using baseline = neon;
+#else
+using baseline = scalar;
+#endif
+
+template <class Kernel>
+concept kernel = std::invocable<const Kernel&, scalar>;
+
+#if INKLING_HAS_X86_SIMD
+template <kernel Kernel>
+INKLING_AVX2_ENTRY INKLING_NOINLINE auto run_avx2(const Kernel work) {
+  return work(avx2{});
+}
+
+template <kernel Kernel>
+INKLING_AVX512_ENTRY INKLING_NOINLINE auto run_avx512(const Kernel work) {
+  return work(avx512{});
+}
+#endif
+
+/// Runs `work(isa)` on the path in use. A kernel is written once, as
+///
+///     dispatch([=]<instruction_set Isa>(Isa isa) INKLING_INLINE_LAMBDA { ... });
+///
+/// and is inlined into an entry point compiled for each path. Wide instructions exist only inside those entry points
+/// and the wrappers they call, so they cannot leak into a function that an older CPU runs. Mark a kernel's helpers
+/// INKLING_INLINE, and capture by value: a captured reference is read again after every store to a table.
+template <kernel Kernel>
+INKLING_INLINE auto dispatch(const Kernel& work) {
+#if INKLING_HAS_X86_SIMD
+  const path chosen = current_path();
+  if (chosen == path::avx512) {
+    return run_avx512(work);
+  }
+  if (chosen == path::avx2) {
+    return run_avx2(work);
+  }
+#elif INKLING_HAS_NEON
+  if (current_path() == path::neon) {
+    return work(neon{});
+  }
+#endif
+  return work(scalar{});
+}
+
+/// Calls `step(isa, index)` for each whole register of `count` words, and `step(scalar{}, index)` for the rest.
+template <instruction_set Isa, std::invocable<Isa, std::size_t> Step>
+INKLING_INLINE void for_each_register(Isa isa, std::size_t count, Step&& step) {
+  const std::size_t whole = count - count % Isa::lanes;
+  for (std::size_t index = 0; index < whole; index += Isa::lanes) {
+    step(isa, index);
+  }
+  if constexpr (Isa::lanes > 1) {
+    for (std::size_t index = whole; index < count; ++index) {
+      step(scalar{}, index);
+    }
+  }
+}
+
+/// Tables up to this size stay in the second-level cache, where prefetching costs more than it saves.
+inline constexpr std::size_t cached_table_bytes = std::size_t{512} << 10;
+
+/// Starts to bring a line into the second-level cache, which can wait for more lines at once than the first.
+INKLING_INLINE void prefetch([[maybe_unused]] const void* address) noexcept {
+#if defined(__GNUC__) || defined(__clang__)
+  __builtin_prefetch(address, 0, 2);
+#elif INKLING_HAS_X86_SIMD
+  _mm_prefetch(static_cast<const char*>(address), _MM_HINT_T1);
+#endif
+}
+
+}  // namespace inkling::inline v1::detail::simd

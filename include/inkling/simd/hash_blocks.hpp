@@ -1,0 +1,140 @@
+#pragma once
+
+#include <concepts>
+#include <cstddef>
+#include <cstdint>
+#include <inkling/core/key_hashing.hpp>
+#include <inkling/simd/dispatch.hpp>
+#include <span>
+
+// The first stage of every range call: keys in, blocks of hashes out.
+
+namespace inkling::inline v1::detail {
+
+/// Enough keys to hide the dispatch and a trip to memory, and few enough to stay in the first-level cache.
+inline constexpr std::size_t block_keys = 256;
+
+using hash_block = std::span<const std::uint64_t>;
+
+namespace simd {
+
+/// The default hasher on `count` words. `words` may be `hashes`.
+template <std::same_as<std::uint64_t> Word>  // a template, so that only files with integer keys compile it
+void hash_words(const void* words, std::size_t count, std::uint64_t mask, Word* hashes) noexcept {
+  dispatch([=](instruction_set auto widest) INKLING_INLINE_LAMBDA {
+    for_each_register(widest, count, [=]<instruction_set Isa>(Isa, std::size_t index) INKLING_INLINE_LAMBDA {
+      Isa::store(hashes + index, mix_lanes<typename Isa::words>(Isa::load(static_cast<const std::byte*>(words) + 8 * index) ^ mask));
+    });
+  });
+}
+
+}  // namespace simd
+
+/// Hashes a range a block at a time. Each key is read once, so any input range will do.
+template <class Key, hasher<Key> Hash, key_range<Key> Range>
+class block_hasher {
+ public:
+  block_hasher(const key_hashing<Key, Hash>& hashing, Range& keys)
+      : hashing_(&hashing), next_(std::ranges::begin(keys)), end_(std::ranges::end(keys)) {}
+
+  /// Fills `hashes` with up to `block_keys`. `count` is right even if a key, the hasher or the range throws.
+  void fill(std::uint64_t* hashes, std::size_t& count) {
+    if constexpr (mixes_words && std::ranges::contiguous_range<Range> && is_sized && is_word<Key> && is_word<element>) {
+      count = available();
+      simd::hash_words(std::to_address(next_), count, seed_mask(hashing_->hash_function().seed), hashes);
+      next_ += static_cast<std::ranges::range_difference_t<Range>>(count);
+    } else {
+      std::size_t filled = 0;
+      const auto finish = [&] {
+        count = filled;
+        if constexpr (mixes_words) {
+          simd::hash_words(hashes, filled, seed_mask(hashing_->hash_function().seed), hashes);
+        }
+      };
+      on_failure([&] { gather(hashes, filled); }, finish);
+      finish();
+    }
+  }
+
+ private:
+  using element = std::ranges::range_value_t<Range>;
+  static constexpr bool mixes_words = std::same_as<Hash, default_hasher> && word_key<Key> && !std::same_as<element, hashed>;
+  static constexpr bool is_sized = std::sized_sentinel_for<std::ranges::sentinel_t<Range>, std::ranges::iterator_t<Range>>;
+  template <class T>
+  static constexpr bool is_word = integer_key<T> && sizeof(T) == sizeof(std::uint64_t);
+
+  [[nodiscard]] std::size_t available() const {
+    const auto left = static_cast<std::uint64_t>(end_ - next_);
+    return left < block_keys ? to_size(left) : block_keys;
+  }
+
+  [[nodiscard]] INKLING_INLINE std::uint64_t word_for(const element& key) const {
+    if constexpr (mixes_words) {
+      return canonical_word(as_key<Key>(key));
+    } else {
+      return hashing_->hash_of(key).value;
+    }
+  }
+
+  INKLING_INLINE void gather(std::uint64_t* hashes, std::size_t& filled) {
+    if constexpr (std::ranges::random_access_range<Range> && is_sized) {
+      std::ranges::iterator_t<Range> next = next_;  // a local, which no store to `hashes` can change
+      for (const std::size_t count = available(); filled < count; ++filled, ++next) {
+        hashes[filled] = word_for(*next);
+      }
+      next_ = next;
+    } else {
+      for (; filled < block_keys && next_ != end_; ++next_) {
+        hashes[filled] = word_for(*next_);
+        ++filled;
+      }
+    }
+  }
+
+  const key_hashing<Key, Hash>* hashing_;
+  std::ranges::iterator_t<Range> next_;
+  std::ranges::sentinel_t<Range> end_;
+};
+
+/// Calls `consume(ready, upcoming)` until every key's hash has been in `ready`, in order. Each block comes first as
+/// `upcoming`, to be prefetched while the block before it is worked on; either may be empty. If hashing throws, the
+/// keys before the offending one are still consumed.
+template <class Key, hasher<Key> Hash, key_range<Key> Range, std::invocable<hash_block, hash_block> Consumer>
+void for_each_hash_block(const key_hashing<Key, Hash>& hashing, Range& keys, Consumer&& consume) {
+  alignas(64) std::uint64_t buffers[2][block_keys];
+  block_hasher<Key, Hash, Range> source(hashing, keys);
+  hash_block ready;
+  for (std::size_t turn = 0;; turn ^= 1) {
+    std::uint64_t* const buffer = buffers[turn];
+    std::size_t count = 0;
+    on_failure([&] { source.fill(buffer, count); },
+               [&] {
+                 consume(ready, hash_block(buffer, count));
+                 consume(hash_block(buffer, count), hash_block());
+               });
+    consume(ready, hash_block(buffer, count));
+    if (count == 0) {
+      return;
+    }
+    ready = hash_block(buffer, count);
+  }
+}
+
+/// Runs `work(index)` for each of `ready_count` keys and `fetch(index)` for each of `upcoming_count`, taking turns,
+/// so that memory is kept busy at an even pace.
+template <std::invocable<std::size_t> Work, std::invocable<std::size_t> Fetch>
+INKLING_INLINE void interleave(std::size_t ready_count, Work&& work, std::size_t upcoming_count, Fetch&& fetch) {
+  const std::size_t both = ready_count < upcoming_count ? ready_count : upcoming_count;
+  for (std::size_t index = 0; index < both; ++index) {
+    fetch(index);
+    work(index);
+  }
+  for (std::size_t index = both; index < upcoming_count; ++index) {
+    fetch(index);
+  }
+  for (std::size_t index = both; index < ready_count; ++index) {
+    work(index);
+  }
+}
+
+}  // namespace inkling::inline v1::detail
