@@ -17,7 +17,9 @@ class bit_span {
   [[nodiscard]] std::span<const std::byte> bytes() const noexcept { return bytes_; }
   [[nodiscard]] std::uint64_t bit_count() const noexcept { return std::uint64_t{bytes_.size()} * 8; }
   [[nodiscard]] std::size_t word_count() const noexcept { return bytes_.size() / 8; }
-  [[nodiscard]] std::uint64_t word(std::size_t index) const noexcept { return load_le<std::uint64_t>(bytes_.data() + 8 * index); }
+  [[nodiscard]] std::uint64_t word(std::size_t index) const noexcept {
+    return load_le<std::uint64_t>(bytes_.data() + 8 * index);
+  }
   [[nodiscard]] bool test(std::uint64_t bit) const noexcept { return (word(to_size(bit / 64)) >> (bit % 64) & 1) != 0; }
 
   [[nodiscard]] std::uint64_t ones() const noexcept {

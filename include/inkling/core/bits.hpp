@@ -18,9 +18,9 @@ concept fixed_width = (std::integral<T> && !std::same_as<T, bool> && sizeof(T) <
                       std::same_as<T, double> || std::same_as<T, std::byte>;
 
 template <std::size_t Bytes>
-using unsigned_of_size =
-    std::conditional_t<Bytes == 1, std::uint8_t,
-                       std::conditional_t<Bytes == 2, std::uint16_t, std::conditional_t<Bytes == 4, std::uint32_t, std::uint64_t>>>;
+using unsigned_of_size = std::conditional_t<
+    Bytes == 1, std::uint8_t,
+    std::conditional_t<Bytes == 2, std::uint16_t, std::conditional_t<Bytes == 4, std::uint32_t, std::uint64_t>>>;
 
 template <std::unsigned_integral Word>
 constexpr Word byte_swapped(Word word) noexcept {

@@ -48,7 +48,8 @@ class byte_reader {
   /// True if `count` elements of `element_bytes` each are left. Ask before allocating for them.
   bool holds(std::uint64_t count, std::size_t element_bytes = 1) {
     if (count > remaining() / element_bytes) {
-      refuse({"the bytes are cut short: ", count, " x ", element_bytes, " are needed at offset ", position_, ", and ", remaining(), " are left"});
+      refuse({"the bytes are cut short: ", count, " x ", element_bytes, " are needed at offset ", position_, ", and ",
+              remaining(), " are left"});
     }
     return ok();
   }
@@ -98,7 +99,10 @@ class byte_reader {
   /// A varint that must lie in [lowest, highest]. On failure it gives `lowest`, so the result is always in range.
   std::uint64_t varint(const char* name, std::uint64_t lowest, std::uint64_t highest) {
     const std::uint64_t value = varint();
-    return require(value >= lowest && value <= highest, {name, " is ", value, "; it must be from ", lowest, " to ", highest}) ? value : lowest;
+    return require(value >= lowest && value <= highest,
+                   {name, " is ", value, "; it must be from ", lowest, " to ", highest})
+               ? value
+               : lowest;
   }
 
   std::int64_t signed_varint() {

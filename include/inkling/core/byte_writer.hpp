@@ -75,7 +75,9 @@ class byte_writer {
   }
 
   /// Zigzag, so that small negative numbers stay short.
-  void signed_varint(std::int64_t value) { varint(static_cast<std::uint64_t>(value) << 1 ^ static_cast<std::uint64_t>(value >> 63)); }
+  void signed_varint(std::int64_t value) {
+    varint(static_cast<std::uint64_t>(value) << 1 ^ static_cast<std::uint64_t>(value >> 63));
+  }
 
   /// Zeros up to the next multiple of 64 bytes, so that a mapped table's blocks stay on cache lines.
   void align_table() {

@@ -11,12 +11,12 @@ namespace inkling::inline v1 {
 
 /// Law: `may_contain` is true for every key that was put in and not erased.
 template <class S>
-concept membership_filter =
-    requires(const S& filter, const typename S::key_type& key, std::span<const typename S::key_type> keys, std::span<bool> out) {
-      { filter.may_contain(key) } -> std::same_as<bool>;
-      { filter.may_contain_each(keys, out) } -> std::same_as<std::size_t>;
-      { filter.false_positive_rate() } -> std::same_as<double>;
-    };
+concept membership_filter = requires(const S& filter, const typename S::key_type& key,
+                                     std::span<const typename S::key_type> keys, std::span<bool> out) {
+  { filter.may_contain(key) } -> std::same_as<bool>;
+  { filter.may_contain_each(keys, out) } -> std::same_as<std::size_t>;
+  { filter.false_positive_rate() } -> std::same_as<double>;
+};
 
 /// Law: inserting a key again changes nothing.
 template <class S>
@@ -35,14 +35,15 @@ concept frequency_sketch = requires(S& sketch, const S& reader, const typename S
 
 /// Laws: `count`, `min` and `max` are exact, and `quantile(q)` never falls as q grows.
 template <class S>
-concept quantile_sketch = requires(S& sketch, const S& reader, const typename S::value_type& value, std::uint64_t weight) {
-  sketch.insert(value, weight);
-  reader.quantile(0.5);
-  reader.rank(value);
-  reader.min();
-  reader.max();
-  { reader.count() } -> std::same_as<std::uint64_t>;
-};
+concept quantile_sketch =
+    requires(S& sketch, const S& reader, const typename S::value_type& value, std::uint64_t weight) {
+      sketch.insert(value, weight);
+      reader.quantile(0.5);
+      reader.rank(value);
+      reader.min();
+      reader.max();
+      { reader.count() } -> std::same_as<std::uint64_t>;
+    };
 
 /// Laws: after `a.merge(b)`, `a` answers for both inputs; `a.merge(a)` is valid; a merge that throws changes nothing.
 template <class S>

@@ -120,7 +120,8 @@ INKLING_INLINE std::uint64_t checked_weight(Weight weight) {
 }
 
 /// `total + weight`, or a capacity_error if that would pass `limit`.
-INKLING_INLINE std::uint64_t checked_total(std::uint64_t total, std::uint64_t weight, std::uint64_t limit = UINT64_MAX) {
+INKLING_INLINE std::uint64_t checked_total(std::uint64_t total, std::uint64_t weight,
+                                           std::uint64_t limit = UINT64_MAX) {
   if (weight > limit - total) [[unlikely]] {
     fail(errc::capacity, {"adding ", weight, " to a total of ", total, " would pass the limit of ", limit});
   }

@@ -20,15 +20,15 @@ namespace inkling::inline v1::detail {
 ///    `inner_kind` for the frame's header. `load` never throws an `error`, and is empty only if the reader failed.
 /// It needs no plain copy and no assignment: the facade makes those from the two constructors below.
 template <class State>
-concept structure_state =
-    std::is_nothrow_move_constructible_v<State> && std::constructible_from<State, const State&, resource_ptr> && requires(const State& state) {
-      { State::kind } -> std::convertible_to<structure_kind>;
-      { state.parameters() } -> std::convertible_to<typename State::options>;
-      { state.empty() } -> std::same_as<bool>;
-      { state.heap_bytes() } -> std::same_as<std::size_t>;
-      { state.resource() } -> std::same_as<resource_ptr>;
-      { state.describe() } -> std::same_as<std::string>;
-    };
+concept structure_state = std::is_nothrow_move_constructible_v<State> &&
+                          std::constructible_from<State, const State&, resource_ptr> && requires(const State& state) {
+                            { State::kind } -> std::convertible_to<structure_kind>;
+                            { state.parameters() } -> std::convertible_to<typename State::options>;
+                            { state.empty() } -> std::same_as<bool>;
+                            { state.heap_bytes() } -> std::same_as<std::size_t>;
+                            { state.resource() } -> std::same_as<resource_ptr>;
+                            { state.describe() } -> std::same_as<std::string>;
+                          };
 
 template <class State>
 concept has_default_options = !requires { State::needs_options; };
@@ -47,7 +47,8 @@ class facade : public Hashing {
     requires(built_from_options && has_default_options<State> && std::default_initializable<hasher_type>)
       : facade(from_state, State(options{}, std::pmr::get_default_resource()), {}) {}
 
-  explicit facade(const options& goal, hasher_type hash = {}, std::pmr::memory_resource* resource = std::pmr::get_default_resource())
+  explicit facade(const options& goal, hasher_type hash = {},
+                  std::pmr::memory_resource* resource = std::pmr::get_default_resource())
     requires(built_from_options)
       : facade(from_state, State(goal, checked_resource(resource)), std::move(hash)) {}
 
@@ -59,9 +60,11 @@ class facade : public Hashing {
 
   /// A copy that lives on `resource`. A plain copy lives on the default resource, as a `std::pmr` container's does.
   template <std::same_as<Derived> Other>
-  facade(const Other& other, std::pmr::memory_resource* resource) : Hashing(other), state_(access::state(other), checked_resource(resource)) {}
+  facade(const Other& other, std::pmr::memory_resource* resource)
+      : Hashing(other), state_(access::state(other), checked_resource(resource)) {}
 
-  facade(from_state_t /*unused*/, State&& state, hasher_type hash) : Hashing(std::move(hash)), state_(std::move(state)) {}
+  facade(from_state_t /*unused*/, State&& state, hasher_type hash)
+      : Hashing(std::move(hash)), state_(std::move(state)) {}
 
   facade(const facade& other) : Hashing(other), state_(other.state_, std::pmr::get_default_resource()) {}
   facade(facade&&) noexcept = default;
@@ -121,12 +124,14 @@ class facade : public Hashing {
   }
 
   friend bool operator==(const Derived& left, const Derived& right) {
-    return fingerprint_of(access::hasher_of(left)) == fingerprint_of(access::hasher_of(right)) && access::state(left) == access::state(right);
+    return fingerprint_of(access::hasher_of(left)) == fingerprint_of(access::hasher_of(right)) &&
+           access::state(left) == access::state(right);
   }
 
   template <class Traits>
   friend std::basic_ostream<char, Traits>& operator<<(std::basic_ostream<char, Traits>& out, const Derived& object) {
-    return out << concat({name_of(State::kind), "(", access::state(object).describe(), ", ", object.memory_bytes(), " bytes)"});
+    return out << concat(
+               {name_of(State::kind), "(", access::state(object).describe(), ", ", object.memory_bytes(), " bytes)"});
   }
 
  protected:
@@ -135,7 +140,8 @@ class facade : public Hashing {
       const std::uint64_t ours = fingerprint_of(this->hash_function());
       const std::uint64_t theirs = fingerprint_of(other.hash_function());
       if (ours != theirs) {
-        fail(errc::incompatible, {"the hashers have fingerprints ", ours, " and ", theirs, "; both sides need the same hasher and seed"});
+        fail(errc::incompatible,
+             {"the hashers have fingerprints ", ours, " and ", theirs, "; both sides need the same hasher and seed"});
       }
     }
   }

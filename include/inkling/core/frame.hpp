@@ -56,16 +56,19 @@ inline void write_header(byte_writer& out, const frame_info& info) {
 
 inline frame_info read_header(byte_reader& in) {
   frame_info info;
-  in.require(in.fixed<std::uint32_t>() == frame_magic, {"these bytes are not an inkling frame, which starts with \"INKL\""});
+  in.require(in.fixed<std::uint32_t>() == frame_magic,
+             {"these bytes are not an inkling frame, which starts with \"INKL\""});
   info.version = in.fixed<std::uint8_t>();
-  in.require(info.version == format_version, {"the frame has format version ", info.version, "; this release reads version ", format_version});
+  in.require(info.version == format_version,
+             {"the frame has format version ", info.version, "; this release reads version ", format_version});
   info.kind = static_cast<structure_kind>(in.fixed<std::uint8_t>());
   info.inner_kind = static_cast<structure_kind>(in.fixed<std::uint8_t>());
   info.keys = static_cast<key_class>(in.fixed<std::uint8_t>());
   info.element = static_cast<element_type>(in.fixed<std::uint8_t>());
   info.hasher_fingerprint = in.fixed<std::uint64_t>();
   info.size = in.varint();
-  in.require(info.size >= in.position() + checksum_bytes, {"the frame claims ", info.size, " bytes, too few for its header and checksum"});
+  in.require(info.size >= in.position() + checksum_bytes,
+             {"the frame claims ", info.size, " bytes, too few for its header and checksum"});
   return info;
 }
 
@@ -73,7 +76,8 @@ inline frame_info read_header(byte_reader& in) {
 inline byte_reader open_frame(std::span<const std::byte> input, frame_info& info, bool verify_checksum) {
   byte_reader header(input);
   info = read_header(header);
-  if (!header.require(info.size <= input.size(), {"the frame is cut short: it claims ", info.size, " bytes, and ", input.size(), " are here"})) {
+  if (!header.require(info.size <= input.size(),
+                      {"the frame is cut short: it claims ", info.size, " bytes, and ", input.size(), " are here"})) {
     return header;
   }
   const std::span<const std::byte> body = input.first(to_size(info.size) - checksum_bytes);
@@ -96,15 +100,16 @@ inline void require_same_type(byte_reader& in, const frame_info& found, const fr
   differ("class of key", name_of(found.keys), name_of(wanted.keys));
   differ("element type", name_of(found.element), name_of(wanted.element));
   if (found.hasher_fingerprint != wanted.hasher_fingerprint) {
-    in.refuse({"the frame's hasher has fingerprint ", found.hasher_fingerprint, " and this one has ", wanted.hasher_fingerprint,
-               "; pass the hasher and seed that it was saved with"},
+    in.refuse({"the frame's hasher has fingerprint ", found.hasher_fingerprint, " and this one has ",
+               wanted.hasher_fingerprint, "; pass the hasher and seed that it was saved with"},
               errc::incompatible);
   }
 }
 
 /// True if the payload was sound, and read to its end.
 inline bool finish_frame(byte_reader& in) {
-  return in.require(in.remaining() == 0, {"the frame has ", in.remaining(), " bytes more than its parameters call for"});
+  return in.require(in.remaining() == 0,
+                    {"the frame has ", in.remaining(), " bytes more than its parameters call for"});
 }
 
 }  // namespace inkling::inline v1::detail

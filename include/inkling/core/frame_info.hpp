@@ -78,19 +78,43 @@ constexpr std::string_view name_at(std::span<const std::string_view> names, std:
   return index < names.size() ? names[index] : unknown_name;
 }
 
-inline constexpr std::string_view kind_names[] = {
-    "none", "bloom_filter", "blocked_bloom_filter", "scalable_bloom_filter", "counting_bloom_filter", "tiny_bloom_filter",
-    "cuckoo_filter", "aleph_filter", "binary_fuse_filter", "xor_filter", "ribbon_filter", "hyperloglog", "exaloglog",
-    "theta_sketch", "count_min", "top_k", "ddsketch", "kll", "tdigest", "minhash", "minhash_lsh", "riblt_batch", "windowed",
-    "guava_bloom_filter"};
+inline constexpr std::string_view kind_names[] = {"none",
+                                                  "bloom_filter",
+                                                  "blocked_bloom_filter",
+                                                  "scalable_bloom_filter",
+                                                  "counting_bloom_filter",
+                                                  "tiny_bloom_filter",
+                                                  "cuckoo_filter",
+                                                  "aleph_filter",
+                                                  "binary_fuse_filter",
+                                                  "xor_filter",
+                                                  "ribbon_filter",
+                                                  "hyperloglog",
+                                                  "exaloglog",
+                                                  "theta_sketch",
+                                                  "count_min",
+                                                  "top_k",
+                                                  "ddsketch",
+                                                  "kll",
+                                                  "tdigest",
+                                                  "minhash",
+                                                  "minhash_lsh",
+                                                  "riblt_batch",
+                                                  "windowed",
+                                                  "guava_bloom_filter"};
 inline constexpr std::string_view key_class_names[] = {"none", "integer", "real", "bytes", "other"};
-inline constexpr std::string_view element_names[] = {"none", "uint8", "uint16", "uint32", "uint64", "int8", "int16", "int32",
-                                                     "int64", "float32", "float64", "string", "byte_array", "tuple"};
+inline constexpr std::string_view element_names[] = {"none",    "uint8",  "uint16",     "uint32", "uint64",
+                                                     "int8",    "int16",  "int32",      "int64",  "float32",
+                                                     "float64", "string", "byte_array", "tuple"};
 
 }  // namespace detail
 
-constexpr std::string_view name_of(structure_kind kind) noexcept { return detail::name_at(detail::kind_names, static_cast<std::uint8_t>(kind)); }
-constexpr std::string_view name_of(key_class keys) noexcept { return detail::name_at(detail::key_class_names, static_cast<std::uint8_t>(keys)); }
+constexpr std::string_view name_of(structure_kind kind) noexcept {
+  return detail::name_at(detail::kind_names, static_cast<std::uint8_t>(kind));
+}
+constexpr std::string_view name_of(key_class keys) noexcept {
+  return detail::name_at(detail::key_class_names, static_cast<std::uint8_t>(keys));
+}
 constexpr std::string_view name_of(element_type element) noexcept {
   return detail::name_at(detail::element_names, static_cast<std::uint8_t>(element));
 }

@@ -21,7 +21,8 @@ class stream_sink {
   explicit stream_sink(std::basic_ostream<char, Traits>& out) noexcept : out_(&out) { XXH64_reset(&checksum_, 0); }
 
   [[nodiscard]] byte_writer writer() noexcept {
-    return {[](void* context, std::span<const std::byte> bytes) { static_cast<stream_sink*>(context)->write(bytes); }, this};
+    return {[](void* context, std::span<const std::byte> bytes) { static_cast<stream_sink*>(context)->write(bytes); },
+            this};
   }
 
   void finish() {

@@ -44,7 +44,9 @@ struct default_hasher {
   INKLING_INLINE constexpr std::uint64_t operator()(const Key& key) const {
     return detail::hash_plain_key(
         key, [this](std::uint64_t word) { return detail::mix(word ^ detail::seed_mask(seed)); },
-        [this](std::span<const std::byte> bytes) -> std::uint64_t { return XXH3_64bits_withSeed(bytes.data(), bytes.size(), seed); });
+        [this](std::span<const std::byte> bytes) -> std::uint64_t {
+          return XXH3_64bits_withSeed(bytes.data(), bytes.size(), seed);
+        });
   }
 
   [[nodiscard]] constexpr std::uint64_t fingerprint() const noexcept { return detail::seed_mask(seed); }

@@ -12,8 +12,9 @@ namespace inkling::inline v1 {
 
 /// What may be passed where a `Key` is meant: whatever converts to it, and any string for a string key.
 template <class Argument, class Key>
-concept key_like = std::convertible_to<const Argument&, Key> || (detail::string_like<Argument> && detail::string_like<Key> &&
-                                                                 std::constructible_from<Key, std::string_view>);
+concept key_like =
+    std::convertible_to<const Argument&, Key> ||
+    (detail::string_like<Argument> && detail::string_like<Key> && std::constructible_from<Key, std::string_view>);
 
 /// A key, or the `hashed` that stands for one.
 template <class Argument, class Key>
@@ -26,7 +27,8 @@ concept key_range = std::ranges::input_range<Range> && key_or_hashed<std::ranges
 namespace detail {
 
 template <class Hash>
-concept avalanching = requires { typename Hash::is_avalanching; } && !requires { requires !Hash::is_avalanching::value; };
+concept avalanching =
+    requires { typename Hash::is_avalanching; } && !requires { requires !Hash::is_avalanching::value; };
 
 /// True where the hasher takes `Argument` as a string view, so that no `Key` needs to be made.
 template <class Argument, class Key, class Hash>

@@ -108,7 +108,8 @@ INKLING_INLINE constexpr std::string_view as_text(const Text& text) {
 
 template <byte_range Range>
 INKLING_INLINE std::span<const std::byte> as_byte_span(const Range& range) noexcept {
-  return {reinterpret_cast<const std::byte*>(std::ranges::data(range)), static_cast<std::size_t>(std::ranges::size(range))};
+  return {reinterpret_cast<const std::byte*>(std::ranges::data(range)),
+          static_cast<std::size_t>(std::ranges::size(range))};
 }
 
 /// A key's bytes; a C string's end before its terminator.
@@ -123,14 +124,16 @@ INKLING_INLINE std::span<const std::byte> key_bytes(const Key& key) {
 
 /// Hashes any plain key, given a way to hash one word and a way to hash bytes.
 template <plain_key Key, std::invocable<std::uint64_t> WordHash, std::invocable<std::span<const std::byte>> BytesHash>
-INKLING_INLINE constexpr std::uint64_t hash_plain_key(const Key& key, const WordHash& hash_word, const BytesHash& hash_bytes) {
+INKLING_INLINE constexpr std::uint64_t hash_plain_key(const Key& key, const WordHash& hash_word,
+                                                      const BytesHash& hash_bytes) {
   if constexpr (word_key<Key>) {
     return hash_word(canonical_word(key));
   } else if constexpr (bytes_key<Key>) {
     return hash_bytes(key_bytes(key));
   } else {
     std::uint64_t state = std::tuple_size_v<Key>;
-    for_each_member(key, [&](const auto& member) { state = hash_word(state + hash_plain_key(member, hash_word, hash_bytes)); });
+    for_each_member(
+        key, [&](const auto& member) { state = hash_word(state + hash_plain_key(member, hash_word, hash_bytes)); });
     return state;
   }
 }

@@ -75,7 +75,8 @@ template <serializable S>
   return frame;
 }
 
-/// Writes the frame at the start of `out` and returns its size. If it does not fit: capacity_error, and `out` is untouched.
+/// Writes the frame at the start of `out` and returns its size. If it does not fit: capacity_error, and `out` is
+/// untouched.
 template <serializable S>
 std::size_t serialize(const S& object, std::span<std::byte> out) {
   const frame_info info = detail::measure_frame(object);

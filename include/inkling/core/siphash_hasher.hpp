@@ -27,13 +27,18 @@ class siphash_hasher {
   }
 
   /// The hash of a last block that claims 7 bytes and has a length of 0: no key ends so, and none has this hash.
-  [[nodiscard]] constexpr std::uint64_t fingerprint() const noexcept { return state(k0_, k1_).finish(0x00676E696C6B6E69); }
+  [[nodiscard]] constexpr std::uint64_t fingerprint() const noexcept {
+    return state(k0_, k1_).finish(0x00676E696C6B6E69);
+  }
 
  private:
   class state {
    public:
     constexpr state(std::uint64_t k0, std::uint64_t k1) noexcept
-        : v0_(k0 ^ 0x736F6D6570736575), v1_(k1 ^ 0x646F72616E646F6D), v2_(k0 ^ 0x6C7967656E657261), v3_(k1 ^ 0x7465646279746573) {}
+        : v0_(k0 ^ 0x736F6D6570736575),
+          v1_(k1 ^ 0x646F72616E646F6D),
+          v2_(k0 ^ 0x6C7967656E657261),
+          v3_(k1 ^ 0x7465646279746573) {}
 
     constexpr void absorb(std::uint64_t block) noexcept {
       v3_ ^= block;

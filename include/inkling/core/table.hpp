@@ -23,13 +23,15 @@ inline constexpr std::size_t cache_line_bytes = 64;
 inline constexpr std::size_t huge_page_bytes = std::size_t{2} << 20;
 
 /// The largest single table: a terabyte, or what half of a 32-bit address space holds.
-inline constexpr std::uint64_t max_table_bytes = sizeof(std::size_t) >= 8 ? std::uint64_t{1} << 40 : (std::uint64_t{1} << 31) - 4096;
+inline constexpr std::uint64_t max_table_bytes =
+    sizeof(std::size_t) >= 8 ? std::uint64_t{1} << 40 : (std::uint64_t{1} << 31) - 4096;
 
 /// `count * element_bytes`, or a parameter_error if no table can be so large.
 inline std::size_t checked_table_bytes(std::uint64_t count, std::size_t element_bytes) {
   if (count > max_table_bytes / element_bytes) {
-    fail(errc::parameter, {"these options need a table of ", rounded{static_cast<double>(count) * static_cast<double>(element_bytes)},
-                           " bytes; the limit is ", max_table_bytes});
+    fail(errc::parameter,
+         {"these options need a table of ", rounded{static_cast<double>(count) * static_cast<double>(element_bytes)},
+          " bytes; the limit is ", max_table_bytes});
   }
   return to_size(count) * element_bytes;
 }
@@ -119,7 +121,8 @@ class table {
 
   /// Compares bytes, so `T` must have no padding.
   friend bool operator==(const table& left, const table& right) noexcept {
-    return left.size_ == right.size_ && (left.size_ == 0 || std::memcmp(left.data_, right.data_, left.size_bytes()) == 0);
+    return left.size_ == right.size_ &&
+           (left.size_ == 0 || std::memcmp(left.data_, right.data_, left.size_bytes()) == 0);
   }
 
  private:

@@ -26,7 +26,8 @@ consteval element_type element_type_of() {
   if constexpr (std::is_enum_v<T>) {
     return element_type_of<std::underlying_type_t<T>>();
   } else if constexpr (integer_key<T>) {
-    const element_type narrowest = std::is_signed_v<T> && !std::same_as<T, char> ? element_type::int8 : element_type::uint8;
+    const element_type narrowest =
+        std::is_signed_v<T> && !std::same_as<T, char> ? element_type::int8 : element_type::uint8;
     return static_cast<element_type>(static_cast<int>(narrowest) + std::countr_zero(sizeof(T)));
   } else if constexpr (real_key<T>) {
     return std::same_as<T, float> ? element_type::float32 : element_type::float64;
@@ -36,7 +37,8 @@ consteval element_type element_type_of() {
     return element_type::byte_array;
   } else if constexpr (tuple_like<T>) {
     return []<std::size_t... Index>(std::index_sequence<Index...>) {
-      return ((element_type_of<std::tuple_element_t<Index, T>>() != element_type::none) && ...) ? element_type::tuple : element_type::none;
+      return ((element_type_of<std::tuple_element_t<Index, T>>() != element_type::none) && ...) ? element_type::tuple
+                                                                                                : element_type::none;
     }(std::make_index_sequence<std::tuple_size_v<T>>{});
   } else {
     return element_type::none;

@@ -15,7 +15,8 @@ namespace inkling::inline v1 {
 ///     inkling::blocked_bloom_filter<std::string> seen({.capacity = 1'000'000, .false_positive_rate = 0.01});
 ///     if (seen.insert(url)) crawl(url);
 template <class Key, hasher<Key> Hash = default_hasher>
-class blocked_bloom_filter : public detail::filter_facade<blocked_bloom_filter<Key, Hash>, detail::blocked_bloom_state, Key, Hash> {
+class blocked_bloom_filter
+    : public detail::filter_facade<blocked_bloom_filter<Key, Hash>, detail::blocked_bloom_state, Key, Hash> {
  public:
   using blocked_bloom_filter::filter_queries::filter_queries;
 

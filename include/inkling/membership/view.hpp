@@ -19,7 +19,9 @@ struct view_options {
 /// A filter whose frame can be queried where it lies.
 template <class S>
 concept viewable = serializable<S> && requires(detail::byte_reader& in) {
-  { detail::state_of<S>::probe_type::parse(in) } -> std::same_as<std::optional<typename detail::state_of<S>::probe_type>>;
+  {
+    detail::state_of<S>::probe_type::parse(in)
+  } -> std::same_as<std::optional<typename detail::state_of<S>::probe_type>>;
 };
 
 /// Bytes that outlive the call: an lvalue, or a span or string view.
@@ -42,7 +44,8 @@ class view_base : public key_hashing<typename S::key_type, typename S::hasher_ty
 };
 
 template <viewable S>
-result<probe_of<S>> parse_probe(std::span<const std::byte> bytes, view_options how, const typename S::hasher_type& hash) {
+result<probe_of<S>> parse_probe(std::span<const std::byte> bytes, view_options how,
+                                const typename S::hasher_type& hash) {
   frame_info info;
   byte_reader in = open_frame(bytes, info, how.verify_payload);
   require_same_type(in, info, access::frame_type<S>(hash));

@@ -39,8 +39,12 @@ struct avx2 {
     }
   };
 
-  INKLING_AVX2 static words load(const void* source) noexcept { return words(_mm256_loadu_si256(static_cast<const __m256i*>(source))); }
-  INKLING_AVX2 static void store(void* target, const words& value) noexcept { _mm256_storeu_si256(static_cast<__m256i*>(target), value.raw); }
+  INKLING_AVX2 static words load(const void* source) noexcept {
+    return words(_mm256_loadu_si256(static_cast<const __m256i*>(source)));
+  }
+  INKLING_AVX2 static void store(void* target, const words& value) noexcept {
+    _mm256_storeu_si256(static_cast<__m256i*>(target), value.raw);
+  }
 
   INKLING_AVX2 static void store_low_halves(std::uint32_t* target, const words& value) noexcept {
     const __m128 low = _mm_castsi128_ps(_mm256_castsi256_si128(value.raw));
@@ -48,16 +52,22 @@ struct avx2 {
     _mm_storeu_si128(reinterpret_cast<__m128i*>(target), _mm_castps_si128(_mm_shuffle_ps(low, high, 0x88)));
   }
 
-  INKLING_AVX2 static words multiply_halves(const words& left, const words& right) noexcept { return words(_mm256_mul_epu32(left.raw, right.raw)); }
+  INKLING_AVX2 static words multiply_halves(const words& left, const words& right) noexcept {
+    return words(_mm256_mul_epu32(left.raw, right.raw));
+  }
 
   INKLING_AVX2 static unsigned less(const words& left, const words& right) noexcept {
     const words sign(std::uint64_t{1} << 63);  // AVX2 compares only signed numbers
     return signs(_mm256_cmpgt_epi64((right ^ sign).raw, (left ^ sign).raw));
   }
-  INKLING_AVX2 static unsigned equal(const words& left, const words& right) noexcept { return signs(_mm256_cmpeq_epi64(left.raw, right.raw)); }
+  INKLING_AVX2 static unsigned equal(const words& left, const words& right) noexcept {
+    return signs(_mm256_cmpeq_epi64(left.raw, right.raw));
+  }
 
  private:
-  INKLING_AVX2 static unsigned signs(__m256i value) noexcept { return static_cast<unsigned>(_mm256_movemask_pd(_mm256_castsi256_pd(value))); }
+  INKLING_AVX2 static unsigned signs(__m256i value) noexcept {
+    return static_cast<unsigned>(_mm256_movemask_pd(_mm256_castsi256_pd(value)));
+  }
 };
 
 }  // namespace inkling::inline v1::detail::simd

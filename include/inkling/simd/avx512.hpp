@@ -25,20 +25,40 @@ struct avx512 : avx2 {
     words& operator=(const words&) = default;
     ~words() {}  // NOLINT(modernize-use-equals-default): see avx2::words
 
-    INKLING_AVX512 words operator+(const words& right) const noexcept { return words(_mm512_add_epi64(raw, right.raw)); }
-    INKLING_AVX512 words operator-(const words& right) const noexcept { return words(_mm512_sub_epi64(raw, right.raw)); }
-    INKLING_AVX512 words operator*(const words& right) const noexcept { return words(_mm512_mullo_epi64(raw, right.raw)); }
-    INKLING_AVX512 words operator^(const words& right) const noexcept { return words(_mm512_xor_si512(raw, right.raw)); }
-    INKLING_AVX512 words operator&(const words& right) const noexcept { return words(_mm512_and_si512(raw, right.raw)); }
+    INKLING_AVX512 words operator+(const words& right) const noexcept {
+      return words(_mm512_add_epi64(raw, right.raw));
+    }
+    INKLING_AVX512 words operator-(const words& right) const noexcept {
+      return words(_mm512_sub_epi64(raw, right.raw));
+    }
+    INKLING_AVX512 words operator*(const words& right) const noexcept {
+      return words(_mm512_mullo_epi64(raw, right.raw));
+    }
+    INKLING_AVX512 words operator^(const words& right) const noexcept {
+      return words(_mm512_xor_si512(raw, right.raw));
+    }
+    INKLING_AVX512 words operator&(const words& right) const noexcept {
+      return words(_mm512_and_si512(raw, right.raw));
+    }
     INKLING_AVX512 words operator|(const words& right) const noexcept { return words(_mm512_or_si512(raw, right.raw)); }
-    INKLING_AVX512 words operator<<(const words& bits) const noexcept { return words(_mm512_maskz_sllv_epi64(all, raw, bits.raw)); }
-    INKLING_AVX512 words operator>>(const words& bits) const noexcept { return words(_mm512_maskz_srlv_epi64(all, raw, bits.raw)); }
-    INKLING_AVX512 words operator<<(int bits) const noexcept { return *this << words(static_cast<std::uint64_t>(bits)); }
-    INKLING_AVX512 words operator>>(int bits) const noexcept { return *this >> words(static_cast<std::uint64_t>(bits)); }
+    INKLING_AVX512 words operator<<(const words& bits) const noexcept {
+      return words(_mm512_maskz_sllv_epi64(all, raw, bits.raw));
+    }
+    INKLING_AVX512 words operator>>(const words& bits) const noexcept {
+      return words(_mm512_maskz_srlv_epi64(all, raw, bits.raw));
+    }
+    INKLING_AVX512 words operator<<(int bits) const noexcept {
+      return *this << words(static_cast<std::uint64_t>(bits));
+    }
+    INKLING_AVX512 words operator>>(int bits) const noexcept {
+      return *this >> words(static_cast<std::uint64_t>(bits));
+    }
   };
 
   INKLING_AVX512 static words load(const void* source) noexcept { return words(_mm512_loadu_si512(source)); }
-  INKLING_AVX512 static void store(void* target, const words& value) noexcept { _mm512_storeu_si512(target, value.raw); }
+  INKLING_AVX512 static void store(void* target, const words& value) noexcept {
+    _mm512_storeu_si512(target, value.raw);
+  }
 
   INKLING_AVX512 static void store_low_halves(std::uint32_t* target, const words& value) noexcept {
     _mm256_storeu_si256(reinterpret_cast<__m256i*>(target), _mm512_maskz_cvtepi64_epi32(all, value.raw));
@@ -48,8 +68,12 @@ struct avx512 : avx2 {
     return words(_mm512_maskz_mul_epu32(all, left.raw, right.raw));
   }
 
-  INKLING_AVX512 static unsigned less(const words& left, const words& right) noexcept { return _mm512_cmplt_epu64_mask(left.raw, right.raw); }
-  INKLING_AVX512 static unsigned equal(const words& left, const words& right) noexcept { return _mm512_cmpeq_epi64_mask(left.raw, right.raw); }
+  INKLING_AVX512 static unsigned less(const words& left, const words& right) noexcept {
+    return _mm512_cmplt_epu64_mask(left.raw, right.raw);
+  }
+  INKLING_AVX512 static unsigned equal(const words& left, const words& right) noexcept {
+    return _mm512_cmpeq_epi64_mask(left.raw, right.raw);
+  }
 };
 
 }  // namespace inkling::inline v1::detail::simd

@@ -35,8 +35,8 @@ constexpr path widest_path(const x86_features& cpu) noexcept {
   constexpr std::uint32_t avx512_f_dq_bw_vl = 1U << 16 | 1U << 17 | 1U << 30 | 1U << 31;
   constexpr std::uint32_t saves_ymm = 0x06;
   constexpr std::uint32_t saves_zmm_and_masks = 0xE0;
-  if (!has(cpu.leaf1_ecx, popcnt_osxsave_avx) || !has(cpu.leaf7_ebx, bmi1_avx2_bmi2) || !has(cpu.extended1_ecx, lzcnt) ||
-      !has(cpu.xcr0, saves_ymm)) {
+  if (!has(cpu.leaf1_ecx, popcnt_osxsave_avx) || !has(cpu.leaf7_ebx, bmi1_avx2_bmi2) ||
+      !has(cpu.extended1_ecx, lzcnt) || !has(cpu.xcr0, saves_ymm)) {
     return path::scalar;
   }
   return has(cpu.leaf7_ebx, avx512_f_dq_bw_vl) && has(cpu.xcr0, saves_zmm_and_masks) ? path::avx512 : path::avx2;
@@ -51,7 +51,8 @@ inline cpuid_registers cpuid(std::uint32_t leaf) noexcept {
 #if defined(_MSC_VER)
   int out[4];
   __cpuidex(out, static_cast<int>(leaf), 0);
-  return {static_cast<std::uint32_t>(out[0]), static_cast<std::uint32_t>(out[1]), static_cast<std::uint32_t>(out[2]), static_cast<std::uint32_t>(out[3])};
+  return {static_cast<std::uint32_t>(out[0]), static_cast<std::uint32_t>(out[1]), static_cast<std::uint32_t>(out[2]),
+          static_cast<std::uint32_t>(out[3])};
 #else
   cpuid_registers out;
   __asm__ volatile("cpuid" : "=a"(out.eax), "=b"(out.ebx), "=c"(out.ecx), "=d"(out.edx) : "a"(leaf), "c"(0));

@@ -23,7 +23,8 @@ template <std::same_as<std::uint64_t> Word>  // a template, so that only files w
 void hash_words(const void* words, std::size_t count, std::uint64_t mask, Word* hashes) noexcept {
   dispatch([=](instruction_set auto widest) INKLING_INLINE_LAMBDA {
     for_each_register(widest, count, [=]<instruction_set Isa>(Isa, std::size_t index) INKLING_INLINE_LAMBDA {
-      Isa::store(hashes + index, mix_lanes<typename Isa::words>(Isa::load(static_cast<const std::byte*>(words) + 8 * index) ^ mask));
+      Isa::store(hashes + index,
+                 mix_lanes<typename Isa::words>(Isa::load(static_cast<const std::byte*>(words) + 8 * index) ^ mask));
     });
   });
 }
@@ -58,8 +59,10 @@ class block_hasher {
 
  private:
   using element = std::ranges::range_value_t<Range>;
-  static constexpr bool mixes_words = std::same_as<Hash, default_hasher> && word_key<Key> && !std::same_as<element, hashed>;
-  static constexpr bool is_sized = std::sized_sentinel_for<std::ranges::sentinel_t<Range>, std::ranges::iterator_t<Range>>;
+  static constexpr bool mixes_words =
+      std::same_as<Hash, default_hasher> && word_key<Key> && !std::same_as<element, hashed>;
+  static constexpr bool is_sized =
+      std::sized_sentinel_for<std::ranges::sentinel_t<Range>, std::ranges::iterator_t<Range>>;
   template <class T>
   static constexpr bool is_word = integer_key<T> && sizeof(T) == sizeof(std::uint64_t);
 

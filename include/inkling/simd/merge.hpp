@@ -6,7 +6,8 @@
 
 namespace inkling::inline v1::detail::simd {
 
-/// `target[i] = combine(target[i], source[i])` over `count` 64-bit words, a register at a time. The two may be the same.
+/// `target[i] = combine(target[i], source[i])` over `count` 64-bit words, a register at a time. The two may be the
+/// same.
 template <std::invocable<std::uint64_t, std::uint64_t> Combine>
 void merge_words(void* target, const void* source, std::size_t count, Combine combine) noexcept {
   dispatch([=](instruction_set auto widest) INKLING_INLINE_LAMBDA {
@@ -17,7 +18,8 @@ void merge_words(void* target, const void* source, std::size_t count, Combine co
   });
 }
 
-inline constexpr auto bitwise_or = [](const auto& left, const auto& right) INKLING_INLINE_LAMBDA { return left | right; };
+inline constexpr auto bitwise_or = [](const auto& left, const auto& right)
+                                       INKLING_INLINE_LAMBDA { return left | right; };
 
 /// Adds whole words, or narrower counters that are known not to overflow.
 inline constexpr auto plus = [](const auto& left, const auto& right) INKLING_INLINE_LAMBDA { return left + right; };

@@ -35,15 +35,23 @@ struct neon {
     }
   };
 
-  static words load(const void* source) noexcept { return words(vreinterpretq_u64_u8(vld1q_u8(static_cast<const std::uint8_t*>(source)))); }
-  static void store(void* target, words value) noexcept { vst1q_u8(static_cast<std::uint8_t*>(target), vreinterpretq_u8_u64(value.raw)); }
+  static words load(const void* source) noexcept {
+    return words(vreinterpretq_u64_u8(vld1q_u8(static_cast<const std::uint8_t*>(source))));
+  }
+  static void store(void* target, words value) noexcept {
+    vst1q_u8(static_cast<std::uint8_t*>(target), vreinterpretq_u8_u64(value.raw));
+  }
   static void store_low_halves(std::uint32_t* target, words value) noexcept { vst1_u32(target, vmovn_u64(value.raw)); }
-  static words multiply_halves(words left, words right) noexcept { return words(vmull_u32(vmovn_u64(left.raw), vmovn_u64(right.raw))); }
+  static words multiply_halves(words left, words right) noexcept {
+    return words(vmull_u32(vmovn_u64(left.raw), vmovn_u64(right.raw)));
+  }
   static unsigned less(words left, words right) noexcept { return signs(vcltq_u64(left.raw, right.raw)); }
   static unsigned equal(words left, words right) noexcept { return signs(vceqq_u64(left.raw, right.raw)); }
 
  private:
-  static unsigned signs(uint64x2_t mask) noexcept { return static_cast<unsigned>((vgetq_lane_u64(mask, 0) & 1) | (vgetq_lane_u64(mask, 1) & 2)); }
+  static unsigned signs(uint64x2_t mask) noexcept {
+    return static_cast<unsigned>((vgetq_lane_u64(mask, 0) & 1) | (vgetq_lane_u64(mask, 1) & 2));
+  }
 };
 
 }  // namespace inkling::inline v1::detail::simd

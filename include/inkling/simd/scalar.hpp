@@ -23,7 +23,9 @@ struct scalar {
   static void store(void* target, words value) noexcept { std::memcpy(target, &value, sizeof value); }
 
   /// Stores the low half of each lane.
-  static void store_low_halves(std::uint32_t* target, words value) noexcept { *target = static_cast<std::uint32_t>(value); }
+  static void store_low_halves(std::uint32_t* target, words value) noexcept {
+    *target = static_cast<std::uint32_t>(value);
+  }
 
   /// The full products of the lanes' low halves.
   static words multiply_halves(words left, words right) noexcept { return (left & 0xFFFFFFFF) * (right & 0xFFFFFFFF); }

@@ -16,7 +16,8 @@ alignas(32) inline constexpr std::uint32_t split_block_salts[8] = {0x47B6137B, 0
 
 /// The key's two bits in the block's 64-bit word number `pair`.
 INKLING_INLINE std::uint64_t split_block_mask(std::uint32_t hash, std::size_t pair) noexcept {
-  return std::uint64_t{1} << (hash * split_block_salts[2 * pair] >> 27) | std::uint64_t{1} << 32 << (hash * split_block_salts[2 * pair + 1] >> 27);
+  return std::uint64_t{1} << (hash * split_block_salts[2 * pair] >> 27) |
+         std::uint64_t{1} << 32 << (hash * split_block_salts[2 * pair + 1] >> 27);
 }
 
 INKLING_INLINE bool split_block_has(scalar /*unused*/, const std::byte* block, std::uint32_t hash) noexcept {
@@ -39,7 +40,8 @@ INKLING_INLINE bool split_block_add(scalar /*unused*/, std::byte* block, std::ui
 
 #if INKLING_HAS_X86_SIMD
 INKLING_AVX2 inline __m256i split_block_masks(std::uint32_t hash) noexcept {
-  const __m256i salted = _mm256_mullo_epi32(_mm256_set1_epi32(static_cast<int>(hash)), avx2::load(split_block_salts).raw);
+  const __m256i salted =
+      _mm256_mullo_epi32(_mm256_set1_epi32(static_cast<int>(hash)), avx2::load(split_block_salts).raw);
   return _mm256_sllv_epi32(_mm256_set1_epi32(1), _mm256_srli_epi32(salted, 27));
 }
 

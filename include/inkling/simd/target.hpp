@@ -28,7 +28,8 @@
 #define INKLING_AVX512_ENTRY INKLING_AVX2_ENTRY
 #else
 #define INKLING_AVX512 __attribute__((target("avx2,avx512f,avx512dq,avx512bw,avx512vl")))
-#define INKLING_AVX512_ENTRY __attribute__((target("avx2,bmi,bmi2,lzcnt,popcnt,avx512f,avx512dq,avx512bw,avx512vl"), flatten))
+#define INKLING_AVX512_ENTRY \
+  __attribute__((target("avx2,bmi,bmi2,lzcnt,popcnt,avx512f,avx512dq,avx512bw,avx512vl"), flatten))
 #endif
 #else
 #define INKLING_AVX2

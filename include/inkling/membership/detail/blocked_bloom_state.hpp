@@ -30,7 +30,8 @@ class blocked_bloom_probe {
   blocked_bloom_probe(const blocked_bloom_filter_options& goal, bit_span bits) noexcept : goal_(goal), bits_(bits) {}
 
   static std::optional<blocked_bloom_probe> parse(byte_reader& in) {
-    const blocked_bloom_filter_options goal{in.varint("capacity", 1, UINT64_MAX), in.probability("false_positive_rate")};
+    const blocked_bloom_filter_options goal{in.varint("capacity", 1, UINT64_MAX),
+                                            in.probability("false_positive_rate")};
     const std::uint64_t blocks = in.varint("the block count", 1, max_split_blocks);
     in.align_table();
     const bit_span bits(in.bytes(blocks, simd::split_block_bytes));
@@ -47,19 +48,23 @@ class blocked_bloom_probe {
   [[nodiscard]] INKLING_INLINE std::size_t offset_of(std::uint64_t hash) const noexcept {
     return to_size((hash >> 32) * block_count() >> 32) * simd::split_block_bytes;
   }
-  [[nodiscard]] INKLING_INLINE const std::byte* block_of(std::uint64_t hash) const noexcept { return bits_.bytes().data() + offset_of(hash); }
+  [[nodiscard]] INKLING_INLINE const std::byte* block_of(std::uint64_t hash) const noexcept {
+    return bits_.bytes().data() + offset_of(hash);
+  }
 
   [[nodiscard]] INKLING_INLINE bool may_contain(std::uint64_t hash) const noexcept {
     return simd::split_block_has(simd::baseline{}, block_of(hash), static_cast<std::uint32_t>(hash));
   }
 
-  std::size_t may_contain_block(std::same_as<hash_block> auto ready, hash_block upcoming, std::uint8_t* answers) const noexcept {
+  std::size_t may_contain_block(std::same_as<hash_block> auto ready, hash_block upcoming,
+                                std::uint8_t* answers) const noexcept {
     return simd::dispatch([=, table = *this](simd::instruction_set auto isa) INKLING_INLINE_LAMBDA {
       std::size_t hits = 0;
       interleave(
           ready.size(),
           [&](std::size_t index) INKLING_INLINE_LAMBDA {
-            const bool hit = simd::split_block_has(isa, table.block_of(ready[index]), static_cast<std::uint32_t>(ready[index]));
+            const bool hit =
+                simd::split_block_has(isa, table.block_of(ready[index]), static_cast<std::uint32_t>(ready[index]));
             answers[index] = hit ? 1 : 0;
             hits += hit ? 1 : 0;
           },
@@ -99,11 +104,16 @@ class blocked_bloom_state {
   static constexpr structure_kind kind = structure_kind::blocked_bloom_filter;
   static constexpr bool needs_options = true;
 
-  blocked_bloom_state(const options& goal, resource_ptr resource) : goal_(goal), bits_(4 * blocks_for(goal), resource) {}
-  blocked_bloom_state(const probe_type& saved, resource_ptr resource) : goal_(saved.parameters()), bits_(saved.bits(), resource) {}
-  blocked_bloom_state(const blocked_bloom_state& other, resource_ptr resource) : blocked_bloom_state(other.probe(), resource) {}
+  blocked_bloom_state(const options& goal, resource_ptr resource)
+      : goal_(goal), bits_(4 * blocks_for(goal), resource) {}
+  blocked_bloom_state(const probe_type& saved, resource_ptr resource)
+      : goal_(saved.parameters()), bits_(saved.bits(), resource) {}
+  blocked_bloom_state(const blocked_bloom_state& other, resource_ptr resource)
+      : blocked_bloom_state(other.probe(), resource) {}
 
-  static std::size_t heap_bytes_for(const options& goal) { return checked_table_bytes(blocks_for(goal), simd::split_block_bytes); }
+  static std::size_t heap_bytes_for(const options& goal) {
+    return checked_table_bytes(blocks_for(goal), simd::split_block_bytes);
+  }
 
   [[nodiscard]] INKLING_INLINE probe_type probe() const noexcept { return {goal_, bits_.bits()}; }
   [[nodiscard]] options parameters() const noexcept { return goal_; }
@@ -111,29 +121,35 @@ class blocked_bloom_state {
   [[nodiscard]] std::size_t heap_bytes() const noexcept { return bits_.size_bytes(); }
   [[nodiscard]] resource_ptr resource() const noexcept { return bits_.resource(); }
   [[nodiscard]] bit_array& bits() noexcept { return bits_; }
-  [[nodiscard]] std::string describe() const { return concat({"capacity ", goal_.capacity, ", rate ", goal_.false_positive_rate}); }
+  [[nodiscard]] std::string describe() const {
+    return concat({"capacity ", goal_.capacity, ", rate ", goal_.false_positive_rate});
+  }
 
   INKLING_INLINE bool insert(std::uint64_t hash) noexcept {
-    return simd::split_block_add(simd::baseline{}, bits_.bytes().data() + probe().offset_of(hash), static_cast<std::uint32_t>(hash));
+    return simd::split_block_add(simd::baseline{}, bits_.bytes().data() + probe().offset_of(hash),
+                                 static_cast<std::uint32_t>(hash));
   }
 
   void insert_block(std::same_as<hash_block> auto ready, hash_block upcoming) noexcept {
-    simd::dispatch([=, table = probe(), blocks = bits_.bytes().data()](simd::instruction_set auto isa) INKLING_INLINE_LAMBDA {
-      interleave(
-          ready.size(),
-          [&](std::size_t index) INKLING_INLINE_LAMBDA {
-            simd::split_block_add(isa, blocks + table.offset_of(ready[index]), static_cast<std::uint32_t>(ready[index]));
-          },
-          table.is_cached() ? 0 : upcoming.size(),
-          [&](std::size_t index) INKLING_INLINE_LAMBDA { simd::prefetch(table.block_of(upcoming[index])); });
-    });
+    simd::dispatch(
+        [=, table = probe(), blocks = bits_.bytes().data()](simd::instruction_set auto isa) INKLING_INLINE_LAMBDA {
+          interleave(
+              ready.size(),
+              [&](std::size_t index) INKLING_INLINE_LAMBDA {
+                simd::split_block_add(isa, blocks + table.offset_of(ready[index]),
+                                      static_cast<std::uint32_t>(ready[index]));
+              },
+              table.is_cached() ? 0 : upcoming.size(),
+              [&](std::size_t index) INKLING_INLINE_LAMBDA { simd::prefetch(table.block_of(upcoming[index])); });
+        });
   }
 
   void clear() noexcept { bits_.clear(); }
 
   void merge(const blocked_bloom_state& other) {
     if (goal_ != other.goal_ || heap_bytes() != other.heap_bytes()) {
-      fail(errc::incompatible, {"cannot merge filters of ", describe(), " and ", other.describe(), "; both need the same options"});
+      fail(errc::incompatible,
+           {"cannot merge filters of ", describe(), " and ", other.describe(), "; both need the same options"});
     }
     simd::merge_words(bits_.bytes().data(), other.bits_.bits().bytes().data(), bits_.words().size(), simd::bitwise_or);
   }
@@ -177,8 +193,9 @@ class blocked_bloom_state {
     std::uint64_t too_few = 0;
     std::uint64_t enough = max_split_blocks;
     if (expected_rate(goal.capacity, enough) > goal.false_positive_rate) {
-      fail(errc::parameter, {"a capacity of ", goal.capacity, " at a rate of ", goal.false_positive_rate, " needs more than ",
-                             max_split_blocks, " blocks; lower the capacity, raise the rate, or use bloom_filter"});
+      fail(errc::parameter,
+           {"a capacity of ", goal.capacity, " at a rate of ", goal.false_positive_rate, " needs more than ",
+            max_split_blocks, " blocks; lower the capacity, raise the rate, or use bloom_filter"});
     }
     while (enough - too_few > 1) {
       const std::uint64_t middle = too_few + (enough - too_few) / 2;
