@@ -69,6 +69,22 @@ INKLING_INLINE constexpr std::uint64_t multiply_high(std::uint64_t left, std::ui
 #endif
 }
 
+struct wide_product {
+  std::uint64_t low;
+  std::uint64_t high;
+};
+
+/// Both halves of the product, from one multiplication where the CPU has it.
+INKLING_INLINE constexpr wide_product multiply_wide(std::uint64_t left, std::uint64_t right) noexcept {
+#if defined(__SIZEOF_INT128__)
+  __extension__ using wide = unsigned __int128;
+  const wide product = wide{left} * right;
+  return {static_cast<std::uint64_t>(product), static_cast<std::uint64_t>(product >> 64)};
+#else
+  return {left * right, multiply_high(left, right)};
+#endif
+}
+
 /// A 64-bit word, or a SIMD register of them.
 template <class Words>
 concept word_lanes = requires(const Words& words) {

@@ -1,0 +1,40 @@
+#pragma once
+
+#include <concepts>
+#include <cstdint>
+#include <inkling/core/byte_reader.hpp>
+#include <inkling/core/byte_writer.hpp>
+#include <string>
+
+// The handling of options that the classic, blocked and counting Bloom filters share.
+
+namespace inkling::inline v1::detail {
+
+template <class Options>
+concept capacity_options = requires(Options goal) {
+  { goal.capacity } -> std::same_as<std::uint64_t&>;
+  { goal.false_positive_rate } -> std::same_as<double&>;
+};
+
+template <capacity_options Options>
+std::string describe_goal(const Options& goal) {
+  return concat({"capacity ", goal.capacity, ", rate ", goal.false_positive_rate});
+}
+
+template <capacity_options Options>
+void save_goal(byte_writer& out, const Options& goal) {
+  out.varint(goal.capacity);
+  out.fixed(goal.false_positive_rate);
+}
+
+template <capacity_options Options>
+Options load_goal(byte_reader& in) {
+  return {in.varint("capacity", 1, UINT64_MAX), in.probability("false_positive_rate")};
+}
+
+[[noreturn]] INKLING_COLD inline void refuse_merge(const std::string& ours, const std::string& theirs) {
+  fail(errc::incompatible,
+       {"cannot merge a filter of ", ours, " with one of ", theirs, "; both need the same options"});
+}
+
+}  // namespace inkling::inline v1::detail
