@@ -1,0 +1,61 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <cstring>
+#include <memory_resource>
+#include <new>
+
+namespace inkling::test {
+
+/// Hands out dirty memory, counts it, and fails when told to.
+class watched_resource final : public std::pmr::memory_resource {
+ public:
+  /// The next `count` allocations succeed, and all later ones throw std::bad_alloc.
+  void fail_after(std::size_t count) noexcept { allowed_ = count; }
+  void never_fail() noexcept { allowed_ = SIZE_MAX; }
+
+  [[nodiscard]] std::size_t allocations() const noexcept { return allocations_; }
+  [[nodiscard]] std::size_t bytes_in_use() const noexcept { return in_use_; }
+  [[nodiscard]] std::size_t peak_bytes() const noexcept { return peak_; }
+
+ private:
+  void* do_allocate(std::size_t bytes, std::size_t alignment) override {
+    if (allowed_ == 0) {
+      throw std::bad_alloc();
+    }
+    --allowed_;
+    void* const memory = std::pmr::new_delete_resource()->allocate(bytes, alignment);
+    ++allocations_;
+    in_use_ += bytes;
+    peak_ = in_use_ > peak_ ? in_use_ : peak_;
+    return std::memset(memory, 0xA5, bytes);
+  }
+
+  void do_deallocate(void* memory, std::size_t bytes, std::size_t alignment) override {
+    in_use_ -= bytes;
+    std::pmr::new_delete_resource()->deallocate(memory, bytes, alignment);
+  }
+
+  [[nodiscard]] bool do_is_equal(const memory_resource& other) const noexcept override { return this == &other; }
+
+  std::size_t allowed_ = SIZE_MAX;
+  std::size_t allocations_ = 0;
+  std::size_t in_use_ = 0;
+  std::size_t peak_ = 0;
+};
+
+/// Replaces the default resource for as long as it lives.
+class default_resource_scope {
+ public:
+  explicit default_resource_scope(std::pmr::memory_resource* resource) noexcept
+      : before_(std::pmr::set_default_resource(resource)) {}
+  default_resource_scope(const default_resource_scope&) = delete;
+  default_resource_scope& operator=(const default_resource_scope&) = delete;
+  ~default_resource_scope() { std::pmr::set_default_resource(before_); }
+
+ private:
+  std::pmr::memory_resource* before_;
+};
+
+}  // namespace inkling::test
