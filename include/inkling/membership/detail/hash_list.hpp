@@ -1,0 +1,151 @@
+#pragma once
+
+#include <algorithm>
+#include <bit>
+#include <cstddef>
+#include <cstdint>
+#include <cstring>
+#include <inkling/core/table.hpp>
+#include <inkling/simd/hash_blocks.hpp>
+#include <span>
+#include <utility>
+
+// What a static filter is built from. Sorting makes its bytes independent of the keys' order and repeats, and walks
+// its table from one end to the other.
+
+namespace inkling::inline v1::detail {
+
+/// Repeats included. It keeps every position in a static filter below 2^32.
+inline constexpr std::uint64_t max_static_keys = 3'000'000'000;
+
+/// The bits of a hash that a static filter stores or solves for, the lowest first.
+template <word_lanes Words>
+INKLING_INLINE Words fingerprint_bits(const Words& hash) noexcept {
+  return hash ^ (hash >> 32);
+}
+
+/// A filter's first try uses hashes as they are, under seed 0, which spares its lookups a second mixing.
+INKLING_INLINE std::uint64_t reseeded(std::uint64_t hash, std::uint64_t seed) noexcept {
+  return seed == 0 ? hash : mix(hash ^ seed);
+}
+
+/// The seed to try after `seed`. It depends on every key, so that keys cannot be picked to defeat seed after seed.
+inline std::uint64_t next_seed(hash_block hashes, std::uint64_t seed) noexcept {
+  std::uint64_t sum = seed + golden_step;
+  for (const std::uint64_t hash : hashes) {
+    sum += mix(hash + seed);
+  }
+  return sum | 1;
+}
+
+/// A growing list of hashes, which `sort_distinct` turns into a sorted set.
+class hash_list {
+ public:
+  hash_list(std::uint64_t room, resource_ptr resource) : hashes_(checked_size(room), uninitialized, resource) {}
+
+  [[nodiscard]] hash_block hashes() const noexcept { return {hashes_.data(), size_}; }
+
+  void append(hash_block more) {
+    if (more.empty()) {
+      return;
+    }
+    if (more.size() > hashes_.size() - size_) {
+      table<std::uint64_t> larger(checked_size(std::uint64_t{size_} + more.size()) + size_, uninitialized,
+                                  hashes_.resource());
+      std::copy_n(hashes_.data(), size_, larger.data());
+      hashes_ = std::move(larger);
+    }
+    std::memcpy(hashes_.data() + size_, more.data(), more.size_bytes());
+    size_ = to_size(checked_size(size_ + more.size()));
+  }
+
+  void reseed(std::uint64_t seed) noexcept {
+    for (std::size_t index = 0; index < size_; ++index) {
+      hashes_[index] = reseeded(hashes_[index], seed);
+    }
+  }
+
+  /// Two counting passes on the top bits: the first makes parts that fit in cache, and the second nearly sorts each.
+  void sort_distinct() {
+    const int part_bits = std::min(width_of(size_ / keys_per_part), max_part_bits);
+    const int run_bits = width_of(size_ >> part_bits);
+    table<std::uint64_t> parts(size_, uninitialized, hashes_.resource());
+    table<std::uint32_t> part_ends(std::size_t{1} << part_bits, uninitialized, hashes_.resource());
+    table<std::uint32_t> run_ends(std::size_t{1} << run_bits, uninitialized, hashes_.resource());
+    distribute(hashes(), parts.data(), part_ends, 63 - part_bits);
+    size_ = 0;
+    std::size_t begin = 0;
+    for (const std::size_t end : part_ends) {
+      std::uint64_t* const first = hashes_.data() + size_;
+      std::uint64_t* const last = first + (end - begin);
+      if (distribute({parts.data() + begin, end - begin}, first, run_ends, 63 - part_bits - run_bits) > short_run) {
+        std::sort(first, last);  // repeats, or hashes that are not spread
+      } else {
+        finish_sorting(first, end - begin);
+      }
+      size_ += static_cast<std::size_t>(std::unique(first, last) - first);
+      begin = end;
+    }
+  }
+
+ private:
+  static constexpr std::size_t keys_per_part = 8192;
+  static constexpr int max_part_bits = 11;
+  static constexpr std::uint32_t short_run = 64;
+
+  static int width_of(std::uint64_t count) noexcept { return 64 - std::countl_zero(count); }
+
+  static std::uint64_t checked_size(std::uint64_t count) {
+    if (count > max_static_keys) {
+      fail(errc::capacity, {"there are ", count, " keys or more; a static filter takes at most ", max_static_keys});
+    }
+    return count;
+  }
+
+  /// A counting sort on the bits above bit `below`, as many as index `ends`. Returns the size of the largest group.
+  static std::uint32_t distribute(hash_block source, std::uint64_t* target, table<std::uint32_t>& ends,
+                                  int below) noexcept {
+    const auto group_of = [below, mask = ends.size() - 1](std::uint64_t hash) {
+      return to_size(hash >> 1 >> below) & mask;
+    };
+    ends.zero();
+    std::uint32_t* const next = ends.data();
+    for (const std::uint64_t hash : source) {
+      ++next[group_of(hash)];
+    }
+    std::uint32_t total = 0;
+    std::uint32_t largest = 0;
+    for (std::uint32_t& count : ends) {
+      largest = std::max(largest, count);
+      total += std::exchange(count, total);
+    }
+    for (const std::uint64_t hash : source) {
+      target[next[group_of(hash)]++] = hash;
+    }
+    return largest;
+  }
+
+  /// An insertion sort. Most hashes move one place or none, and that step has no branch to mispredict.
+  static void finish_sorting(std::uint64_t* hashes, std::size_t count) noexcept {
+    if (count == 0) {
+      return;
+    }
+    std::uint64_t largest = hashes[0];
+    for (std::size_t index = 1; index < count; ++index) {
+      const std::uint64_t next = hashes[index];
+      const std::uint64_t smaller = next < largest ? next : largest;
+      largest ^= next ^ smaller;
+      std::size_t place = index - 1;
+      for (; place > 0 && hashes[place - 1] > smaller; --place) {
+        hashes[place] = hashes[place - 1];
+      }
+      hashes[place] = smaller;
+    }
+    hashes[count - 1] = largest;
+  }
+
+  table<std::uint64_t> hashes_;
+  std::size_t size_ = 0;
+};
+
+}  // namespace inkling::inline v1::detail

@@ -1,0 +1,52 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <inkling/core/frame_info.hpp>
+#include <inkling/membership/detail/peeled_probe.hpp>
+#include <inkling/membership/detail/static_table.hpp>
+#include <utility>
+
+namespace inkling::inline v1::detail {
+
+/// An Xor or a Binary Fuse filter: they differ only in where a key's cells lie.
+template <cell_layout Layout, fingerprint_type Fingerprint>
+class peeled_state : public static_table<peeled_state<Layout, Fingerprint>, peeled_probe<Layout, Fingerprint>> {
+  using base = static_table<peeled_state, peeled_probe<Layout, Fingerprint>>;
+
+ public:
+  using options = typename Layout::options;
+  static constexpr structure_kind kind = Layout::kind;
+  static constexpr element_type element = sizeof(Fingerprint) == 1 ? element_type::uint8 : element_type::uint16;
+
+  using base::base;
+  peeled_state(hash_block hashes, const options& goal, resource_ptr resource) : base(build(hashes, goal, resource)) {}
+  peeled_state(const peeled_state& other, resource_ptr resource) : base(other.probe(), resource) {}
+
+  static void check(const options& goal) { Layout::check(goal); }
+
+ private:
+  static base build(hash_block hashes, const options& goal, resource_ptr resource) {
+    const Layout layout = Layout::for_keys(hashes.size(), goal, 0);
+    if (hashes.empty()) {
+      return base({layout, 0, 0, nullptr}, resource);
+    }
+    return layout.arity() == 3 ? solve<3>(hashes, goal, resource) : solve<Layout::max_arity>(hashes, goal, resource);
+  }
+
+  /// The hashes are distinct and the table grows with the failures, so some try succeeds: nearly always the first.
+  template <std::size_t Arity>
+  static base solve(hash_block hashes, const options& goal, resource_ptr resource) {
+    for (std::uint64_t failures = 0, seed = 0;; ++failures, seed = next_seed(hashes, seed)) {
+      const Layout layout = Layout::for_keys(hashes.size(), goal, failures);
+      peeler<Layout, Arity> graph(layout, hashes.size(), resource);
+      if (graph.peel(hashes, seed)) {
+        table<std::byte> cells(layout.cell_count() * sizeof(Fingerprint), resource);
+        graph.template assign<Fingerprint>(cells.data());
+        return base({layout, hashes.size(), seed, nullptr}, std::move(cells));
+      }
+    }
+  }
+};
+
+}  // namespace inkling::inline v1::detail
