@@ -1,0 +1,375 @@
+#pragma once
+
+#include <bit>
+#include <cmath>
+#include <concepts>
+#include <cstddef>
+#include <cstdint>
+#include <cstring>
+#include <inkling/cardinality/detail/tokens.hpp>
+#include <inkling/core/frame.hpp>
+#include <inkling/core/table.hpp>
+#include <inkling/simd/hash_blocks.hpp>
+#include <optional>
+#include <span>
+#include <string>
+#include <utility>
+
+namespace inkling::inline v1::detail {
+
+inline constexpr unsigned min_loglog_precision = 4;
+inline constexpr unsigned max_loglog_precision = 21;
+
+/// What a sketch's registers say, before a confidence turns it into bounds.
+struct register_estimate {
+  double value;
+  double relative_error;  ///< One standard error.
+  double certain;         ///< So many distinct hashes have left a mark.
+};
+
+/// The rules of 2^precision packed registers, of `bits` each. The memory is the caller's, and has a word of padding.
+///  - `insert(bytes, hash)` says whether a register changed, and `merge(bytes, others)` takes the same precision;
+///  - `for_each_hash(bytes, visit)` gives hashes that would rebuild the registers, at this precision or a lower one;
+///  - `useless_zeros(bytes, known)` is a number, `known` or more, such that no hash with fewer leading zeros matters;
+///  - `is_sound(bytes)` is true if inserts could have made the registers, and at least one did.
+template <class Layout>
+concept register_layout = requires(const Layout& layout, std::byte* bytes, std::uint64_t hash) {
+  { Layout::bits } -> std::convertible_to<unsigned>;
+  { layout.insert(bytes, hash) } -> std::same_as<bool>;
+  layout.merge(bytes, bytes);
+  { layout.useless_zeros(bytes, 0U) } -> std::same_as<unsigned>;
+  { layout.is_sound(bytes) } -> std::same_as<bool>;
+  { layout.estimate(bytes) } -> std::same_as<register_estimate>;
+};
+
+/// A distinct count that keeps tokens until they would outgrow its registers. Which form it has depends only on the
+/// set of tokens and the precision, so neither the order of inserts nor the tree of merges shows in its bytes.
+template <register_layout Layout>
+class loglog_state {
+ public:
+  using options = typename Layout::options;
+  static constexpr structure_kind kind = Layout::kind;
+  static constexpr bool skips_ignored_keys = true;
+
+  loglog_state(const options& goal, resource_ptr resource) : words_(resource), precision_(checked_precision(goal)) {}
+
+  loglog_state(const loglog_state& other, resource_ptr resource)
+      : words_(other.dense_ ? other.words_.span() : other.tokens().unordered(), resource),
+        ceiling_(other.ceiling_),
+        count_(other.count_),
+        precision_(other.precision_),
+        dense_(other.dense_) {}
+
+  loglog_state(loglog_state&& other) noexcept : words_(other.resource()), precision_(other.precision_) { take(other); }
+
+  loglog_state(const loglog_state&) = delete;
+  loglog_state& operator=(const loglog_state&) = delete;
+  loglog_state& operator=(loglog_state&&) = delete;
+  ~loglog_state() = default;
+
+  /// A dense state whose zeroed registers `fill(bytes)` sets; an empty one if it sets none.
+  template <std::invocable<std::span<std::byte>> Fill>
+  static loglog_state from_packed(const options& goal, resource_ptr resource, Fill fill) {
+    loglog_state state = blank_dense(checked_precision(goal), resource);
+    fill(std::span(state.registers(), state.packed().size()));
+    std::uint32_t marks = 0;
+    for (const std::uint32_t word : state.words_) {
+      marks |= word;
+    }
+    if (marks == 0) {
+      state.clear();
+    }
+    return state;
+  }
+
+  /// The most it ever holds: it starts with nothing.
+  static std::size_t heap_bytes_for(const options& goal) {
+    return (register_words(checked_precision(goal)) + 1) * sizeof(std::uint32_t);
+  }
+
+  [[nodiscard]] options parameters() const noexcept { return {.precision = precision_}; }
+  [[nodiscard]] unsigned precision() const noexcept { return precision_; }
+  [[nodiscard]] Layout layout() const noexcept { return Layout(precision_); }
+  [[nodiscard]] bool is_dense() const noexcept { return dense_; }
+  [[nodiscard]] bool empty() const noexcept { return !dense_ && count_ == 0; }
+  [[nodiscard]] std::size_t heap_bytes() const noexcept { return words_.size_bytes(); }
+  [[nodiscard]] resource_ptr resource() const noexcept { return words_.resource(); }
+  [[nodiscard]] std::string describe() const {
+    return concat({"precision ", precision_, dense_ ? ", dense" : ", sparse", ", estimate ", to_text(estimate({}))});
+  }
+
+  /// Only while sparse.
+  [[nodiscard]] token_set tokens() const noexcept { return token_set({words_.data(), count_}); }
+  /// Only once dense.
+  [[nodiscard]] std::span<const std::byte> packed() const noexcept {
+    return std::as_bytes(words_.span().first(register_words(precision_)));
+  }
+
+  /// Hashes that stand for all that was inserted, at this precision or a lower one.
+  template <std::invocable<std::uint64_t> Visitor>
+  void for_each_hash(Visitor visit) const {
+    if (dense_) {
+      layout().for_each_hash(registers(), visit);
+      return;
+    }
+    for (const std::uint32_t token : tokens().unordered()) {
+      visit(hash_of_token(token));
+    }
+  }
+
+  INKLING_INLINE bool insert(std::uint64_t hash) {
+    if (hash > ceiling_) [[likely]] {
+      return false;
+    }
+    if (!dense_) {
+      return insert_token(token_of(hash));
+    }
+    const bool changed = layout().insert(registers(), hash);
+    if (changed) {
+      count_changes(1);
+    }
+    return changed;
+  }
+
+  void insert_block(std::same_as<hash_block> auto ready, hash_block /*upcoming*/) {
+    for (; !ready.empty() && !dense_; ready = ready.subspan(1)) {
+      insert_token(token_of(ready.front()));
+    }
+    if (!ready.empty()) {
+      count_changes(update_registers(ready));
+    }
+  }
+
+  void clear() noexcept {
+    loglog_state fresh(parameters(), resource());
+    take(fresh);
+  }
+
+  /// The result has the lower of the two precisions.
+  void merge(const loglog_state& other) {
+    const std::uint8_t precision = other.precision_ < precision_ ? other.precision_ : precision_;
+    if (!dense_ && !other.dense_ && merge_tokens(other.tokens(), precision)) {
+      return;
+    }
+    if (!dense_ || precision != precision_) {
+      become_dense(precision);
+    }
+    absorb(other);
+  }
+
+  [[nodiscard]] bounded<double> estimate(confidence wanted) const noexcept {
+    if (!dense_) {
+      return tokens().estimate(wanted);
+    }
+    constexpr double distinct_hashes = 0x1p64;
+    const register_estimate found = layout().estimate(registers());
+    const auto possible = [&](double count) {
+      return count < found.certain ? found.certain : (count < distinct_hashes ? count : distinct_hashes);
+    };
+    // The estimate's logarithm is much nearer to normal than the estimate is.
+    const double reach = std::exp(standard_scores(wanted) * found.relative_error);
+    const double value = possible(found.value);
+    return {.value = value, .lower = possible(value / reach), .upper = possible(value * reach)};
+  }
+
+  void save(byte_writer& out) const {
+    out.varint(precision_);
+    out.varint(dense_ ? 0 : count_ + 1);
+    if (dense_) {
+      out.bytes(packed());
+    } else {
+      tokens().for_each_ascending([&out](std::uint32_t token) { out.fixed(token); });
+    }
+  }
+
+  static std::optional<loglog_state> load(byte_reader& in, resource_ptr resource) {
+    loglog_state state({.precision = in.varint("precision", min_loglog_precision, max_loglog_precision)}, resource);
+    const std::uint64_t form = in.varint("the count of tokens plus one", 0, max_tokens(state.precision_) + 1);
+    if (form == 0) {
+      state.load_registers(in);
+    } else {
+      state.load_tokens(in, static_cast<std::uint32_t>(form - 1));
+    }
+    return in.ok() ? std::optional(std::move(state)) : std::nullopt;
+  }
+
+  friend bool operator==(const loglog_state& left, const loglog_state& right) noexcept {
+    if (left.precision_ != right.precision_ || left.dense_ != right.dense_) {
+      return false;
+    }
+    return left.dense_ ? left.words_ == right.words_
+                       : left.count_ == right.count_ && left.tokens().count_missing(right.tokens()) == 0;
+  }
+
+ private:
+  static std::uint8_t checked_precision(const options& goal) {
+    return static_cast<std::uint8_t>(
+        checked_count("precision", goal.precision, min_loglog_precision, max_loglog_precision));
+  }
+
+  static std::size_t register_words(unsigned precision) noexcept {
+    return (std::size_t{Layout::bits} << precision) / 32;
+  }
+
+  /// As many as fit where the registers will be, up to the count at which adding one is still quick.
+  static std::size_t max_tokens(unsigned precision) noexcept {
+    constexpr std::size_t most = 393'216;
+    return register_words(precision) < most ? register_words(precision) : most;
+  }
+
+  static loglog_state blank_dense(std::uint8_t precision, resource_ptr resource) {
+    loglog_state state({.precision = precision}, resource);
+    state.words_ = table<std::uint32_t>(register_words(precision) + 1, resource);
+    state.dense_ = true;
+    return state;
+  }
+
+  [[nodiscard]] std::byte* registers() noexcept { return reinterpret_cast<std::byte*>(words_.data()); }
+  [[nodiscard]] const std::byte* registers() const noexcept {
+    return reinterpret_cast<const std::byte*>(words_.data());
+  }
+
+  /// Leaves `other` empty.
+  void take(loglog_state& other) noexcept {
+    words_ = std::move(other.words_);
+    ceiling_ = std::exchange(other.ceiling_, UINT64_MAX);
+    count_ = std::exchange(other.count_, 0);
+    precision_ = other.precision_;
+    dense_ = std::exchange(other.dense_, false);
+  }
+
+  /// Makes room for `needed` tokens, and leaves no more than `limit` slots. Ten tokens get 48 bytes.
+  void reserve(std::size_t needed, std::size_t limit) {
+    if (needed <= words_.size() && words_.size() <= limit) {
+      return;
+    }
+    std::size_t slots = 6;
+    while (slots < needed) {
+      slots *= 2;
+    }
+    table<std::uint32_t> roomier(slots < limit ? slots : limit, uninitialized, resource());
+    if (count_ != 0) {
+      std::memcpy(roomier.data(), words_.data(), count_ * sizeof(std::uint32_t));
+    }
+    words_ = std::move(roomier);
+  }
+
+  INKLING_NOINLINE bool insert_token(std::uint32_t token) {
+    if (tokens().contains(token)) {
+      return false;
+    }
+    if (count_ < max_tokens(precision_)) {
+      reserve(count_ + 1, max_tokens(precision_));
+      token_set::add(words_.data(), count_++, token);
+    } else {
+      become_dense(precision_);
+      layout().insert(registers(), hash_of_token(token));
+    }
+    return true;
+  }
+
+  /// False, with no change, if the union has too many.
+  bool merge_tokens(token_set theirs, std::uint8_t precision) {
+    const std::size_t total = count_ + tokens().count_missing(theirs);
+    if (total > max_tokens(precision)) {
+      return false;
+    }
+    reserve(total, max_tokens(precision));
+    precision_ = precision;
+    for (const std::uint32_t* next = theirs.unordered().data(); count_ < total; ++next) {
+      if (!tokens().contains(*next)) {
+        token_set::add(words_.data(), count_++, *next);
+      }
+    }
+    return true;
+  }
+
+  INKLING_NOINLINE void become_dense(std::uint8_t precision) {
+    loglog_state dense = blank_dense(precision, resource());
+    dense.absorb(*this);
+    take(dense);
+  }
+
+  /// This is dense, and `other` is at least as precise.
+  INKLING_NOINLINE void absorb(const loglog_state& other) noexcept {
+    if (other.dense_ && other.precision_ == precision_) {
+      layout().merge(registers(), other.registers());
+      count_ = 0;
+    } else {
+      other.for_each_hash([rules = layout(), bytes = registers()](std::uint64_t hash) { rules.insert(bytes, hash); });
+    }
+  }
+
+  /// Returns how many hashes changed a register.
+  std::uint32_t update_registers(hash_block hashes) noexcept {
+    return simd::dispatch([hashes, ceiling = ceiling_, rules = layout(),
+                           bytes = registers()](simd::instruction_set auto widest) INKLING_INLINE_LAMBDA {
+      constexpr std::size_t stride = 64;
+      std::uint32_t changes = 0;
+      std::size_t first = 0;
+      for (; ceiling < UINT64_MAX && first + stride <= hashes.size(); first += stride) {
+        std::uint64_t useless = 0;
+        simd::for_each_register(
+            widest, stride, [&]<simd::instruction_set Isa>(Isa, std::size_t index) INKLING_INLINE_LAMBDA {
+              useless |= std::uint64_t{Isa::less(ceiling, Isa::load(hashes.data() + first + index))} << index;
+            });
+        for (std::uint64_t useful = ~useless; useful != 0; useful &= useful - 1) {
+          changes += rules.insert(bytes, hashes[first + static_cast<std::size_t>(std::countr_zero(useful))]) ? 1U : 0U;
+        }
+      }
+      for (const std::uint64_t hash : hashes.subspan(first)) {
+        changes += rules.insert(bytes, hash) ? 1U : 0U;
+      }
+      return changes;
+    });
+  }
+
+  INKLING_INLINE void count_changes(std::uint32_t changes) noexcept {
+    if (changes > count_) [[unlikely]] {
+      lower_ceiling();
+    } else {
+      count_ -= changes;
+    }
+  }
+
+  INKLING_NOINLINE void lower_ceiling() noexcept {
+    ceiling_ = UINT64_MAX >> layout().useless_zeros(registers(), static_cast<unsigned>(std::countl_zero(ceiling_)));
+    count_ = layout().changes_between_scans();
+  }
+
+  void load_registers(byte_reader& in) {
+    const std::span<const std::byte> saved = in.bytes(register_words(precision_), sizeof(std::uint32_t));
+    if (in.ok()) {
+      become_dense(precision_);
+      std::memcpy(registers(), saved.data(), saved.size());
+      in.require(layout().is_sound(registers()),
+                 {"the registers are all zero, or one holds a value that no key gives at "
+                  "precision ",
+                  precision_});
+    }
+  }
+
+  void load_tokens(byte_reader& in, std::uint32_t count) {
+    if (!in.holds(count, sizeof(std::uint32_t))) {
+      return;
+    }
+    words_ = table<std::uint32_t>(count, uninitialized, resource());
+    in.array(words_.span());
+    count_ = count;
+    for (std::size_t index = 0; index < count; ++index) {
+      if (zeros_of_token(words_[index]) > max_token_zeros || (index > 0 && words_[index] <= words_[index - 1])) {
+        in.refuse({"token ", index, " is ", words_[index], "; tokens must rise, and count at most ", max_token_zeros,
+                   " zeros"});
+        return;
+      }
+    }
+  }
+
+  table<std::uint32_t> words_;          // tokens, or registers and a word of padding
+  std::uint64_t ceiling_ = UINT64_MAX;  // no larger hash can change a register; it may lag, and affects only speed
+  std::uint32_t count_ = 0;             // of tokens; once dense, of the changes left until the ceiling is lowered
+  std::uint8_t precision_;
+  bool dense_ = false;
+};
+
+}  // namespace inkling::inline v1::detail

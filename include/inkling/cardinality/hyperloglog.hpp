@@ -1,0 +1,29 @@
+#pragma once
+
+#include <inkling/cardinality/detail/hyperloglog_state.hpp>
+#include <inkling/core/bounded.hpp>
+#include <inkling/core/confidence.hpp>
+#include <inkling/simd/keyed_facade.hpp>
+
+namespace inkling::inline v1 {
+
+/// Counts distinct keys, in the form that Redis, Spark and DataSketches share.
+/// Guarantee: no bias, and a standard error of 1.04 / sqrt(2^precision): 0.81% at the default. Small sets are counted
+/// almost exactly. Sketches of any two precisions merge, to the lower one, and the order never shows.
+/// Cost: 4 bytes a key until that reaches six bits a register: 12 KiB at the default, which is what `bytes_for` gives.
+/// `insert` returns true if the sketch changed.
+/// Paper: Ertl, "New cardinality estimation algorithms for HyperLogLog sketches", 2017.
+///
+///     inkling::hyperloglog<std::string> visitors;
+///     visitors.insert("alice");
+///     std::cout << visitors.estimate();
+template <class Key, hasher<Key> Hash = default_hasher>
+class hyperloglog : public detail::keyed_facade<hyperloglog<Key, Hash>, detail::hyperloglog_state, Key, Hash> {
+ public:
+  using hyperloglog::keyed_facade::keyed_facade;
+
+  /// The number of distinct keys. It reads every register, and keeps nothing.
+  [[nodiscard]] bounded<double> estimate(confidence wanted = {}) const { return this->state_.estimate(wanted); }
+};
+
+}  // namespace inkling::inline v1

@@ -1,0 +1,135 @@
+#pragma once
+
+#include <concepts>
+#include <cstddef>
+#include <cstdint>
+#include <inkling/core/bits.hpp>
+#include <inkling/simd/dispatch.hpp>
+#include <type_traits>
+
+// Kernels over six-bit fields that are packed low bit first. A lane works on a group: eight fields in six bytes.
+// They are templates so that only the files that use them compile them.
+
+namespace inkling::inline v1::detail::simd::six_bit {
+
+inline constexpr std::size_t group_fields = 8;
+inline constexpr std::size_t group_bytes = 6;
+/// The kernels read, but never write, up to this far past the last group.
+inline constexpr std::size_t padding_bytes = 4;
+
+inline constexpr std::uint64_t low_bits = 0x041041041041;
+inline constexpr std::uint64_t high_bits = low_bits << 5;
+
+/// One group in the low 48 bits of each lane.
+template <instruction_set Isa>
+INKLING_INLINE typename Isa::words load_groups(Isa /*unused*/, const std::byte* source) noexcept {
+  std::uint64_t groups[Isa::lanes];
+  for (std::size_t lane = 0; lane < Isa::lanes; ++lane) {
+    groups[lane] = load_le<std::uint64_t>(source + lane * group_bytes) & low_bits * 63;
+  }
+  return Isa::load(groups);
+}
+
+template <instruction_set Isa>
+INKLING_INLINE void store_groups(Isa /*unused*/, std::byte* target, const typename Isa::words& value) noexcept {
+  std::uint64_t groups[Isa::lanes];
+  Isa::store(groups, value);
+  for (std::size_t lane = 0; lane < Isa::lanes; ++lane) {
+    store_le(target + lane * group_bytes, static_cast<std::uint32_t>(groups[lane]));
+    store_le(target + lane * group_bytes + 4, static_cast<std::uint16_t>(groups[lane] >> 32));
+  }
+}
+
+#if INKLING_HAS_X86_SIMD
+INKLING_AVX2 inline avx2::words load_groups(avx2 /*unused*/, const std::byte* source) noexcept {
+  const __m128i spread = _mm_setr_epi8(0, 1, 2, 3, 4, 5, -1, -1, 6, 7, 8, 9, 10, 11, -1, -1);
+  const __m128i first = _mm_loadu_si128(reinterpret_cast<const __m128i*>(source));
+  const __m128i second = _mm_loadu_si128(reinterpret_cast<const __m128i*>(source + 2 * group_bytes));
+  return avx2::words(_mm256_shuffle_epi8(_mm256_set_m128i(second, first), _mm256_set_m128i(spread, spread)));
+}
+
+INKLING_AVX2 inline void store_groups(avx2 /*unused*/, std::byte* target, const avx2::words& value) noexcept {
+  const __m128i gather = _mm_setr_epi8(0, 1, 2, 3, 4, 5, 8, 9, 10, 11, 12, 13, -1, -1, -1, -1);
+  const __m256i packed = _mm256_permutevar8x32_epi32(_mm256_shuffle_epi8(value.raw, _mm256_set_m128i(gather, gather)),
+                                                     _mm256_setr_epi32(0, 1, 2, 4, 5, 6, 3, 7));
+  _mm_storeu_si128(reinterpret_cast<__m128i*>(target), _mm256_castsi256_si128(packed));
+  _mm_storel_epi64(reinterpret_cast<__m128i*>(target + 16), _mm256_extracti128_si256(packed, 1));
+}
+
+/// Spreading groups over 512 bits takes a byte permutation that the AVX-512 path does not ask of the CPU.
+template <instruction_set Isa>
+using widest_for = std::conditional_t<std::same_as<Isa, avx512>, avx2, Isa>;
+#else
+template <instruction_set Isa>
+using widest_for = Isa;
+#endif
+
+/// Sets the high bit of each field in which `left` is at least `right`.
+template <word_lanes Words>
+INKLING_INLINE Words at_least(const Words& left, const Words& right) noexcept {
+  const Words by_low_bits = (left | high_bits) - (right & (high_bits - low_bits));
+  return (by_low_bits ^ ((by_low_bits ^ left) & (left ^ right))) & high_bits;
+}
+
+/// The sum of `measure(group)` over all groups, modulo 2^64.
+template <std::invocable<std::uint64_t> Measure>
+std::uint64_t sum_over_groups(const std::byte* fields, std::size_t groups, Measure measure) noexcept {
+  return dispatch([=]<instruction_set Path>(Path) INKLING_INLINE_LAMBDA {
+    using isa = widest_for<Path>;
+    typename isa::words sums(std::uint64_t{0});
+    std::size_t group = 0;
+    for (; group + isa::lanes <= groups; group += isa::lanes) {
+      sums = sums + measure(load_groups(isa{}, fields + group * group_bytes));
+    }
+    std::uint64_t lanes[isa::lanes];
+    isa::store(lanes, sums);
+    std::uint64_t total = 0;
+    for (const std::uint64_t lane : lanes) {
+      total += lane;
+    }
+    if constexpr (isa::lanes > 1) {
+      for (; group < groups; ++group) {
+        total += measure(load_groups(scalar{}, fields + group * group_bytes));
+      }
+    }
+    return total;
+  });
+}
+
+/// How many fields hold `value`, which is below 64, or more.
+template <std::same_as<std::byte> Byte>
+std::uint64_t count_at_least(const Byte* fields, std::size_t groups, unsigned value) noexcept {
+  return sum_over_groups(fields, groups,
+                         [bar = value * low_bits]<word_lanes Words>(const Words& group) INKLING_INLINE_LAMBDA {
+                           const Words ones = at_least(group, Words(bar)) >> 5;
+                           const Words twos = ones + (ones >> 24);
+                           const Words fours = twos + (twos >> 12);
+                           return (fours + (fours >> 6)) & std::uint64_t{63};
+                         });
+}
+
+/// The sum of `unit >> field`, modulo 2^64.
+template <std::same_as<std::byte> Byte>
+std::uint64_t sum_of_halvings(const Byte* fields, std::size_t groups, std::uint64_t unit) noexcept {
+  return sum_over_groups(fields, groups, [unit]<word_lanes Words>(const Words& group) INKLING_INLINE_LAMBDA {
+    const auto halved = [&](int shift)
+                            INKLING_INLINE_LAMBDA { return Words(unit) >> ((group >> shift) & std::uint64_t{63}); };
+    return halved(0) + halved(6) + halved(12) + halved(18) + halved(24) + halved(30) + halved(36) + halved(42);
+  });
+}
+
+/// Raises each field of `target` to that of `source`.
+template <std::same_as<std::byte> Byte>
+void keep_larger(Byte* target, const Byte* source, std::size_t groups) noexcept {
+  dispatch([=]<instruction_set Path>(Path) INKLING_INLINE_LAMBDA {
+    for_each_register(
+        widest_for<Path>{}, groups, [=](instruction_set auto isa, std::size_t group) INKLING_INLINE_LAMBDA {
+          const auto ours = load_groups(isa, target + group * group_bytes);
+          const auto theirs = load_groups(isa, source + group * group_bytes);
+          const auto wins = at_least(ours, theirs);
+          store_groups(isa, target + group * group_bytes, theirs ^ ((ours ^ theirs) & ((wins << 1) - (wins >> 5))));
+        });
+  });
+}
+
+}  // namespace inkling::inline v1::detail::simd::six_bit
