@@ -1,0 +1,249 @@
+#pragma once
+
+#include <concepts>
+#include <cstdint>
+#include <inkling/core/bounded.hpp>
+#include <inkling/core/table.hpp>
+#include <inkling/core/value_codec.hpp>
+#include <inkling/frequency/detail/decay.hpp>
+#include <inkling/simd/hash_blocks.hpp>
+#include <inkling/simd/merge.hpp>
+#include <optional>
+#include <span>
+#include <string>
+
+namespace inkling::inline v1 {
+
+struct count_min_options {
+  double epsilon = 0.001;  ///< The most that an estimate is too high, as a share of the total weight.
+  double delta = 0.01;     ///< The chance that it is higher still.
+
+  friend bool operator==(const count_min_options&, const count_min_options&) = default;
+};
+
+/// The counters that `count_min` can have.
+template <class Counter>
+concept count_min_counter = std::unsigned_integral<Counter> &&
+                            (sizeof(Counter) == sizeof(std::uint32_t) || sizeof(Counter) == sizeof(std::uint64_t));
+
+namespace detail {
+
+/// `rows` rows of `width` counters, one after another.
+struct count_min_shape {
+  static constexpr std::uint64_t max_rows = 64;
+  static constexpr double min_epsilon = 1e-9;
+  /// Keys with one 64-bit hash share all their counters, however many rows there are.
+  static constexpr double min_epsilon_times_delta = 1e-17;
+
+  std::size_t width = 0;
+  std::size_t rows = 0;
+
+  /// e / epsilon by ln(1 / delta), with no call whose rounding differs between libraries.
+  static count_min_shape of(const count_min_options& goal) {
+    constexpr double euler = 2.718281828459045;
+    checked_real("epsilon", checked_probability("epsilon", goal.epsilon), min_epsilon, 1);
+    if (checked_probability("delta", goal.delta) * goal.epsilon < min_epsilon_times_delta) {
+      fail(errc::parameter,
+           {"delta is ", goal.delta, "; with an epsilon of ", goal.epsilon, ", a 64-bit hash reaches no lower than ",
+            rounded{min_epsilon_times_delta / goal.epsilon}});
+    }
+    count_min_shape shape{.width = (static_cast<std::size_t>(euler / goal.epsilon) + 1) | 1};
+    for (double failure = 1; failure > goal.delta; ++shape.rows) {
+      failure /= euler;
+    }
+    return shape;
+  }
+
+  [[nodiscard]] std::uint64_t counter_count() const noexcept { return std::uint64_t{width} * rows; }
+
+  /// Calls `visit(index)` for the key's counter in each row. The columns are the digits of hash / 2^64 in base `width`,
+  /// so rows are independent at one multiplication each. The width is odd: no bit of the hash is ever shifted out.
+  template <std::invocable<std::size_t> Visit>
+  INKLING_INLINE void for_each_index(std::uint64_t hash, Visit&& visit) const {
+    const std::size_t step = width;  // locals, which no store to a counter can change
+    const std::size_t end = step * rows;
+    for (std::size_t row_start = 0; row_start != end; row_start += step) {
+      visit(row_start + to_size(multiply_high(hash, step)));
+      hash *= step;
+    }
+  }
+
+  friend bool operator==(count_min_shape, count_min_shape) = default;
+};
+
+/// No row adds up to more than the total, so one check of the total keeps every counter from wrapping.
+template <count_min_counter Counter>
+class count_min_state {
+ public:
+  using options = count_min_options;
+  using counter_type = Counter;
+  static constexpr structure_kind kind = structure_kind::count_min;
+  static constexpr element_type element = element_type_of<Counter>();
+  static constexpr std::uint64_t max_total = static_cast<Counter>(-1);
+
+  count_min_state(const options& goal, resource_ptr resource)
+      : count_min_state(goal, count_min_shape::of(goal), resource) {}
+  count_min_state(const count_min_state& other, resource_ptr resource)
+      : goal_(other.goal_),
+        shape_(other.shape_),
+        total_(other.total_),
+        slack_(other.slack_),
+        counters_(other.counters_, resource) {}
+
+  static std::size_t heap_bytes_for(const options& goal) {
+    return checked_table_bytes(count_min_shape::of(goal).counter_count(), sizeof(Counter));
+  }
+
+  [[nodiscard]] options parameters() const noexcept { return goal_; }
+  [[nodiscard]] bool empty() const noexcept { return total_ == 0; }
+  [[nodiscard]] std::size_t heap_bytes() const noexcept { return counters_.size_bytes(); }
+  [[nodiscard]] resource_ptr resource() const noexcept { return counters_.resource(); }
+  [[nodiscard]] std::string describe() const {
+    return concat({"epsilon ", goal_.epsilon, ", delta ", goal_.delta, ", total ", total_});
+  }
+
+  // The parts, for adaptors that update them atomically.
+  [[nodiscard]] count_min_shape shape() const noexcept { return shape_; }
+  [[nodiscard]] std::span<Counter> counters() noexcept { return counters_.span(); }
+  [[nodiscard]] std::span<const Counter> counters() const noexcept { return counters_.span(); }
+  [[nodiscard]] std::uint64_t& total() noexcept { return total_; }
+  [[nodiscard]] std::uint64_t total() const noexcept { return total_; }
+  [[nodiscard]] count_slack& slack() noexcept { return slack_; }
+  [[nodiscard]] count_slack slack() const noexcept { return slack_; }
+
+  INKLING_INLINE void insert(std::uint64_t hash, std::uint64_t weight = 1) {
+    total_ = checked_total(total_, weight, max_total);
+    add(shape_, counters_.data(), hash, static_cast<Counter>(weight));
+  }
+
+  void insert_block(hash_block ready, hash_block upcoming) {
+    if (ready.size() > max_total - total_) [[unlikely]] {
+      for (const std::uint64_t hash : ready) {
+        insert(hash);  // one of these is refused
+      }
+      return;
+    }
+    total_ += ready.size();
+    const count_min_shape shape = shape_;
+    Counter* const counters = counters_.data();
+    interleave(
+        ready.size(), [=](std::size_t key) INKLING_INLINE_LAMBDA { add(shape, counters, ready[key], 1); },
+        heap_bytes() <= simd::cached_table_bytes ? 0 : upcoming.size(),
+        [=](std::size_t key) INKLING_INLINE_LAMBDA {
+          shape.for_each_index(upcoming[key],
+                               [=](std::size_t index) INKLING_INLINE_LAMBDA { simd::prefetch(counters + index); });
+        });
+  }
+
+  [[nodiscard]] INKLING_INLINE bounded<std::uint64_t> estimate(std::uint64_t hash) const noexcept {
+    std::uint64_t smallest = max_total;
+    shape_.for_each_index(hash, [&](std::size_t index) INKLING_INLINE_LAMBDA {
+      smallest = counters_[index] < smallest ? counters_[index] : smallest;
+    });
+    return answer(smallest, total_);
+  }
+
+  /// The estimate for a key whose smallest counter is `smallest`. It reads only the options and the slack.
+  [[nodiscard]] bounded<std::uint64_t> answer(std::uint64_t smallest, std::uint64_t total) const noexcept {
+    const std::uint64_t slack = slack_.ceiling();
+    // After a decay the true counts have fractions, so the overcount rounds up.
+    const std::uint64_t overcount =
+        multiply_high(saturating_sum(total, slack), to_fraction(goal_.epsilon)) + (slack != 0 ? 1 : 0);
+    const std::uint64_t ceiling = saturating_sum(smallest, slack);
+    return {.value = ceiling, .lower = smallest > overcount ? smallest - overcount : 0, .upper = ceiling};
+  }
+
+  void decay(double factor) {
+    if (decays(factor)) {
+      decay_pass pass(factor);
+      for (Counter& counter : counters_) {
+        counter = static_cast<Counter>(pass.scaled(counter));
+      }
+      total_ = pass.scaled(total_);
+      slack_ = pass.slack_after(slack_);
+    }
+  }
+
+  void clear() noexcept {
+    counters_.zero();
+    total_ = 0;
+    slack_ = {};
+  }
+
+  void merge(const count_min_state& other) {
+    if (goal_ != other.goal_ || shape_ != other.shape_) {
+      fail(errc::incompatible,
+           {"cannot merge sketches of ", describe(), " and ", other.describe(), "; both need the same options"});
+    }
+    total_ = checked_total(total_, other.total_, max_total);
+    slack_ = slack_ + other.slack_;
+    const std::size_t words = heap_bytes() / sizeof(std::uint64_t);
+    simd::merge_words(counters_.data(), other.counters_.data(), words, simd::plus);
+    if (heap_bytes() % sizeof(std::uint64_t) != 0) {
+      counters_[counters_.size() - 1] += other.counters_[counters_.size() - 1];
+    }
+  }
+
+  void save(byte_writer& out) const {
+    out.fixed(goal_.epsilon);
+    out.fixed(goal_.delta);
+    out.varint(shape_.width);
+    out.varint(shape_.rows);
+    out.varint(total_);
+    slack_.save(out);
+    for (const Counter counter : counters_) {
+      out.varint(counter);
+    }
+  }
+
+  static std::optional<count_min_state> load(byte_reader& in, resource_ptr resource) {
+    const options goal{in.probability("epsilon"), in.probability("delta")};
+    const count_min_shape shape{to_size(in.varint("the width", 1, UINT32_MAX)),
+                                to_size(in.varint("the row count", 1, count_min_shape::max_rows))};
+    const std::uint64_t total = in.varint("the total weight", 0, max_total);
+    const count_slack slack = count_slack::load(in);
+    in.require(shape.width % 2 == 1, {"the width is ", shape.width, "; it must be odd"});
+    in.require(
+        shape.counter_count() <= max_table_bytes / sizeof(Counter),
+        {"the sketch has ", shape.counter_count(), " counters; the limit is ", max_table_bytes / sizeof(Counter)});
+    if (!in.holds(shape.counter_count())) {
+      return std::nullopt;
+    }
+    count_min_state state(goal, shape, resource);
+    state.total_ = total;
+    state.slack_ = slack;
+    for (std::size_t row = 0; row < shape.rows; ++row) {
+      std::uint64_t unspent = total;
+      for (Counter& counter : state.counters().subspan(row * shape.width, shape.width)) {
+        const std::uint64_t count = in.varint();
+        if (count > unspent) {
+          in.refuse({"row ", row, " adds up to more than the total weight of ", total});
+          return std::nullopt;
+        }
+        counter = static_cast<Counter>(count);
+        unspent -= count;
+      }
+    }
+    return state;
+  }
+
+  friend bool operator==(const count_min_state&, const count_min_state&) = default;
+
+ private:
+  count_min_state(const options& goal, count_min_shape shape, resource_ptr resource)
+      : goal_(goal), shape_(shape), counters_(shape.counter_count(), resource) {}
+
+  INKLING_INLINE static void add(count_min_shape shape, Counter* counters, std::uint64_t hash,
+                                 Counter weight) noexcept {
+    shape.for_each_index(hash, [=](std::size_t index) INKLING_INLINE_LAMBDA { counters[index] += weight; });
+  }
+
+  options goal_;
+  count_min_shape shape_;
+  alignas(sizeof(std::uint64_t)) std::uint64_t total_ = 0;  // as std::atomic_ref needs on 32-bit targets
+  count_slack slack_;
+  table<Counter> counters_;
+};
+
+}  // namespace detail
+}  // namespace inkling::inline v1
