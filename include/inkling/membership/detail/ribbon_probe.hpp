@@ -1,0 +1,195 @@
+#pragma once
+
+#include <algorithm>
+#include <concepts>
+#include <cstddef>
+#include <cstdint>
+#include <inkling/core/byte_reader.hpp>
+#include <inkling/membership/detail/ribbon_layers.hpp>
+#include <inkling/simd/parities.hpp>
+#include <optional>
+#include <span>
+#include <string>
+
+namespace inkling::inline v1 {
+
+struct ribbon_filter_options {
+  double false_positive_rate = 0.01;  ///< From 1e-9 up, and below 1.
+
+  friend bool operator==(const ribbon_filter_options&, const ribbon_filter_options&) = default;
+};
+
+namespace detail {
+
+/// The sizes of a Ribbon filter's parts. The solution is in blocks of 64 slots, with one word for each column (a bit
+/// of the fingerprint). The first blocks are narrow by one column, which gives the rates between powers of two.
+struct ribbon_shape {
+  static constexpr std::size_t max_columns = 32;
+  static constexpr std::uint64_t max_buckets = std::uint64_t{1} << 26;
+  static constexpr std::uint64_t blocks_per_bucket = ribbon_bucket_starts / ribbon_width;
+
+  ribbon_filter_options goal;
+  std::uint64_t size = 0;
+  std::uint64_t columns = 1;
+  std::uint64_t layers = 0;
+  std::uint64_t buckets = 0;
+  std::uint64_t narrow_blocks = 0;
+
+  /// The last bucket's equations reach into one more block.
+  [[nodiscard]] std::uint64_t blocks() const noexcept { return buckets * blocks_per_bucket + 1; }
+  [[nodiscard]] INKLING_INLINE std::size_t columns_of(std::uint64_t block) const noexcept {
+    return to_size(columns - (block < narrow_blocks ? 1 : 0));
+  }
+  [[nodiscard]] INKLING_INLINE std::uint64_t offset_of(std::uint64_t block) const noexcept {
+    return 8 * (block * columns - (block < narrow_blocks ? block : narrow_blocks));
+  }
+  [[nodiscard]] std::uint64_t codes_offset() const noexcept {
+    return offset_of(blocks()) + 8 * (simd::parity_group - 1);
+  }
+  [[nodiscard]] std::uint64_t entries_offset() const noexcept {
+    return codes_offset() + ribbon_layers::code_bytes(buckets);
+  }
+  [[nodiscard]] std::uint64_t byte_count() const noexcept {
+    return size == 0 ? 0 : entries_offset() + layers * ribbon_layers::entry_bytes;
+  }
+
+  friend bool operator==(const ribbon_shape&, const ribbon_shape&) = default;
+};
+
+/// Reads a Ribbon filter, wherever it lies. An empty filter has no bytes.
+class ribbon_probe {
+ public:
+  ribbon_probe(const ribbon_shape& shape, const std::byte* bytes) noexcept
+      : shape_(shape),
+        bytes_(bytes),
+        layers_(shape.size == 0 ? ribbon_layers(nullptr, nullptr, 0)
+                                : ribbon_layers(bytes + shape.codes_offset(), bytes + shape.entries_offset(),
+                                                to_size(shape.layers))) {}
+
+  static std::optional<ribbon_probe> parse(byte_reader& in) {
+    ribbon_shape shape{.goal = {in.probability("false_positive_rate")}};
+    shape.size = in.varint("the key count", 0, max_static_keys);
+    if (shape.size != 0) {
+      shape.columns = in.varint("the column count", 1, ribbon_shape::max_columns);
+      shape.layers = in.varint("the layer count", 1, ribbon_layers::max_count);
+      shape.buckets = in.varint("the bucket count", shape.layers, ribbon_shape::max_buckets);
+      shape.narrow_blocks = in.varint("the count of narrow blocks", 0, shape.blocks() - 1);
+    }
+    in.align_table();
+    const std::span<const std::byte> bytes = in.bytes(shape.byte_count());
+    if (!in.ok()) {
+      return std::nullopt;
+    }
+    const ribbon_probe probe(shape, bytes.data());
+    std::uint64_t buckets = 0;
+    for (std::size_t layer = 0; layer < shape.layers; ++layer) {
+      in.require(probe.layers_.buckets(layer) != 0, {"layer ", layer, " has no bucket; it needs at least one"});
+      buckets += probe.layers_.buckets(layer);
+    }
+    in.require(buckets == shape.buckets, {"the layers have ", buckets, " buckets; the frame claims ", shape.buckets});
+    return in.ok() ? std::optional(probe) : std::nullopt;
+  }
+
+  void save(byte_writer& out) const {
+    out.fixed(shape_.goal.false_positive_rate);
+    out.varint(shape_.size);
+    if (!empty()) {
+      out.varint(shape_.columns);
+      out.varint(shape_.layers);
+      out.varint(shape_.buckets);
+      out.varint(shape_.narrow_blocks);
+    }
+    out.align_table();
+    out.bytes(bytes());
+  }
+
+  [[nodiscard]] ribbon_probe at(const std::byte* copy) const noexcept { return {shape_, copy}; }
+  [[nodiscard]] ribbon_probe emptied() const noexcept { return {{.goal = shape_.goal}, nullptr}; }
+  [[nodiscard]] bool has_shape_of(const ribbon_probe& other) const noexcept { return shape_ == other.shape_; }
+  [[nodiscard]] std::span<const std::byte> bytes() const noexcept { return {bytes_, to_size(shape_.byte_count())}; }
+  [[nodiscard]] ribbon_filter_options parameters() const noexcept { return shape_.goal; }
+  [[nodiscard]] std::uint64_t size() const noexcept { return shape_.size; }
+  [[nodiscard]] bool empty() const noexcept { return shape_.size == 0; }
+  [[nodiscard]] std::string describe() const {
+    return concat({shape_.size, " keys, rate ", shape_.goal.false_positive_rate});
+  }
+
+  /// A query that a narrow block answers is twice as likely to match.
+  [[nodiscard]] double false_positive_rate() const noexcept {
+    std::uint64_t narrow = 0;
+    layers_.for_each_share([&](std::uint64_t bucket, std::uint64_t share) {
+      narrow += bucket * ribbon_shape::blocks_per_bucket < shape_.narrow_blocks ? share : 0;
+    });
+    const double narrow_share = static_cast<double>(narrow) / static_cast<double>(ribbon_layers::whole_share);
+    return empty() ? 0 : (1 + narrow_share) / static_cast<double>(std::uint64_t{1} << shape_.columns);
+  }
+
+  [[nodiscard]] INKLING_INLINE bool may_contain(std::uint64_t hash) const noexcept {
+    return !empty() && matches(simd::baseline{}, layers_.settled(layers_.first_place(hash)));
+  }
+
+  std::size_t may_contain_block(std::same_as<hash_block> auto ready, hash_block upcoming,
+                                std::uint8_t* answers) const noexcept {
+    if (empty()) {
+      std::fill_n(answers, ready.size(), 0);
+      return 0;
+    }
+    const std::size_t ahead = bytes().size() <= simd::cached_table_bytes ? 0 : upcoming.size();
+    return simd::dispatch([=, filter = *this](simd::instruction_set auto isa) INKLING_INLINE_LAMBDA {
+      // One key in 17 is bumped. Those are listed and settled apart, so that the others meet no branch.
+      ribbon_place places[block_keys];
+      std::uint16_t bumped[block_keys];
+      std::size_t bumped_count = 0;
+      for (std::size_t index = 0; index < ready.size(); ++index) {
+        places[index] = filter.layers_.first_place(ready[index]);
+        bumped[bumped_count] = static_cast<std::uint16_t>(index);
+        bumped_count += filter.layers_.is_bumped(places[index].start) ? 1U : 0U;
+      }
+      for (const std::size_t index : std::span(bumped, bumped_count)) {
+        places[index] = filter.layers_.settled(places[index]);
+        filter.prefetch(places[index].start);
+      }
+      std::size_t hits = 0;
+      interleave(
+          ready.size(),
+          [&](std::size_t index) INKLING_INLINE_LAMBDA {
+            const bool hit = filter.matches(isa, places[index]);
+            answers[index] = hit ? 1 : 0;
+            hits += hit ? 1 : 0;
+          },
+          ahead,
+          [&](std::size_t index)
+              INKLING_INLINE_LAMBDA { filter.prefetch(filter.layers_.first_place(upcoming[index]).start); });
+      return hits;
+    });
+  }
+
+ private:
+  template <simd::instruction_set Isa>
+  [[nodiscard]] INKLING_INLINE bool matches(Isa isa, const ribbon_place& place) const noexcept {
+    const std::uint64_t block = place.start / ribbon_width;
+    const std::uint64_t shift = place.start % ribbon_width;
+    const std::size_t columns = shape_.columns_of(block);
+    const std::byte* const words = bytes_ + to_size(shape_.offset_of(block));
+    const std::uint64_t row = ribbon_row(place.hash);
+    const std::uint64_t sums =
+        simd::row_parities(isa, words, row << shift, words + 8 * columns, row >> 1 >> (shift ^ 63), columns);
+    return ((sums ^ fingerprint_bits(place.hash)) & ((std::uint64_t{1} << columns) - 1)) == 0;
+  }
+
+  INKLING_INLINE void prefetch(std::uint64_t start) const noexcept {
+    const std::byte* const words = bytes_ + to_size(shape_.offset_of(start / ribbon_width));
+    const std::size_t last = 16 * to_size(shape_.columns) - 1;
+    for (std::size_t offset = 0; offset < last; offset += cache_line_bytes) {
+      simd::prefetch(words + offset);
+    }
+    simd::prefetch(words + last);
+  }
+
+  ribbon_shape shape_;
+  const std::byte* bytes_;
+  ribbon_layers layers_;
+};
+
+}  // namespace detail
+}  // namespace inkling::inline v1
