@@ -1,0 +1,17 @@
+inkling_require_benchmark()
+
+file(GLOB support CONFIGURE_DEPENDS support/*.cpp)
+inkling_glob(sources */*_bench.cpp)
+add_executable(inkling_bench ${support} ${sources})
+target_include_directories(inkling_bench PRIVATE .)
+target_link_libraries(inkling_bench PRIVATE inkling_program benchmark::benchmark)
+inkling_unity(inkling_bench)
+
+find_path(INKLING_BOOST_DIR boost/bloom.hpp DOC "The include folder of Boost 1.89 or later")
+if(INKLING_BOOST_DIR)
+  target_include_directories(inkling_bench SYSTEM PRIVATE "${INKLING_BOOST_DIR}")
+  target_compile_definitions(inkling_bench PRIVATE INKLING_BENCH_BOOST=1)
+else()
+  message(NOTICE "inkling: Boost.Bloom (Boost 1.89 or later) was not found; its benchmark rows are left out")
+  target_compile_definitions(inkling_bench PRIVATE INKLING_BENCH_BOOST=0)
+endif()

@@ -1,0 +1,67 @@
+#!/usr/bin/env bash
+# lint [CHECK...]: the checks that run no program of ours.
+# shellcheck source=cmake/scripts/common.sh
+source "$(dirname "${BASH_SOURCE[0]}")/common.sh"
+
+cd "$root" || exit
+warnings=(-std=c++20 -Wall -Wextra -Wpedantic -Wconversion -Wshadow -Iinclude)
+
+# files PATTERN [FIND_TESTS...]: the project's files of that name, one a line, narrowed by INKLING_ONLY.
+files() {
+  find .ci README.md bench cmake docs include tests -type f -name "$@" | sort | { grep -E "${INKLING_ONLY-}" || true; }
+}
+
+# for_each COMMAND...: runs the command on each line of standard input, several at once.
+for_each() { xargs --no-run-if-empty --delimiter='\n' --max-args=1 --max-procs="$jobs" "$@"; }
+
+lint_format() {
+  need clang-format-19
+  files '*.[ch]pp' | xargs --no-run-if-empty clang-format-19 --dry-run -Werror
+}
+
+lint_scripts() {
+  need shellcheck mypy
+  { files '*.sh' && echo .ci/run; } | xargs shellcheck --external-sources --source-path=SCRIPTDIR
+  # One folder at a time, as the scripts are no package. Their third-party imports exist only where they run.
+  local folder
+  files '*.py' | sed 's|/[^/]*$||' | sort -u | while read -r folder; do
+    mypy --strict --ignore-missing-imports "--cache-dir=$build/mypy" "$folder"/*.py
+  done
+}
+
+lint_headers() {
+  need libxxhash-dev
+  files '*.hpp' -path 'include/*' |
+    for_each "${CXX:-c++}" "${warnings[@]}" -Werror -fsyntax-only -xc++ /dev/null -include
+}
+
+lint_docs() {
+  need python3 libxxhash-dev
+  local pages
+  mapfile -t pages < <(files '*.md')
+  rm -rf "$build/doc-blocks"
+  python3 cmake/scripts/doc_blocks.py "$build/doc-blocks" "${pages[@]}"
+  # A page may name a value only to show what it is.
+  find "$build/doc-blocks" -name '*.cpp' | sort -r | for_each "${CXX:-c++}" "${warnings[@]}" -Werror -fsyntax-only \
+    -Wno-unused-variable -Wno-unused-but-set-variable -Wno-unused-local-typedefs -Wno-unused-result
+}
+
+# The lint preset makes one translation unit of each program, since most of clang-tidy's time goes to shared headers.
+lint_tidy() {
+  need clang-19 clang-tidy-19 python3 catch2 libbenchmark-dev libsimde-dev libopenmpi-dev
+  want_boost_bloom
+  configure lint
+  local tidy=(clang-tidy-19 --quiet "--config-file=$root/.clang-tidy" --extra-arg=-fno-caret-diagnostics)
+  local database=$build/lint/compile_commands.json units source status=0
+  mapfile -t units < <(sed -n 's/^ *"file": "\([^"]*\)".*/\1/p' "$database" | sort -u)
+  printf '%s\n' "${units[@]}" | for_each "${tidy[@]}" -p "$build/lint" || status=1
+
+  # Sources that the build leaves to scripts get the common flags.
+  files '*.cpp' -not -path 'tests/compile_fail/*' -not -path tests/support/main.cpp | while read -r source; do
+    grep -qF "$root/$source" "$database" "${units[@]}" || echo "$source"
+  done | xargs --no-run-if-empty --max-procs="$jobs" -I{} "${tidy[@]}" "$root/{}" -- "${warnings[@]}" -Itests \
+    -Idocs/examples || status=1
+  return "$status"
+}
+
+run_steps lint "format scripts headers docs tidy" "$@"

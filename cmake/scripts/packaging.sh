@@ -1,0 +1,141 @@
+#!/usr/bin/env bash
+# packaging [WAY...]: installs inkling each way in an empty folder, builds log_report there and runs it.
+# shellcheck source=cmake/scripts/common.sh
+source "$(dirname "${BASH_SOURCE[0]}")/common.sh"
+
+has make || need make
+need libxxhash-dev
+work=$(mktemp -d)
+trap 'rm -rf "$work"' EXIT
+cxx=("${CXX:-c++}" -std=c++20 -pthread)
+version=$(sed -En 's/^#define INKLING_VERSION_(MAJOR|MINOR|PATCH) //p' "$root/include/inkling/core/config.hpp" | paste -sd.)
+
+# enter NAME: moves to a new folder that holds a user's project and nothing of the library.
+enter() {
+  mkdir "$work/$1"
+  cd "$work/$1" || exit
+  cp -r "$root/cmake/consumer/CMakeLists.txt" "$root/docs/examples/log_report" "$root"/docs/examples/*.hpp .
+}
+
+# try PROGRAM: it must find the one path that makes up half of a log.
+try() {
+  local line
+  for ((line = 0; line < 1000; line++)); do
+    printf '10.0.0.%d - - [01/Jan/2026:00:00:00 +0000] "GET /%s HTTP/1.1" 200 %d\n' $((line % 200)) "page$line" "$line"
+    printf '10.0.1.%d - - [01/Jan/2026:00:00:00 +0000] "GET /busiest HTTP/1.1" 200 512\n' $((line % 200))
+  done >access.log
+  "$1" access.log >report.txt
+  grep /busiest report.txt || die "the report lacks the busiest path: $(<report.txt)"
+}
+
+# with_compiler FLAGS...
+with_compiler() {
+  "${cxx[@]}" "$@" -I. log_report/*.cpp -o report
+  try ./report
+}
+
+# with_cmake CMAKE_ARGS...
+with_cmake() {
+  rm -rf out
+  cmake -S . -B out -DCMAKE_UNITY_BUILD=ON "$@" >/dev/null
+  cmake --build out --parallel "$jobs" >/dev/null
+  try out/log_report
+}
+
+# found_in PREFIX: the last with_cmake took inkling from there, not from elsewhere on the machine.
+found_in() { grep -q "^inkling_DIR:PATH=$1" out/CMakeCache.txt || die "inkling was not found in $1"; }
+
+packaging_include() {
+  enter include
+  cp -r "$root/include" inkling-include
+  with_compiler -O2 -Iinkling-include
+}
+
+packaging_install() {
+  has pkg-config || need pkg-config
+  enter install
+  cmake -S "$root" -B library >/dev/null
+  cmake --install library --prefix "$PWD/installed" >/dev/null
+  (cd library && cpack -G TGZ >/dev/null)
+  tar -xzf "library/inkling-$version.tar.gz"
+  mv installed moved
+  rm -r library
+  diff -r moved "inkling-$version"
+  if grep -rlF -e "$root/" -e "$work" moved; then die "those installed files hold an absolute path"; fi
+
+  with_cmake "-DCMAKE_PREFIX_PATH=$PWD/moved"
+  found_in "$PWD/moved"
+  local flags
+  flags=$(PKG_CONFIG_PATH=$PWD/inkling-$version/share/pkgconfig pkg-config --cflags --libs "inkling = $version")
+  read -ra flags <<<"$flags"
+  with_compiler "${flags[@]}"
+}
+
+packaging_fetch() {
+  has git || need git
+  enter fetch
+  # A repository of the files as they are now, committed or not.
+  mkdir origin
+  cp -r "$root"/{CMakeLists.txt,LICENSE,bench,cmake,docs,include,tests} origin
+  git -C origin init --quiet --initial-branch=main
+  git -C origin add .
+  git -C origin -c user.name=inkling -c user.email=inkling@example.com -c commit.gpgsign=false commit --quiet -m Snapshot
+  with_cmake "-DFROM_GIT=file://$PWD/origin"
+  with_cmake "-DFROM_FOLDER=$PWD/origin"
+  cmake --install out --prefix "$PWD/parent" >/dev/null
+  [[ ! -e parent ]] || die "inkling adds install rules to its parent"
+}
+
+# vcpkg and Conan run with no network, on stand-ins for their xxhash packages.
+package_managers() {
+  conda_tools package-managers conan vcpkg
+  tools=$build/tools/package-managers
+  INKLING_XXHASH_HEADER=$(installed_xxhash)
+  export INKLING_XXHASH_HEADER
+}
+
+packaging_vcpkg() {
+  need git curl zip unzip ninja-build pkg-config
+  package_managers
+  enter vcpkg
+  grep -qF "\"version\": \"$version\"" "$root/cmake/vcpkg/inkling/vcpkg.json" || die "the port's version is not $version"
+  export VCPKG_ROOT=$PWD/vcpkg VCPKG_FORCE_SYSTEM_BINARIES=1 VCPKG_DISABLE_METRICS=1
+  cp -r "$tools/share/vcpkg" .
+  "$tools/bin/vcpkg" install inkling "--overlay-ports=$root/cmake/vcpkg" "--overlay-ports=$root/cmake/stand_ins/vcpkg" \
+    --enforce-port-checks --no-downloads --x-asset-sources=x-block-origin --binarysource=clear
+  with_cmake --toolchain "$VCPKG_ROOT/scripts/buildsystems/vcpkg.cmake"
+  found_in "$VCPKG_ROOT"
+}
+
+packaging_conan() {
+  package_managers
+  enter conan
+  export CONAN_HOME=$PWD/home
+  local conan=$tools/bin/conan offline=(--no-remote -s compiler.cppstd=20 -vwarning)
+  mkdir home
+  echo '{"remotes": []}' >home/remotes.json
+  "$conan" profile detect -verror >/dev/null
+  "$conan" create "$root/cmake/stand_ins/conan" "${offline[@]}"
+  cp -r "$root/cmake/conan/test_package" . # it is built where it lies
+  "$conan" create "$root/cmake/conan" "--test-folder=$PWD/test_package" "${offline[@]}"
+  "$conan" install "--requires=inkling/$version" -g CMakeDeps -g CMakeToolchain --output-folder=generated "${offline[@]}"
+  with_cmake --toolchain "$PWD/generated/conan_toolchain.cmake" -DCMAKE_BUILD_TYPE=Release
+  found_in "$PWD/generated"
+}
+
+packaging_single() {
+  enter single
+  bash "$root/cmake/run.sh" single-headers headers
+  mkdir trap
+  echo '#error "a single header reached for the installed xxhash.h"' >trap/xxhash.h
+  local check=("${cxx[@]}" -Itrap -Wall -Wextra -Wpedantic -Wconversion -Wshadow -Werror -fsyntax-only -xc++)
+  # Each alone; then all, in both orders, so that every two meet both ways round.
+  printf '%s\n' headers/*.hpp | xargs --max-args=1 --max-procs="$jobs" "${check[@]}" /dev/null -include
+  printf '#include "%s"\n' headers/*.hpp | "${check[@]}" -
+  printf '#include "%s"\n' headers/*.hpp | tac | "${check[@]}" -
+
+  sed -i 's|^#include <inkling/.*|#include "headers/inkling.hpp"|' ./*.hpp log_report/*.[ch]pp
+  with_compiler -Itrap
+}
+
+run_steps packaging "include install fetch vcpkg conan single" "$@"
