@@ -1,0 +1,33 @@
+#pragma once
+
+#include <inkling/quantile/detail/ddsketch_state.hpp>
+#include <inkling/quantile/detail/quantile_facade.hpp>
+#include <vector>
+
+namespace inkling::inline v1 {
+
+/// Quantiles with a relative error in the value: the choice for latencies and sizes.
+/// Guarantee: `quantile` is within `relative_accuracy` of the true value, for any input and through any merges. Past
+/// `max_bins` the smallest magnitudes collapse into one bin, whose bounds widen to stay true. `rank` has no guarantee.
+/// Cost: 8 bytes a bin, and 115 bins for each power of ten at 1%. An insert takes constant time.
+/// Paper: Masson, Rim and Lee, "DDSketch: A Fast and Fully-Mergeable Quantile Sketch with Relative-Error Guarantees",
+/// 2019.
+///
+///     inkling::ddsketch<> latency({.relative_accuracy = 0.01});
+///     latency.insert(12.5);
+///     std::cout << latency.quantile(0.99);
+template <sketch_number T = double>
+class ddsketch : public detail::quantile_facade<ddsketch<T>, detail::ddsketch_state<T>> {
+ public:
+  using ddsketch::quantile_facade::quantile_facade;
+
+  /// The values times their weights, added in double precision in the order they came. 0 when empty.
+  [[nodiscard]] double sum() const noexcept { return this->state_.sum(); }
+
+  /// The bins that hold anything, in rising order. Zeros have a bin of their own.
+  [[nodiscard]] std::vector<ddsketch_bin> bins() const { return this->state_.bins(); }
+};
+
+ddsketch(const ddsketch_options&) -> ddsketch<>;
+
+}  // namespace inkling::inline v1

@@ -1,0 +1,166 @@
+#pragma once
+
+#include <cmath>
+#include <cstdint>
+#include <inkling/quantile/detail/quantile_facade.hpp>
+#include <inkling/quantile/detail/sort.hpp>
+#include <span>
+#include <vector>
+
+namespace inkling::inline v1::detail {
+
+/// Neighbouring values, as their mean and number.
+struct centroid {
+  double mean = 0;
+  std::uint64_t weight = 0;
+  bool is_point = true;  ///< All of them equal the mean, so nothing is to be interpolated across them.
+
+  friend bool operator==(const centroid&, const centroid&) = default;
+};
+
+/// The k2 scale: a centroid spans at most a fixed step of log(q / (1 - q)). The step is that of DataSketches, so that
+/// `compression` means the same there.
+class k2_scale {
+ public:
+  k2_scale(std::uint64_t compression, std::uint64_t count) noexcept : count_(count) {
+    const auto width = static_cast<double>(2 * compression);
+    const auto total = static_cast<double>(count);
+    step_ = (4 * std::log(total > width ? total / width : 1) + 24) / width;
+    growth_ = std::exp(step_);
+  }
+
+  /// The most that a centroid may weigh with `before` on its left. The first and the last value stay alone.
+  [[nodiscard]] std::uint64_t weight_limit(std::uint64_t before) const noexcept {
+    const auto left = static_cast<double>(before);
+    const auto right = static_cast<double>(count_ - before);
+    const double limit = left * (growth_ - 1) * right / (right + left * growth_);
+    return limit < right - 1 ? static_cast<std::uint64_t>(limit) : count_ - before - 1;
+  }
+
+  /// Two neighbours span more than a step between them, and the whole scale is 2 log(count) long.
+  [[nodiscard]] std::size_t most_centroids() const noexcept {
+    return static_cast<std::size_t>(4 * std::log(static_cast<double>(count_)) / step_) + 8;
+  }
+
+ private:
+  std::uint64_t count_;
+  double step_;
+  double growth_;
+};
+
+inline void sort_centroids(std::span<centroid> centroids) noexcept {
+  sort_values(centroids.data(), centroids.size(),
+              [](const centroid& left, const centroid& right) { return left.mean < right.mean; });
+}
+
+/// Joins sorted `centroids` and sorted single `values` into as few centroids as the scale allows, and gives each to
+/// `emit`. `largest` bounds their magnitudes.
+template <std::invocable<const centroid&> Emit>
+void cluster(std::span<const centroid> centroids, std::span<const double> values, const k2_scale& scale, double largest,
+             Emit emit) {
+  const double shrink = largest > 0x1p950 ? 0x1p-70 : 1;  // so that no weighted sum overflows
+  std::size_t next_centroid = 0;
+  std::size_t next_value = 0;
+  std::uint64_t before = 0;
+  const auto value_is_next = [&] {
+    return next_value < values.size() &&
+           (next_centroid == centroids.size() || values[next_value] < centroids[next_centroid].mean);
+  };
+  while (next_centroid < centroids.size() || next_value < values.size()) {
+    centroid joined = value_is_next() ? centroid{values[next_value++], 1} : centroids[next_centroid++];
+    const std::uint64_t limit = scale.weight_limit(before);
+    const double origin = joined.mean * shrink;
+    double last = joined.mean;
+    double excess = 0;  // over the first mean, which keeps the digits of large, close values
+    while (joined.weight < limit) {
+      if (value_is_next()) {
+        last = values[next_value++];
+        excess += last * shrink - origin;
+        ++joined.weight;
+      } else if (next_centroid < centroids.size() && centroids[next_centroid].weight <= limit - joined.weight) {
+        const centroid& added = centroids[next_centroid++];
+        last = added.mean;
+        excess += (last * shrink - origin) * static_cast<double>(added.weight);
+        joined.weight += added.weight;
+        joined.is_point = joined.is_point && added.is_point;
+      } else {
+        break;
+      }
+    }
+    if (last != joined.mean) {
+      joined.mean = clamped((origin + excess / static_cast<double>(joined.weight)) / shrink, joined.mean, last);
+      joined.is_point = false;
+    }
+    before += joined.weight;
+    emit(joined);
+  }
+}
+
+/// A digest's distribution, as straight lines between knots. A centroid's mean lies at the middle of its weight; a
+/// point is a step.
+class centroid_curve {
+ public:
+  centroid_curve(std::span<const centroid> centroids, double least, double greatest, std::uint64_t count)
+      : count_(count) {
+    knots_.reserve(2 * centroids.size() + 2);
+    knots_.push_back({0, least});
+    std::uint64_t before = 0;
+    for (const centroid& next : centroids) {
+      if (next.is_point) {
+        knots_.push_back({share_of(before, count), next.mean});
+        knots_.push_back({share_of(before + next.weight, count), next.mean});
+      } else {
+        knots_.push_back({(share_of(before, count) + share_of(before + next.weight, count)) / 2, next.mean});
+      }
+      before += next.weight;
+    }
+    knots_.push_back({1, greatest});
+  }
+
+  [[nodiscard]] double quantile(double q) const noexcept {
+    if (q == 1 || q <= share_of(1, count_)) {
+      return q == 1 ? knots_.back().value : knots_.front().value;
+    }
+    const knot* right = first_where([q](const knot& next) { return next.share >= q; });
+    const knot* left = right - 1;
+    const double part = (q - left->share) / (right->share - left->share);
+    return clamped(std::lerp(left->value, right->value, part), left->value, right->value);
+  }
+
+  [[nodiscard]] double rank(double value) const noexcept {
+    if (value < knots_.front().value || value >= knots_.back().value) {
+      return value < knots_.front().value ? 0 : 1;
+    }
+    const knot* right = first_where([value](const knot& next) { return next.value > value; });
+    const knot* left = right - 1;
+    const double shrink = is_finite(right->value - left->value) ? 1 : 0.5;
+    const double part = (value * shrink - left->value * shrink) / (right->value * shrink - left->value * shrink);
+    return clamped(left->share + part * (right->share - left->share), left->share, right->share);
+  }
+
+ private:
+  struct knot {
+    double share;
+    double value;
+  };
+
+  /// Never the first knot, and the last if no other will do.
+  template <std::predicate<const knot&> Test>
+  [[nodiscard]] const knot* first_where(Test is_past) const noexcept {
+    std::size_t first = 1;
+    for (std::size_t last = knots_.size() - 1; first < last;) {
+      const std::size_t middle = first + (last - first) / 2;
+      if (is_past(knots_[middle])) {
+        last = middle;
+      } else {
+        first = middle + 1;
+      }
+    }
+    return &knots_[first];
+  }
+
+  std::vector<knot> knots_;
+  std::uint64_t count_;
+};
+
+}  // namespace inkling::inline v1::detail

@@ -1,0 +1,180 @@
+#pragma once
+
+#include <bit>
+#include <concepts>
+#include <cstdint>
+#include <functional>
+#include <inkling/core/table.hpp>
+#include <inkling/quantile/detail/quantile_facade.hpp>
+#include <inkling/quantile/detail/sort.hpp>
+#include <memory_resource>
+#include <span>
+#include <type_traits>
+#include <vector>
+
+namespace inkling::inline v1::detail {
+
+inline constexpr std::uint64_t kll_min_k = 8;
+inline constexpr std::uint64_t kll_max_k = 65535;
+inline constexpr unsigned kll_max_height = 64;
+
+/// What a level `depth` below the top may hold: k (2/3)^depth to the nearest, and at least 8, as in DataSketches.
+constexpr std::size_t kll_level_capacity(std::uint64_t k, unsigned depth) noexcept {
+  constexpr unsigned deepest = 23;  // even the largest k is under 8 there
+  std::uint64_t divisor = 1;
+  for (unsigned step = 0; step < depth && step < deepest; ++step) {
+    divisor *= 3;
+  }
+  const std::uint64_t capacity = depth < deepest ? ((2 * k << depth) / divisor + 1) / 2 : 0;
+  return to_size(capacity > kll_min_k ? capacity : kll_min_k);
+}
+
+/// KLL's values in one array: three `reserved` places, then the levels from the top down. A value on level h stands for
+/// 2^h. The levels below `base()` are empty, the base is in arrival order, and those above it are sorted. Nothing here
+/// throws but for want of memory or in a copy of a value.
+template <std::copyable T, std::predicate<const T&, const T&> Compare>
+class kll_levels {
+ public:
+  static constexpr std::size_t reserved = 3;
+  static constexpr bool plain_numbers =
+      sketch_number<T> && (std::same_as<Compare, std::less<T>> || std::same_as<Compare, std::less<>>);
+
+  kll_levels(Compare less, resource_ptr resource) : items(resource), less_(std::move(less)) {}
+  kll_levels(const kll_levels& other, std::size_t capacity, resource_ptr resource)
+      : items(resource), shape_(other.shape_), less_(other.less_) {
+    items.reserve(capacity);
+    items.insert(items.end(), other.items.begin(), other.items.end());
+  }
+
+  std::pmr::vector<T> items;  // NOLINT(misc-non-private-member-variables-in-classes): the state appends to it
+
+  [[nodiscard]] INKLING_INLINE bool less(const T& left, const T& right) const { return less_(left, right); }
+  [[nodiscard]] const Compare& comparison() const noexcept { return less_; }
+  [[nodiscard]] unsigned height() const noexcept { return shape_.height; }
+  [[nodiscard]] unsigned base() const noexcept { return shape_.base; }
+  [[nodiscard]] std::size_t size() const noexcept { return items.empty() ? 0 : items.size() - reserved; }
+
+  /// Empty for a level that is not in use.
+  [[nodiscard]] std::span<const T> level(unsigned index) const noexcept {
+    if (items.empty() || index < base() || index >= height()) {
+      return {};
+    }
+    return {items.data() + begin_of(index), end_of(index) - begin_of(index)};
+  }
+
+  /// Forgets the shape, for an array that is empty or holds only the reserved places.
+  void reset(unsigned base = 0) noexcept {
+    shape_ = {};
+    shape_.base = static_cast<std::uint8_t>(base);
+    shape_.height = static_cast<std::uint8_t>(base + 1);
+  }
+
+  /// Takes over the values of `other`, which is on the same resource.
+  void take(kll_levels& other) noexcept {
+    items.swap(other.items);
+    shape_ = other.shape_;
+  }
+
+  void grow() noexcept { shape_.starts[shape_.height++] = 0; }
+
+  /// Says that the values appended from here on are on level `index`: for filling the levels from the top down.
+  void start_level(unsigned index) noexcept { shape_.starts[index] = static_cast<std::uint32_t>(size()); }
+
+  /// Copies `count` sorted values, which `source(i)` gives, into a level. The array must have room for them.
+  template <std::invocable<std::size_t> Source>
+  void add(unsigned index, std::size_t count, Source source) {
+    const std::size_t old_end = end_of(index);
+    const std::size_t old_size = items.size();
+    for (std::size_t next = 0; next < count; ++next) {
+      items.push_back(source(next));
+    }
+    if (index == base() || count == 0) {
+      return;
+    }
+    T* const data = items.data();
+    for (std::size_t from = old_size; from-- > old_end;) {
+      data[from + count] = std::move(data[from]);
+    }
+    for (std::size_t ours = old_end, left = count; left > 0;) {
+      if (ours > begin_of(index) && less(source(left - 1), data[ours - 1])) {
+        data[ours + left - 1] = std::move(data[ours - 1]);
+        --ours;
+      } else {
+        data[ours + left - 1] = source(left - 1);
+        --left;
+      }
+    }
+    for (unsigned lower = base(); lower < index; ++lower) {
+      shape_.starts[lower] += static_cast<std::uint32_t>(count);
+    }
+  }
+
+  void sort_base() {
+    T* const first = items.data() + begin_of(base());
+    if constexpr (plain_numbers) {
+      sort_numbers(first, items.size() - begin_of(base()));
+    } else {
+      sort_values(first, items.size() - begin_of(base()), less_);
+    }
+  }
+
+  /// Promotes every other value of a sorted level below the top, from place `first` (0 or 1), and drops those between.
+  /// An odd level keeps its greatest value.
+  void compact(unsigned index, std::size_t first) {
+    T* const data = items.data();
+    const std::size_t start = begin_of(index);
+    const std::size_t half = (end_of(index) - start) / 2;
+    if (half == 0) {
+      return;
+    }
+    // The survivors wait in the level's upper half, while the merge fills its lower half.
+    T* const survivors = data + start + half;
+    for (std::size_t next = half - first; next-- > 0;) {
+      survivors[next] = std::move(data[start + 2 * next + first]);
+    }
+    merge_backwards(data + begin_of(index + 1), start - begin_of(index + 1), survivors, half);
+    const auto dropped = items.begin() + (survivors - data);
+    items.erase(dropped, dropped + static_cast<std::ptrdiff_t>(half));
+    shape_.starts[index] += static_cast<std::uint32_t>(half);
+    for (unsigned lower = base(); lower < index; ++lower) {
+      shape_.starts[lower] -= static_cast<std::uint32_t>(half);
+    }
+  }
+
+  /// Gives up the base level, which must be empty.
+  void raise_base() noexcept { ++shape_.base; }
+
+ private:
+  [[nodiscard]] std::size_t begin_of(unsigned index) const noexcept { return reserved + shape_.starts[index]; }
+  [[nodiscard]] std::size_t end_of(unsigned index) const noexcept {
+    return index == base() ? items.size() : begin_of(index - 1);
+  }
+
+  /// `target` has room after its `kept` values for the `added` ones.
+  void merge_backwards(T* target, std::size_t kept, T* source, std::size_t added) {
+    while (kept > 0 && added > 0) {
+      const bool keeps = less(source[added - 1], target[kept - 1]);
+      if constexpr (plain_numbers) {  // a maximum, and so no branch
+        target[kept + added - 1] = target[kept - 1] > source[added - 1] ? target[kept - 1] : source[added - 1];
+      } else {
+        target[kept + added - 1] = std::move(keeps ? target[kept - 1] : source[added - 1]);
+      }
+      kept -= static_cast<std::size_t>(keeps);
+      added -= static_cast<std::size_t>(!keeps);
+    }
+    for (std::size_t index = 0; index < added; ++index) {
+      target[index] = std::move(source[index]);
+    }
+  }
+
+  struct shape {
+    std::uint32_t starts[kll_max_height] = {};
+    std::uint8_t height = 1;
+    std::uint8_t base = 0;
+  };
+
+  shape shape_;
+  INKLING_NO_UNIQUE_ADDRESS Compare less_;
+};
+
+}  // namespace inkling::inline v1::detail

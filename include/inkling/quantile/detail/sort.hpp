@@ -1,0 +1,137 @@
+#pragma once
+
+#include <bit>
+#include <concepts>
+#include <cstddef>
+#include <cstdint>
+#include <inkling/core/bits.hpp>
+#include <inkling/simd/dispatch.hpp>
+#include <type_traits>
+#include <utility>
+
+// Sorts in place. Unlike std::sort, these leave equivalent values in the same order under every standard library, stay
+// in bounds whatever the comparison answers, and do not branch on the numbers they sort.
+
+namespace inkling::inline v1::detail {
+
+template <std::movable T, std::predicate<const T&, const T&> Less>
+void heap_sort(T* values, std::size_t count, const Less& less) {
+  const auto sink = [&](std::size_t parent, std::size_t size) {
+    for (std::size_t child = 2 * parent + 1; child < size; parent = child, child = 2 * parent + 1) {
+      child += child + 1 < size && less(values[child], values[child + 1]) ? 1U : 0U;
+      if (!less(values[parent], values[child])) {
+        return;
+      }
+      std::swap(values[parent], values[child]);
+    }
+  };
+  for (std::size_t parent = count / 2; parent-- > 0;) {
+    sink(parent, count);
+  }
+  for (std::size_t size = count; size-- > 1;) {
+    std::swap(values[0], values[size]);
+    sink(0, size);
+  }
+}
+
+/// Moves the values that `belongs_left` to the front, and says how many they are.
+template <std::movable T, std::predicate<const T&> Test>
+INKLING_INLINE std::size_t partition_values(T* values, std::size_t count, Test belongs_left) {
+  std::size_t left = 0;
+  for (std::size_t index = 0; index < count; ++index) {
+    const bool moves = belongs_left(values[index]);
+    if (std::is_arithmetic_v<T> || (moves && left != index)) {
+      std::swap(values[left], values[index]);
+    }
+    left += static_cast<std::size_t>(moves);
+  }
+  return left;
+}
+
+/// Quicksort down to pieces of at most `Leaf` values, which go to `finish(values, count)`.
+template <std::size_t Leaf, std::movable T, std::predicate<const T&, const T&> Less,
+          std::invocable<T*, std::size_t> Finish>
+// NOLINTNEXTLINE(misc-no-recursion): `splits` bounds the depth
+void quick_sort(T* values, std::size_t count, const Less& less, const Finish& finish, int splits) {
+  using pivot_type = std::conditional_t<std::is_arithmetic_v<T>, const T, const T&>;
+  while (count > Leaf) {
+    if (splits-- == 0) {
+      heap_sort(values, count, less);
+      return;
+    }
+    const std::size_t quarter = count / 4;
+    const bool rises = less(values[quarter], values[2 * quarter]);
+    const std::size_t outer = less(values[quarter], values[3 * quarter]) == rises ? 3 * quarter : quarter;
+    const std::size_t median = less(values[2 * quarter], values[3 * quarter]) == rises ? 2 * quarter : outer;
+    std::swap(values[median], values[count - 1]);
+    pivot_type pivot = values[count - 1];
+    std::size_t left = partition_values(values, count - 1, [&](const T& value) { return less(value, pivot); });
+    const bool pivot_is_least = left == 0;
+    if (pivot_is_least) {  // its equals are in place too, which keeps repeats linear
+      left = partition_values(values, count - 1, [&](const T& value) { return !less(pivot, value); });
+    }
+    if (left != count - 1) {
+      std::swap(values[left], values[count - 1]);
+    }
+    if (!pivot_is_least) {
+      quick_sort<Leaf>(values, left, less, finish, splits);
+    }
+    values += left + 1;
+    count -= left + 1;
+  }
+  finish(values, count);
+}
+
+inline int split_budget(std::size_t count) noexcept { return 2 * static_cast<int>(std::bit_width(count)); }
+
+template <std::movable T, std::predicate<const T&, const T&> Less>
+void sort_values(T* values, std::size_t count, const Less& less) {
+  const auto insertion_sort = [&less](T* piece, std::size_t size) {
+    for (std::size_t next = 1; next < size; ++next) {
+      for (std::size_t index = next; index > 0 && less(piece[index], piece[index - 1]); --index) {
+        std::swap(piece[index], piece[index - 1]);
+      }
+    }
+  };
+  quick_sort<8>(values, count, less, insertion_sort, split_budget(count));
+}
+
+inline constexpr std::size_t counting_sort_limit = 48;
+
+/// Places each number by counting those below it: quadratic, but in vector code and with no branch to mispredict.
+template <fixed_width T>
+void sort_by_counting(T* values, std::size_t count) noexcept {
+  simd::dispatch([=](simd::instruction_set auto) INKLING_INLINE_LAMBDA {
+    constexpr std::size_t group = 32 / sizeof(T) < 16 ? 32 / sizeof(T) : 16;
+    T unsorted[counting_sort_limit + group];
+    unsigned_of_size<sizeof(T)> below[counting_sort_limit + group];
+    std::memcpy(unsorted, values, count * sizeof(T));
+    std::memset(unsorted + count, 0, group * sizeof(T));
+    for (std::size_t first = 0; first < count; first += group) {
+      unsigned_of_size<sizeof(T)> tally[group] = {};
+      for (std::size_t other = 0; other < count; ++other) {
+        for (std::size_t lane = 0; lane < group; ++lane) {
+          tally[lane] += values[other] < unsorted[first + lane] ? 1U : 0U;
+        }
+      }
+      std::memcpy(below + first, tally, sizeof tally);
+    }
+    std::uint8_t equals_placed[counting_sort_limit] = {};
+    for (std::size_t index = 0; index < count; ++index) {
+      const auto place = static_cast<std::size_t>(below[index]);
+      values[place + equals_placed[place]++] = unsorted[index];
+    }
+  });
+}
+
+/// In rising order. None may be a NaN.
+template <fixed_width T>
+void sort_numbers(T* values, std::size_t count) noexcept {
+  if (count > 1) {
+    quick_sort<counting_sort_limit>(
+        values, count, [](T left, T right) { return left < right; },
+        [](T* piece, std::size_t size) { sort_by_counting(piece, size); }, split_budget(count));
+  }
+}
+
+}  // namespace inkling::inline v1::detail

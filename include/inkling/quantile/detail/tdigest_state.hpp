@@ -1,0 +1,292 @@
+#pragma once
+
+#include <cmath>
+#include <cstdint>
+#include <inkling/quantile/detail/centroids.hpp>
+#include <memory_resource>
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace inkling::inline v1 {
+
+struct tdigest_options {
+  std::uint64_t compression = 100;  ///< 10 to 65535. About 1.3 times as many centroids are kept.
+
+  friend bool operator==(const tdigest_options&, const tdigest_options&) = default;
+};
+
+namespace detail {
+
+inline constexpr std::uint64_t tdigest_min_compression = 10;
+inline constexpr std::uint64_t tdigest_max_compression = 65535;
+
+/// Single values wait in a buffer, and weighted ones behind the sorted centroids, until there are enough to cluster.
+template <sketch_number T>
+class tdigest_state {
+ public:
+  using options = tdigest_options;
+  using value_type = T;
+  using quantile_type = double;
+  static constexpr structure_kind kind = structure_kind::tdigest;
+  static constexpr element_type element = element_type_of<T>();
+
+  tdigest_state(const options& goal, resource_ptr resource) : buffer_(resource), centroids_(resource) {
+    totals_.compression =
+        checked_count("compression", goal.compression, tdigest_min_compression, tdigest_max_compression);
+  }
+  tdigest_state(const tdigest_state& other, resource_ptr resource)
+      : totals_(other.totals_), buffer_(other.buffer_, resource), centroids_(other.centroids_, resource) {}
+
+  /// From at least one centroid, in any order; set `is_point` where the weight is 1. A weight of 0, or a mean that is
+  /// not finite or lies outside the extremes, is a format_error.
+  static tdigest_state from_parts(const options& goal, T least, T greatest, std::span<const centroid> centroids,
+                                  resource_ptr resource) {
+    tdigest_state state(goal, resource);
+    state.totals_.lowest = least;
+    state.totals_.highest = greatest;
+    state.centroids_.assign(centroids.begin(), centroids.end());
+    byte_reader faults({});
+    state.finish_filling(faults);
+    faults.throw_if_failed();
+    sort_centroids(state.centroids_);
+    state.totals_.sorted = centroids.size();
+    return state;
+  }
+
+  [[nodiscard]] options parameters() const noexcept { return {totals_.compression}; }
+  [[nodiscard]] std::uint64_t count() const noexcept { return totals_.count; }
+  [[nodiscard]] bool empty() const noexcept { return totals_.count == 0; }
+  [[nodiscard]] T lowest() const noexcept { return totals_.lowest; }
+  [[nodiscard]] T highest() const noexcept { return totals_.highest; }
+  [[nodiscard]] resource_ptr resource() const noexcept { return buffer_.get_allocator().resource(); }
+  [[nodiscard]] std::size_t heap_bytes() const noexcept {
+    return buffer_.capacity() * sizeof(double) + centroids_.capacity() * sizeof(centroid);
+  }
+  [[nodiscard]] std::string describe() const {
+    return concat({"compression ", totals_.compression, ", ", count(), " values"});
+  }
+
+  /// The sorted centroids that answers come from, with all that waits clustered in.
+  [[nodiscard]] std::vector<centroid> centroids() const {
+    std::vector<centroid> all(centroids_.begin(), centroids_.end());
+    if (buffer_.empty() && totals_.sorted == all.size()) {
+      return all;
+    }
+    std::vector<double> values(buffer_.begin(), buffer_.end());
+    const k2_scale scale(totals_.compression, count());
+    all.reserve(room_to_cluster(scale, all.size(), values.size()));
+    recluster(all, values, scale, totals_);
+    return all;
+  }
+
+  [[nodiscard]] centroid_curve reader() const {
+    return {centroids(), static_cast<double>(lowest()), static_cast<double>(highest()), count()};
+  }
+  [[nodiscard]] double rank(T value) const { return reader().rank(static_cast<double>(value)); }
+
+  INKLING_INLINE void insert(T value) {
+    require_finite(value);
+    const std::uint64_t total = checked_total(count(), 1);
+    if (buffer_.size() == buffer_.capacity() || buffer_.size() >= buffer_limit()) [[unlikely]] {
+      make_room();
+    }
+    const T kept = without_negative_zero(value);
+    buffer_.push_back(static_cast<double>(kept));
+    widen(kept, kept);
+    totals_.count = total;
+  }
+
+  void insert(T value, std::uint64_t weight) {
+    const std::uint64_t total = checked_total(count(), weight);
+    if (centroids_.size() - totals_.sorted >= totals_.compression) {
+      flush();  // which leaves room, so nothing after it throws
+    }
+    const T kept = without_negative_zero(value);
+    centroids_.push_back({static_cast<double>(kept), weight});
+    widen(kept, kept);
+    totals_.count = total;
+  }
+
+  void insert_span(std::span<const T> values) {
+    for (const T value : values) {
+      insert(value);
+    }
+  }
+
+  void clear() noexcept {
+    buffer_.clear();
+    centroids_.clear();
+    totals_ = {.compression = totals_.compression};
+  }
+
+  void merge(const tdigest_state& other) {
+    const std::uint64_t total = checked_total(count(), other.count());
+    const std::uint64_t compression =
+        other.totals_.compression < totals_.compression ? other.totals_.compression : totals_.compression;
+    if (other.empty() && (empty() || compression == totals_.compression)) {
+      totals_.compression = compression;
+      return;
+    }
+    const k2_scale scale(compression, total);
+    const std::size_t joined = centroids_.size() + other.centroids_.size();
+    std::pmr::vector<double> values(resource());
+    values.reserve(buffer_.size() + other.buffer_.size());
+    std::pmr::vector<centroid> all(resource());
+    all.reserve(room_to_cluster(scale, joined, buffer_.size() + other.buffer_.size()));
+    for (const tdigest_state* part : {static_cast<const tdigest_state*>(this), &other}) {
+      values.insert(values.end(), part->buffer_.begin(), part->buffer_.end());
+      all.insert(all.end(), part->centroids_.begin(), part->centroids_.end());
+    }
+    totals next = totals_;
+    next.compression = compression;
+    if (!other.empty()) {
+      next.lowest = empty() || other.lowest() < lowest() ? other.lowest() : lowest();
+      next.highest = empty() || other.highest() > highest() ? other.highest() : highest();
+    }
+    recluster(all, values, scale, next);
+    centroids_.reserve(all.size());
+    centroids_.assign(all.begin(), all.end());
+    buffer_.clear();
+    next.count = total;
+    next.sorted = centroids_.size();
+    totals_ = next;
+  }
+
+  void save(byte_writer& out) const {
+    out.varint(totals_.compression);
+    out.varint(totals_.sorted);
+    out.varint(centroids_.size() - totals_.sorted);
+    out.varint(buffer_.size());
+    if (empty()) {
+      return;
+    }
+    out.fixed(lowest());
+    out.fixed(highest());
+    for (const centroid& next : centroids_) {
+      out.fixed(next.mean);
+      out.varint(next.weight);
+      out.varint(next.is_point ? 1 : 0);
+    }
+    out.array<double>(buffer_);
+  }
+
+  static std::optional<tdigest_state> load(byte_reader& in, resource_ptr resource) {
+    constexpr std::size_t least_centroid_bytes = sizeof(double) + 2;
+    tdigest_state state({in.varint("compression", tdigest_min_compression, tdigest_max_compression)}, resource);
+    const std::uint64_t sorted = in.varint("the centroid count", 0, UINT32_MAX);
+    const std::uint64_t all = sorted + in.varint("the weighted value count", 0, state.totals_.compression);
+    const std::uint64_t buffered = in.varint("the buffered value count", 0, state.buffer_limit());
+    if (all + buffered == 0 || !in.holds(all, least_centroid_bytes) || !in.holds(buffered, sizeof(double))) {
+      return state;
+    }
+    state.totals_.lowest = in.fixed<T>();
+    state.totals_.highest = in.fixed<T>();
+    state.totals_.sorted = to_size(sorted);
+    state.centroids_.resize(to_size(all));
+    for (centroid& next : state.centroids_) {
+      next = {in.fixed<double>(), in.varint(), in.varint("a centroid's point flag", 0, 1) != 0};
+    }
+    state.buffer_.resize(to_size(buffered));
+    in.array<double>(state.buffer_);
+    state.finish_filling(in);
+    return state;
+  }
+
+  friend bool operator==(const tdigest_state&, const tdigest_state&) = default;
+
+ private:
+  struct totals {
+    std::uint64_t compression = 0;
+    std::uint64_t count = 0;
+    std::size_t sorted = 0;
+    T lowest{};
+    T highest{};
+
+    friend bool operator==(const totals&, const totals&) = default;
+  };
+
+  [[nodiscard]] std::size_t buffer_limit() const noexcept { return to_size(5 * totals_.compression); }
+
+  /// Call it before the count rises.
+  INKLING_INLINE void widen(T least, T greatest) noexcept {
+    if (least < lowest() || empty()) [[unlikely]] {
+      totals_.lowest = least;
+    }
+    if (greatest > highest() || empty()) [[unlikely]] {
+      totals_.highest = greatest;
+    }
+  }
+
+  /// The new centroids are written behind the old.
+  static std::size_t room_to_cluster(const k2_scale& scale, std::size_t centroids, std::size_t values) noexcept {
+    return centroids + (centroids + values < scale.most_centroids() ? centroids + values : scale.most_centroids());
+  }
+
+  /// `all` must have `room_to_cluster`; then this allocates nothing.
+  template <std::ranges::contiguous_range Centroids>
+  static void recluster(Centroids& all, std::span<double> values, const k2_scale& scale, const totals& known) {
+    const std::size_t old = all.size();
+    if (known.sorted != old) {
+      sort_centroids(all);
+    }
+    sort_numbers(values.data(), values.size());
+    const double largest = std::fmax(-static_cast<double>(known.lowest), static_cast<double>(known.highest));
+    cluster({all.data(), old}, values, scale, largest, [&all](const centroid& next) { all.push_back(next); });
+    all.erase(all.begin(), all.begin() + static_cast<std::ptrdiff_t>(old));
+  }
+
+  void flush() {
+    const k2_scale scale(totals_.compression, count());
+    if (const std::size_t room = room_to_cluster(scale, centroids_.size(), buffer_.size());
+        room > centroids_.capacity()) {
+      centroids_.reserve(room + room / 8);
+    }
+    recluster(centroids_, buffer_, scale, totals_);
+    buffer_.clear();
+    totals_.sorted = centroids_.size();
+  }
+
+  INKLING_NOINLINE void make_room() {
+    if (buffer_.size() >= buffer_limit()) {
+      flush();
+    } else {
+      buffer_.reserve(2 * buffer_.size() + 8 < buffer_limit() ? 2 * buffer_.size() + 8 : buffer_limit());
+    }
+  }
+
+  /// Counts what was filled in, and checks all that the other calls rest on.
+  void finish_filling(byte_reader& in) {
+    const auto least = static_cast<double>(lowest());
+    const auto greatest = static_cast<double>(highest());
+    const auto check = [&](double value) {
+      if (!is_finite(value) || value < least || value > greatest) {
+        in.refuse({"the value ", value, " lies outside min and max, which are ", least, " and ", greatest});
+      }
+    };
+    in.require(is_finite(least) && is_finite(greatest) && lowest() <= highest(),
+               {"min is ", least, " and max is ", greatest, "; they must be finite and in order"});
+    totals_.count = buffer_.size();
+    for (double& value : buffer_) {
+      check(value);
+      value = without_negative_zero(value);
+    }
+    for (std::size_t index = 0; index < centroids_.size(); ++index) {
+      const centroid& next = centroids_[index];
+      check(next.mean);
+      in.require(next.weight != 0 && next.weight <= UINT64_MAX - count(),
+                 {"a centroid weighs ", next.weight, "; it must be at least 1, and the total below 2^64"});
+      in.require(index == 0 || index >= totals_.sorted || centroids_[index - 1].mean <= next.mean,
+                 {"the centroids are not sorted"});
+      totals_.count += next.weight;
+    }
+    in.require(!empty(), {"the digest has no centroid"});
+  }
+
+  totals totals_;
+  std::pmr::vector<double> buffer_;
+  std::pmr::vector<centroid> centroids_;
+};
+
+}  // namespace detail
+}  // namespace inkling::inline v1

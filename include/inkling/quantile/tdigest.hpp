@@ -1,0 +1,25 @@
+#pragma once
+
+#include <inkling/quantile/detail/quantile_facade.hpp>
+#include <inkling/quantile/detail/tdigest_state.hpp>
+
+namespace inkling::inline v1 {
+
+/// Quantiles that are sharpest at the tails, from centroids that shrink toward both ends.
+/// Guarantee: none is proven, so answers are plain numbers. On smooth data the rank is off by up to about 1% at the
+/// median and 0.02% at p99.9. `count`, `min` and `max` are exact, and a quantile never falls as q grows.
+/// Cost: about 13 KiB at the default. An insert takes amortised logarithmic time in the compression.
+/// Paper: Dunning and Ertl, "Computing Extremely Accurate Quantiles Using t-Digests", 2019.
+///
+///     inkling::tdigest<> latency({.compression = 100});
+///     latency.insert(12.5);
+///     double tail = latency.quantile(0.999);
+template <sketch_number T = double>
+class tdigest : public detail::quantile_facade<tdigest<T>, detail::tdigest_state<T>> {
+ public:
+  using tdigest::quantile_facade::quantile_facade;
+};
+
+tdigest(const tdigest_options&) -> tdigest<>;
+
+}  // namespace inkling::inline v1
