@@ -1,5 +1,6 @@
 #pragma once
 
+#include <bit>
 #include <cmath>
 #include <concepts>
 #include <cstddef>
@@ -148,10 +149,12 @@ class hyperloglog_layout {
 
 using hyperloglog_state = loglog_state<hyperloglog_layout>;
 
-/// Writes one byte for each of the 2^precision registers, whether the state is sparse or dense.
+/// Writes one byte for each register, whether the state is sparse or dense. `ranks` has 2^precision of them, or a
+/// smaller power of two to fold down to.
 inline void export_registers(const hyperloglog_state& state, std::span<std::uint8_t> ranks) noexcept {
+  const hyperloglog_layout layout(static_cast<unsigned>(std::countr_zero(ranks.size())));
   std::memset(ranks.data(), 0, ranks.size());
-  state.for_each_hash([ranks, layout = state.layout()](std::uint64_t hash) {
+  state.for_each_hash([ranks, layout](std::uint64_t hash) {
     const auto [index, rank] = layout.split(hash);
     ranks[index] = rank > ranks[index] ? rank : ranks[index];
   });
