@@ -84,6 +84,12 @@ class view : public detail::filter_queries<detail::view_base<S>> {
     return this->state_.size();
   }
 
+  [[nodiscard]] double estimated_size() const
+    requires requires(const detail::probe_of<S>& probe) { probe.estimated_size(); }
+  {
+    return this->state_.estimated_size();
+  }
+
   template <class Traits>
   friend std::basic_ostream<char, Traits>& operator<<(std::basic_ostream<char, Traits>& out, const view& /*unused*/) {
     return out << detail::concat({"view(", name_of(detail::state_of<S>::kind), ")"});

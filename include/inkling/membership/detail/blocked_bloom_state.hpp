@@ -1,10 +1,12 @@
 #pragma once
 
 #include <bit>
-#include <cmath>
 #include <cstdint>
 #include <inkling/core/bit_array.hpp>
 #include <inkling/core/frame.hpp>
+#include <inkling/membership/detail/blocked_bloom_sizing.hpp>
+#include <inkling/membership/detail/bloom_fill.hpp>
+#include <inkling/membership/detail/bloom_options.hpp>
 #include <inkling/simd/hash_blocks.hpp>
 #include <inkling/simd/merge.hpp>
 #include <inkling/simd/split_block.hpp>
@@ -22,16 +24,13 @@ struct blocked_bloom_filter_options {
 
 namespace detail {
 
-inline constexpr std::uint64_t max_split_blocks = (std::uint64_t{1} << 32) - 1;
-
 /// Reads a table of split blocks that lies anywhere.
 class blocked_bloom_probe {
  public:
   blocked_bloom_probe(const blocked_bloom_filter_options& goal, bit_span bits) noexcept : goal_(goal), bits_(bits) {}
 
   static std::optional<blocked_bloom_probe> parse(byte_reader& in) {
-    const blocked_bloom_filter_options goal{in.varint("capacity", 1, UINT64_MAX),
-                                            in.probability("false_positive_rate")};
+    const auto goal = load_goal<blocked_bloom_filter_options>(in);
     const std::uint64_t blocks = in.varint("the block count", 1, max_split_blocks);
     in.align_table();
     const bit_span bits(in.bytes(blocks, simd::split_block_bytes));
@@ -84,12 +83,13 @@ class blocked_bloom_probe {
       }
       sum += chance;
     }
-    return sum / static_cast<double>(block_count());
+    // A key that shares its block and its low 32 hash bits with one inside has the same eight bits.
+    const auto blocks = static_cast<double>(block_count());
+    return (sum + estimated_size() * 0x1p-32 * (1 - sum / blocks)) / blocks;
   }
 
   [[nodiscard]] double estimated_size() const noexcept {
-    const auto bit_count = static_cast<double>(bits_.bit_count());
-    return std::log1p(-static_cast<double>(bits_.ones()) / bit_count) / std::log1p(-8 / bit_count);
+    return keys_for_fill(static_cast<double>(bits_.ones()) / 8, 32 * block_count());  // one bit in each of 8 lanes
   }
 
  private:
@@ -105,11 +105,22 @@ class blocked_bloom_state {
   static constexpr bool needs_options = true;
 
   blocked_bloom_state(const options& goal, resource_ptr resource)
-      : goal_(goal), bits_(4 * blocks_for(goal), resource) {}
+      : blocked_bloom_state(goal, blocks_for(goal), resource) {}
+  /// An empty table of `block_count` blocks, from 1 to `max_split_blocks`, whatever `goal` calls for.
+  blocked_bloom_state(const options& goal, std::uint64_t block_count, resource_ptr resource)
+      : goal_(goal), bits_(4 * block_count, resource) {}
+  /// A copy of whole blocks that came with no options. It reports the capacity that they have at the default rate.
+  blocked_bloom_state(bit_span blocks, resource_ptr resource) : bits_(blocks, resource) {
+    goal_.capacity = split_block_capacity(probe().block_count(), goal_.false_positive_rate);
+  }
   blocked_bloom_state(const probe_type& saved, resource_ptr resource)
       : goal_(saved.parameters()), bits_(saved.bits(), resource) {}
   blocked_bloom_state(const blocked_bloom_state& other, resource_ptr resource)
       : blocked_bloom_state(other.probe(), resource) {}
+
+  static std::uint64_t blocks_for(const options& goal) {
+    return split_blocks_for(goal.capacity, goal.false_positive_rate);
+  }
 
   static std::size_t heap_bytes_for(const options& goal) {
     return checked_table_bytes(blocks_for(goal), simd::split_block_bytes);
@@ -121,9 +132,7 @@ class blocked_bloom_state {
   [[nodiscard]] std::size_t heap_bytes() const noexcept { return bits_.size_bytes(); }
   [[nodiscard]] resource_ptr resource() const noexcept { return bits_.resource(); }
   [[nodiscard]] bit_array& bits() noexcept { return bits_; }
-  [[nodiscard]] std::string describe() const {
-    return concat({"capacity ", goal_.capacity, ", rate ", goal_.false_positive_rate});
-  }
+  [[nodiscard]] std::string describe() const { return describe_goal(goal_); }
 
   INKLING_INLINE bool insert(std::uint64_t hash) noexcept {
     return simd::split_block_add(simd::baseline{}, bits_.bytes().data() + probe().offset_of(hash),
@@ -147,16 +156,12 @@ class blocked_bloom_state {
   void clear() noexcept { bits_.clear(); }
 
   void merge(const blocked_bloom_state& other) {
-    if (goal_ != other.goal_ || heap_bytes() != other.heap_bytes()) {
-      fail(errc::incompatible,
-           {"cannot merge filters of ", describe(), " and ", other.describe(), "; both need the same options"});
-    }
+    goal_ = merged_goal(goal_, other.goal_, heap_bytes() == other.heap_bytes());
     simd::merge_words(bits_.bytes().data(), other.bits_.bits().bytes().data(), bits_.words().size(), simd::bitwise_or);
   }
 
   void save(byte_writer& out) const {
-    out.varint(goal_.capacity);
-    out.fixed(goal_.false_positive_rate);
+    save_goal(out, goal_);
     out.varint(probe().block_count());
     out.align_table();
     out.bytes(bits_.bits().bytes());
@@ -170,40 +175,6 @@ class blocked_bloom_state {
   friend bool operator==(const blocked_bloom_state&, const blocked_bloom_state&) = default;
 
  private:
-  /// A block's load is binomial, and each of its eight words fills on its own.
-  static double expected_rate(std::uint64_t key_count, std::uint64_t blocks) noexcept {
-    const auto keys = static_cast<double>(key_count);
-    const auto rate_at = [](double load) { return std::pow(1 - std::pow(31.0 / 32, load), 8); };
-    const auto others = static_cast<double>(blocks - 1);
-    if (blocks == 1 || keys > 512 * others) {
-      return rate_at(keys / static_cast<double>(blocks));  // concave here, so this errs on the safe side
-    }
-    double chance = std::exp(keys * std::log1p(-1 / static_cast<double>(blocks)));
-    double rate = 0;
-    for (int load = 1; load <= 1024; ++load) {
-      chance *= (keys - load + 1) / (load * others);
-      rate += chance * rate_at(load);
-    }
-    return rate;
-  }
-
-  static std::uint64_t blocks_for(const options& goal) {
-    checked_count("capacity", goal.capacity, 1, UINT64_MAX);
-    checked_probability("false_positive_rate", goal.false_positive_rate);
-    std::uint64_t too_few = 0;
-    std::uint64_t enough = max_split_blocks;
-    if (expected_rate(goal.capacity, enough) > goal.false_positive_rate) {
-      fail(errc::parameter,
-           {"a capacity of ", goal.capacity, " at a rate of ", goal.false_positive_rate, " needs more than ",
-            max_split_blocks, " blocks; lower the capacity, raise the rate, or use bloom_filter"});
-    }
-    while (enough - too_few > 1) {
-      const std::uint64_t middle = too_few + (enough - too_few) / 2;
-      (expected_rate(goal.capacity, middle) > goal.false_positive_rate ? too_few : enough) = middle;
-    }
-    return enough;
-  }
-
   options goal_;
   bit_array bits_;
 };

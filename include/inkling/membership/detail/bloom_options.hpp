@@ -32,9 +32,17 @@ Options load_goal(byte_reader& in) {
   return {in.varint("capacity", 1, UINT64_MAX), in.probability("false_positive_rate")};
 }
 
-[[noreturn]] INKLING_COLD inline void refuse_merge(const std::string& ours, const std::string& theirs) {
-  fail(errc::incompatible,
-       {"cannot merge a filter of ", ours, " with one of ", theirs, "; both need the same options"});
+/// The options after a merge. Both are true of the table, so either would do; the choice must not depend on order.
+template <capacity_options Options>
+Options merged_goal(const Options& ours, const Options& theirs, bool same_layout) {
+  if (!same_layout) {
+    fail(errc::incompatible, {"cannot merge a filter of ", describe_goal(ours), " with one of ", describe_goal(theirs),
+                              ": their tables differ; give both the same options"});
+  }
+  if (ours.capacity != theirs.capacity) {
+    return ours.capacity > theirs.capacity ? ours : theirs;
+  }
+  return ours.false_positive_rate < theirs.false_positive_rate ? ours : theirs;
 }
 
 }  // namespace inkling::inline v1::detail

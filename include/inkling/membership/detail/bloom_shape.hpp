@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <inkling/core/byte_reader.hpp>
 #include <inkling/core/byte_writer.hpp>
+#include <inkling/membership/detail/bloom_fill.hpp>
 #include <inkling/membership/detail/sizing_real.hpp>
 
 // What the classic, counting and scalable Bloom filters share: how large a table is, and where a key lies in it.
@@ -52,6 +53,11 @@ struct bloom_shape {
       rate *= share;
     }
     return rate;
+  }
+
+  /// About how many distinct keys use `used_cells`.
+  [[nodiscard]] double keys_with(std::uint64_t used_cells) const noexcept {
+    return keys_for_fill(static_cast<double>(used_cells), cell_count()) / static_cast<double>(probes_per_key);
   }
 
   /// A ceiling on the mean rate with `keys` inside, which holds at every size; the textbook formula is too low for

@@ -20,22 +20,6 @@ struct bloom_filter_options {
 
 namespace detail {
 
-/// Cells of one bit, as in `bit_array`.
-struct bit_cells {
-  static constexpr std::uint64_t width = 1;
-
-  INKLING_INLINE static std::uint64_t is_used(const std::byte* table, std::uint64_t cell) noexcept {
-    return load_le<std::uint64_t>(table + 8 * to_size(cell / 64)) >> (cell % 64);
-  }
-
-  INKLING_INLINE static bool add(std::byte* table, std::uint64_t cell) noexcept {
-    std::byte* const word = table + 8 * to_size(cell / 64);
-    const auto before = load_le<std::uint64_t>(word);
-    store_le(word, before | std::uint64_t{1} << (cell % 64));
-    return (before >> (cell % 64) & 1) == 0;
-  }
-};
-
 /// Reads a classic filter that lies anywhere.
 class bloom_probe : public bloom_table<bit_cells> {
  public:
@@ -54,9 +38,7 @@ class bloom_probe : public bloom_table<bit_cells> {
   [[nodiscard]] bit_span bits() const noexcept { return bits_; }
   [[nodiscard]] bool empty() const noexcept { return bits_.none(); }
   [[nodiscard]] double false_positive_rate() const noexcept { return shape().rate_with(bits_.ones()); }
-  [[nodiscard]] double estimated_size() const noexcept {
-    return keys_for_fill(bits_.ones(), shape().cell_count(), shape().probes_per_key);
-  }
+  [[nodiscard]] double estimated_size() const noexcept { return shape().keys_with(bits_.ones()); }
 
  private:
   bloom_filter_options goal_;
@@ -105,9 +87,7 @@ class bloom_state {
   void clear() noexcept { bits_.clear(); }
 
   void merge(const bloom_state& other) {
-    if (goal_ != other.goal_ || shape_ != other.shape_) {
-      refuse_merge(describe(), other.describe());
-    }
+    goal_ = merged_goal(goal_, other.goal_, shape_ == other.shape_);
     simd::merge_words(bits_.bytes().data(), other.bits_.bits().bytes().data(), bits_.words().size(), simd::bitwise_or);
   }
 

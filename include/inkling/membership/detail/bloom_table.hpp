@@ -1,6 +1,5 @@
 #pragma once
 
-#include <cmath>
 #include <concepts>
 #include <cstddef>
 #include <cstdint>
@@ -15,6 +14,22 @@ concept bloom_cells = requires(std::byte* table, std::uint64_t cell) {
   { Cells::width } -> std::convertible_to<std::uint64_t>;
   { Cells::is_used(table, cell) } -> std::same_as<std::uint64_t>;
   { Cells::add(table, cell) } -> std::same_as<bool>;
+};
+
+/// Cells of one bit, as in `bit_array`.
+struct bit_cells {
+  static constexpr std::uint64_t width = 1;
+
+  INKLING_INLINE static std::uint64_t is_used(const std::byte* table, std::uint64_t cell) noexcept {
+    return load_le<std::uint64_t>(table + 8 * to_size(cell / 64)) >> (cell % 64);
+  }
+
+  INKLING_INLINE static bool add(std::byte* table, std::uint64_t cell) noexcept {
+    std::byte* const word = table + 8 * to_size(cell / 64);
+    const auto before = load_le<std::uint64_t>(word);
+    store_le(word, before | std::uint64_t{1} << (cell % 64));
+    return (before >> (cell % 64) & 1) == 0;
+  }
 };
 
 /// Lookups and inserts on a table of bits or counters that lies anywhere.
@@ -32,6 +47,28 @@ class bloom_table {
     return all != 0;
   }
 
+  /// `may_contain` where nearly every key is absent: a half-full table settles 15 in 16 of those in four probes.
+  [[nodiscard]] INKLING_INLINE bool rarely_contains(std::uint64_t hash) const noexcept {
+    std::uint64_t all = 1;
+    std::uint64_t left = shape_.probes_per_key;
+    const auto probe = [&]() INKLING_INLINE_LAMBDA { all &= Cells::is_used(cells_, shape_.next_cell(hash, left--)); };
+    if (left > 4) {
+      probe();
+      probe();
+      probe();
+      probe();
+    }
+    while (all != 0 && left != 0) {
+      probe();
+    }
+    return all != 0;
+  }
+
+  /// Starts to fetch all of a key's cells.
+  INKLING_INLINE void fetch_all(std::uint64_t hash) const noexcept {
+    shape_.for_each_cell(hash, [&](std::uint64_t cell) INKLING_INLINE_LAMBDA { simd::prefetch(address_of(cell)); });
+  }
+
   std::size_t may_contain_block(std::same_as<hash_block> auto ready, hash_block upcoming,
                                 std::uint8_t* answers) const noexcept {
     return simd::dispatch([=, table = *this](simd::instruction_set auto /*unused*/) INKLING_INLINE_LAMBDA {
@@ -45,6 +82,16 @@ class bloom_table {
         hits += hit;
       }
       return hits;
+    });
+  }
+
+  /// `may_contain_block` where nearly every key is absent.
+  std::size_t rarely_contains_block(std::same_as<hash_block> auto hashes, std::uint8_t* answers) const noexcept {
+    return simd::dispatch([=, table = *this](simd::instruction_set auto /*unused*/) INKLING_INLINE_LAMBDA {
+      for (std::size_t index = 0; !table.is_cached() && index < hashes.size(); ++index) {
+        table.fetch(hashes[index]);
+      }
+      return table.sieve(hashes, {}, answers);
     });
   }
 
@@ -67,13 +114,17 @@ class bloom_table {
     });
   }
 
- private:
   [[nodiscard]] bool is_cached() const noexcept {
     return shape_.word_count * 8 * Cells::width <= simd::cached_table_bytes;
   }
 
+ private:
+  [[nodiscard]] INKLING_INLINE const std::byte* address_of(std::uint64_t cell) const noexcept {
+    return cells_ + to_size(cell / (8 / Cells::width));
+  }
+
   INKLING_INLINE void fetch(std::uint64_t rest) const noexcept {
-    simd::prefetch(cells_ + to_size(multiply_high(rest, shape_.cell_count()) / (8 / Cells::width)));
+    simd::prefetch(address_of(multiply_high(rest, shape_.cell_count())));
   }
 
   /// One probe a round for every key that is still in doubt, so an absent key costs two cache misses and not all.
@@ -130,13 +181,5 @@ class bloom_table {
   bloom_shape shape_;
   const std::byte* cells_;
 };
-
-/// How many keys that each use `cells_per_key` random cells leave `used` of `cells` used. A full table counts as
-/// half a cell short of full, so the answer is finite.
-inline double keys_for_fill(std::uint64_t used, std::uint64_t cells, std::uint64_t cells_per_key) noexcept {
-  const auto total = static_cast<double>(cells);
-  const double share = used < cells ? static_cast<double>(used) / total : 1 - 0.5 / total;
-  return used == 0 ? 0 : std::log1p(-share) / std::log1p(-1 / total) / static_cast<double>(cells_per_key);
-}
 
 }  // namespace inkling::inline v1::detail

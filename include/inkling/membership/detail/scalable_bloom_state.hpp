@@ -1,0 +1,271 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <inkling/core/frame.hpp>
+#include <inkling/membership/detail/scalable_bloom_stage.hpp>
+#include <optional>
+#include <span>
+#include <string>
+#include <utility>
+#include <vector>
+
+namespace inkling::inline v1::detail {
+
+/// Stages in order of level, the first at level 0. Only the last takes inserts, and only of keys that no stage reports,
+/// so repeats never make the filter grow.
+class scalable_bloom_state {
+  using stage = scalable_bloom_stage;
+
+ public:
+  using options = scalable_bloom_filter_options;
+  static constexpr structure_kind kind = structure_kind::scalable_bloom_filter;
+  /// Growth alone gives at most 42; merges add more.
+  static constexpr std::size_t max_stages = 4096;
+
+  scalable_bloom_state(const options& goal, resource_ptr resource) : goal_(goal), stages_(resource) {
+    checked_count("initial_capacity", goal.initial_capacity, 1, UINT64_MAX);
+    checked_probability("false_positive_rate", goal.false_positive_rate);
+    stages_.emplace_back(goal, 0, errc::parameter, resource);
+  }
+
+  scalable_bloom_state(const scalable_bloom_state& other, resource_ptr resource)
+      : goal_(other.goal_), stages_(resource) {
+    stages_.reserve(other.stages_.size());
+    for (const stage& source : other.stages_) {
+      stages_.emplace_back(source, resource);
+    }
+  }
+
+  [[nodiscard]] options parameters() const noexcept { return goal_; }
+  [[nodiscard]] resource_ptr resource() const noexcept { return stages_.get_allocator().resource(); }
+  [[nodiscard]] std::size_t stage_count() const noexcept { return stages_.size(); }
+
+  [[nodiscard]] bool empty() const noexcept {
+    bool none = true;
+    for (const stage& part : stages_) {
+      none = none && part.bits().none();
+    }
+    return none;
+  }
+
+  [[nodiscard]] std::size_t heap_bytes() const noexcept {
+    std::size_t total = stages_.capacity() * sizeof(stage);
+    for (const stage& part : stages_) {
+      total += part.bits().bytes().size();
+    }
+    return total;
+  }
+
+  [[nodiscard]] std::string describe() const {
+    return concat({"initial capacity ", goal_.initial_capacity, ", rate ", goal_.false_positive_rate, ", stages ",
+                   stages_.size()});
+  }
+
+  [[nodiscard]] bool may_contain(std::uint64_t hash) const noexcept { return any_contains(stages_, hash); }
+
+  std::size_t may_contain_block(std::same_as<hash_block> auto ready, hash_block /*upcoming*/,
+                                std::uint8_t* answers) const noexcept {
+    absent_keys absent(ready);
+    absent.drop_those_in(stages_);
+    for (std::size_t index = 0; index < ready.size(); ++index) {
+      answers[index] = 1;
+    }
+    for (std::size_t index = 0; index < absent.count; ++index) {
+      answers[absent.places[index]] = 0;
+    }
+    return ready.size() - absent.count;
+  }
+
+  [[nodiscard]] double false_positive_rate() const noexcept {
+    double rate = 0;
+    for (const stage& part : stages_) {
+      rate += (1 - rate) * part.table().shape().rate_with(part.bits().ones());
+    }
+    return rate;
+  }
+
+  /// Keys that an earlier stage reported never reached a later one, so each stage's share is scaled up for them.
+  [[nodiscard]] double estimated_size() const noexcept {
+    double size = 0;
+    double earlier_rate = 0;
+    for (const stage& part : stages_) {
+      const std::uint64_t ones = part.bits().ones();
+      size += part.table().shape().keys_with(ones) / (earlier_rate < 0.5 ? 1 - earlier_rate : 0.5);
+      earlier_rate += (1 - earlier_rate) * part.table().shape().rate_with(ones);
+    }
+    return size;
+  }
+
+  bool insert(std::uint64_t hash) { return insert_from(0, hash); }
+
+  void insert_block(std::same_as<hash_block> auto ready, hash_block /*upcoming*/) {
+    constexpr std::size_t keys_ahead = 8;
+    // All stages but the last are closed, so they can be asked about the whole block at once.
+    const std::size_t closed = stages_.size() - 1;
+    absent_keys absent(ready);
+    absent.drop_those_in(std::span(stages_).first(closed));
+    const bool fetches = !stages_.back().table().is_cached();
+    for (std::size_t index = 0; index < absent.count; ++index) {
+      if (fetches && index + keys_ahead < absent.count) {
+        stages_.back().table().fetch_all(absent.hashes[index + keys_ahead]);
+      }
+      insert_from(closed, absent.hashes[index]);
+    }
+  }
+
+  void clear() noexcept {
+    while (stages_.size() > 1) {
+      stages_.pop_back();
+    }
+    if (!stages_.empty()) {
+      stages_[0].clear();
+    }
+  }
+
+  /// Each of their stages goes into one of ours where that keeps its rate, and is otherwise copied.
+  void merge(const scalable_bloom_state& other) {
+    if (goal_ != other.goal_) {
+      fail(errc::incompatible, {"cannot merge a filter of ", describe(), " with one of ", other.describe(),
+                                "; give both the same options"});
+    }
+    if (this == &other) {
+      return;
+    }
+    std::pmr::vector<const stage*> guests(stages_.size(), nullptr, resource());
+    std::pmr::vector<stage> copies(resource());
+    for (const stage& theirs : other.stages_) {
+      const std::size_t host = host_for(theirs, guests);
+      if (host < stages_.size()) {
+        guests[host] = &theirs;
+      } else {
+        require_room(copies.size() + 1);
+        copies.emplace_back(theirs, resource());
+      }
+    }
+    std::pmr::vector<stage> merged(resource());
+    merged.reserve(stages_.size() + copies.size());
+
+    // Nothing fails from here on.
+    auto copy = copies.begin();
+    for (std::size_t index = 0; index < stages_.size(); ++index) {
+      if (guests[index] != nullptr) {
+        stages_[index].absorb(*guests[index]);
+      }
+      for (; copy != copies.end() && copy->level() < stages_[index].level(); ++copy) {
+        merged.push_back(std::move(*copy));
+      }
+      merged.push_back(std::move(stages_[index]));
+    }
+    for (; copy != copies.end(); ++copy) {
+      merged.push_back(std::move(*copy));
+    }
+    stages_.swap(merged);
+  }
+
+  void save(byte_writer& out) const {
+    out.varint(goal_.initial_capacity);
+    out.fixed(goal_.false_positive_rate);
+    out.varint(stages_.size());
+    for (const stage& part : stages_) {
+      part.save(out);
+    }
+  }
+
+  static std::optional<scalable_bloom_state> load(byte_reader& in, resource_ptr resource) {
+    scalable_bloom_state state(resource);
+    state.goal_ = {in.varint("initial_capacity", 1, UINT64_MAX), in.probability("false_positive_rate")};
+    const std::uint64_t count = in.varint("the stage count", 1, max_stages);
+    for (std::uint64_t level = 0; state.stages_.size() < count; level = state.stages_.back().level()) {
+      std::optional<stage> part = stage::load(in, state.goal_, level, state.stages_.empty() ? 0 : level + 1, resource);
+      if (!part) {
+        return std::nullopt;
+      }
+      state.stages_.push_back(std::move(*part));
+    }
+    return state;
+  }
+
+  friend bool operator==(const scalable_bloom_state&, const scalable_bloom_state&) = default;
+
+ private:
+  /// The keys of a block that no stage has reported yet, in order, and their places in it.
+  struct absent_keys {
+    std::uint64_t hashes[block_keys];
+    std::uint16_t places[block_keys];
+    std::size_t count;
+
+    // NOLINTNEXTLINE(cppcoreguidelines-pro-type-member-init): only the first `count` are read
+    explicit absent_keys(hash_block all) noexcept : count(all.size()) {
+      for (std::size_t index = 0; index < count; ++index) {
+        hashes[index] = all[index];
+        places[index] = static_cast<std::uint16_t>(index);
+      }
+    }
+
+    void drop_those_in(std::convertible_to<std::span<const stage>> auto const& stages) noexcept {
+      std::uint8_t found[block_keys];
+      for (std::size_t left = stages.size(); left != 0 && count != 0; --left) {
+        if (stages[left - 1].table().rarely_contains_block(hash_block(hashes, count), found) == 0) {
+          continue;
+        }
+        std::size_t kept = 0;
+        for (std::size_t index = 0; index < count; ++index) {
+          hashes[kept] = hashes[index];
+          places[kept] = places[index];
+          kept += std::size_t{1} - found[index];
+        }
+        count = kept;
+      }
+    }
+  };
+
+  explicit scalable_bloom_state(resource_ptr resource) noexcept : stages_(resource) {}
+
+  /// The largest stage first: it holds half of the keys.
+  static bool any_contains(std::span<const stage> stages, std::uint64_t hash) noexcept {
+    for (std::size_t index = stages.size(); index-- != 0;) {
+      if (stages[index].table().rarely_contains(hash)) {
+        return true;
+      }
+    }
+    return false;
+  }
+
+  /// The stages before `first` are known not to report the key.
+  bool insert_from(std::size_t first, std::uint64_t hash) {
+    const bool is_full = stages_.back().is_full();
+    if (any_contains(std::span(stages_).subspan(first, stages_.size() - first - (is_full ? 0 : 1)), hash)) {
+      return false;
+    }
+    if (is_full) {
+      grow();
+    }
+    return stages_.back().insert(hash);
+  }
+
+  INKLING_COLD void grow() {
+    require_room(1);
+    stages_.emplace_back(goal_, stages_.back().level() + 1, errc::capacity, resource());
+  }
+
+  void require_room(std::size_t more) const {
+    if (stages_.size() + more > max_stages) {
+      fail(errc::capacity, {"the filter would have more than ", max_stages, " stages, which is the limit"});
+    }
+  }
+
+  /// The first stage with no guest yet that can absorb `theirs`, or the number of stages.
+  [[nodiscard]] std::size_t host_for(const stage& theirs, std::span<const stage* const> guests) const noexcept {
+    std::size_t host = 0;
+    while (host < stages_.size() && (guests[host] != nullptr || !stages_[host].joint_count(theirs))) {
+      ++host;
+    }
+    return host;
+  }
+
+  options goal_;
+  std::pmr::vector<stage> stages_;
+};
+
+}  // namespace inkling::inline v1::detail
