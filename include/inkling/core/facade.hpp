@@ -33,6 +33,15 @@ concept structure_state = std::is_nothrow_move_constructible_v<State> &&
 template <class State>
 concept has_default_options = !requires { State::needs_options; };
 
+/// Two structures combine only if they hash alike.
+template <std::copy_constructible Hash>
+void require_same_fingerprint(const Hash& ours, const Hash& theirs) {
+  if (fingerprint_of(ours) != fingerprint_of(theirs)) {
+    fail(errc::incompatible, {"the hashers have fingerprints ", fingerprint_of(ours), " and ", fingerprint_of(theirs),
+                              "; both sides need the same hasher and seed"});
+  }
+}
+
 /// The calls that every structure has, written once.
 template <class Derived, structure_state State, structure Hashing = no_hashing>
 class facade : public Hashing {
@@ -137,12 +146,7 @@ class facade : public Hashing {
  protected:
   void require_same_hasher([[maybe_unused]] const Derived& other) const {
     if constexpr (keyed) {
-      const std::uint64_t ours = fingerprint_of(this->hash_function());
-      const std::uint64_t theirs = fingerprint_of(other.hash_function());
-      if (ours != theirs) {
-        fail(errc::incompatible,
-             {"the hashers have fingerprints ", ours, " and ", theirs, "; both sides need the same hasher and seed"});
-      }
+      require_same_fingerprint(this->hash_function(), other.hash_function());
     }
   }
 

@@ -1,0 +1,162 @@
+#include <algorithm>
+#include <cstdint>
+#include <inkling/cardinality/theta_sketch.hpp>
+#include <iterator>
+#include <string>
+#include <vector>
+
+#include "support/laws.hpp"
+#include "support/resources.hpp"
+
+namespace inkling::test {
+namespace {
+
+using theta = theta_sketch<std::uint64_t>;
+
+theta theta_of(item first, std::size_t count, std::uint64_t k = 256) {
+  theta sketch({.k = k});
+  sketch.insert_range(item_run(first, count));
+  return sketch;
+}
+
+std::vector<std::uint64_t> theta_hashes(const theta& sketch, std::uint64_t limit = UINT64_MAX) {
+  std::vector<std::uint64_t> hashes;
+  detail::access::state(sketch).for_each_hash([&](std::uint64_t hash) {
+    if (hash <= limit) {
+      hashes.push_back(hash);
+    }
+  });
+  return hashes;
+}
+
+bool theta_is_exactly(const bounded<double>& answer, double truth) {
+  return answer.lower == truth && answer.value == truth && answer.upper == truth;
+}
+
+}  // namespace
+
+TEST_CASE("theta_sketch obeys the shared laws", "[theta_sketch]") {
+  check_laws<theta>("theta_sketch", {.k = 100}, {.order_free = true});
+}
+
+TEST_CASE("theta_sketch is exact up to k", "[theta_sketch]") {
+  theta sketch;
+  std::size_t wrong = 0;
+  for (std::uint64_t key = 1; key <= 4096; ++key) {
+    wrong += sketch.insert(key) && !sketch.insert(key) && theta_is_exactly(sketch.estimate(), static_cast<double>(key))
+                 ? 0U
+                 : 1U;
+  }
+  CHECK(wrong == 0);
+  CHECK(sketch.insert(0));
+  CHECK(sketch.estimate().lower < sketch.estimate().upper);
+  CHECK(sketch.memory_bytes() <= sizeof sketch + std::size_t{16} * 4096);
+}
+
+TEST_CASE("theta_sketch holds the k smallest hashes, however they crowd or are ordered", "[theta_sketch]") {
+  generator random(3);
+  std::size_t wrong = 0;
+  for (std::size_t trial = 0; trial < 240; ++trial) {
+    const std::size_t k = 16 + detail::to_size(random.below(200));
+    std::vector<std::uint64_t> hashes = random.words(detail::to_size(random.below(4 * k)));
+    for (std::uint64_t& hash : hashes) {
+      const std::uint64_t shapes[] = {hash, hash % 500, ~(hash % 500), hash >> hash % 64};
+      hash = shapes[trial % 4];
+    }
+    if (trial % 3 != 0) {
+      std::sort(hashes.begin(), hashes.end());
+    }
+    if (trial % 3 == 2) {
+      std::reverse(hashes.begin(), hashes.end());
+    }
+    theta whole({.k = k});
+    theta merged({.k = k + 9});
+    theta shard = whole;
+    for (const std::uint64_t hash : hashes) {
+      whole.insert(hashed{hash});
+      shard.insert(hashed{hash});
+      if (random.below(trial + 2) == 0) {
+        merged.merge(shard);
+        shard.clear();
+      }
+    }
+    merged.merge(shard);
+    std::sort(hashes.begin(), hashes.end());
+    hashes.erase(std::unique(hashes.begin(), hashes.end()), hashes.end());
+    const std::uint64_t limit = hashes.size() > k ? hashes[k] - 1 : UINT64_MAX;
+    hashes.resize(std::min(hashes.size(), k));
+    wrong +=
+        theta_hashes(whole) == hashes && detail::access::state(whole).limit() == limit && merged == whole ? 0U : 1U;
+  }
+  CHECK(wrong == 0);
+}
+
+TEST_CASE("theta_sketch's set operations are those of its samples", "[theta_sketch]") {
+  generator random(4);
+  std::size_t wrong = 0;
+  for (int trial = 0; trial < 300; ++trial) {
+    const auto any_sketch = [&random] {
+      const item first = random.below(100);
+      const std::size_t count = 1 + detail::to_size(random.below(std::uint64_t{1} << random.below(10)));
+      return theta_of(first, count, 16 + random.below(100));
+    };
+    const theta left = any_sketch();
+    const theta right = any_sketch();
+    const std::uint64_t limit = std::min(detail::access::state(left).limit(), detail::access::state(right).limit());
+    const std::vector<std::uint64_t> ours = theta_hashes(left, limit);
+    const std::vector<std::uint64_t> theirs = theta_hashes(right, limit);
+    std::vector<std::uint64_t> shared;
+    std::vector<std::uint64_t> ours_alone;
+    std::set_intersection(ours.begin(), ours.end(), theirs.begin(), theirs.end(), std::back_inserter(shared));
+    std::set_difference(ours.begin(), ours.end(), theirs.begin(), theirs.end(), std::back_inserter(ours_alone));
+    theta rebuilt = subtract(left, right);
+    wrong += theta_hashes(intersect(left, right)) == shared && theta_hashes(rebuilt) == ours_alone ? 0U : 1U;
+    wrong += intersect(left, right) == intersect(right, left) ? 0U : 1U;
+    for (const std::uint64_t hash : shared) {
+      rebuilt.insert(hashed{hash});
+    }
+    wrong += theta_hashes(rebuilt) == ours ? 0U : 1U;
+  }
+  CHECK(wrong == 0);
+}
+
+TEST_CASE("theta_sketch with empty, equal and disjoint sets", "[theta_sketch]") {
+  const theta none({.k = 256});
+  const theta large = theta_of(0, 10'000);
+  CHECK(subtract(large, none) == large);
+  CHECK(subtract(none, large) == none);
+  CHECK(intersect(large, none) == none);
+  CHECK(intersect(large, large) == large);
+  CHECK(theta_is_exactly(none.jaccard(none), 0));
+  CHECK(theta_is_exactly(large.jaccard(none), 0));
+  CHECK(large.jaccard(large).value == 1);
+  CHECK(theta_is_exactly(theta_of(0, 30).jaccard(theta_of(20, 20)), 0.25));
+  for (const theta& nothing : {subtract(large, large), intersect(large, theta_of(10'000, 10'000))}) {
+    CHECK(nothing.estimate().value == 0);
+    CHECK(nothing.estimate().lower == 0);
+    CHECK(nothing.estimate().upper > 0);  // a few keys could have gone unsampled
+    CHECK(deserialize<theta>(serialize(nothing)) == nothing);
+  }
+}
+
+TEST_CASE("theta_sketch's const calls leave its resource alone", "[theta_sketch]") {
+  watched_resource own;
+  const theta sketch(theta_of(0, 1000), &own);
+  own.fail_after(0);
+  CHECK(sketch.jaccard(sketch).value == 1);
+  CHECK(intersect(sketch, sketch).resource() == std::pmr::get_default_resource());
+  CHECK_THROWS_AS(subtract(sketch, sketch, &own), std::bad_alloc);
+}
+
+TEST_CASE("theta_sketch refuses bad options and other hashers", "[theta_sketch]") {
+  for (const std::uint64_t bad : {std::uint64_t{0}, std::uint64_t{15}, (std::uint64_t{1} << 26) + 1, UINT64_MAX}) {
+    CHECK(fails_with(errc::parameter, [&] { return theta({.k = bad}); }, "k is"));
+  }
+  CHECK(theta({.k = 1 << 26}).memory_bytes() < 128);
+  const theta seeded({}, {.seed = 1});
+  CHECK(fails_with(errc::incompatible, [&] { return intersect(seeded, theta()); }));
+  CHECK(fails_with(errc::incompatible, [&] { return subtract(seeded, theta()); }));
+  CHECK(fails_with(errc::incompatible, [&] { return seeded.jaccard(theta()); }));
+}
+
+}  // namespace inkling::test
