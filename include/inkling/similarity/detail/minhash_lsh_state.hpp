@@ -1,0 +1,323 @@
+#pragma once
+
+#include <algorithm>
+#include <compare>
+#include <concepts>
+#include <cstddef>
+#include <cstdint>
+#include <inkling/core/frame.hpp>
+#include <inkling/core/hasher.hpp>
+#include <inkling/core/value_codec.hpp>
+#include <inkling/similarity/detail/banding.hpp>
+#include <inkling/similarity/detail/linked_records.hpp>
+#include <inkling/similarity/shingles.hpp>
+#include <memory_resource>
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace inkling::inline v1 {
+
+struct minhash_lsh_options {
+  double threshold = 0.8;     ///< The least similarity that a query returns: above 0, and at most 1.
+  std::uint64_t slots = 128;  ///< Of every sketch that goes in.
+
+  friend bool operator==(const minhash_lsh_options&, const minhash_lsh_options&) = default;
+};
+
+/// What an index can call a document: an integer, enum or string, or a pair, tuple or array of these.
+template <class Id>
+concept document_id =
+    std::copyable<Id> && std::totally_ordered<Id> && hasher<default_hasher, Id> && requires(const Id& id) {
+      { id <=> id } -> std::convertible_to<std::weak_ordering>;  // which rules out NaN
+    } && !std::is_pointer_v<Id> && !std::same_as<Id, bool>;
+
+template <document_id Id>
+struct minhash_lsh_match {
+  Id id{};
+  double similarity = 0;
+
+  friend bool operator==(const minhash_lsh_match&, const minhash_lsh_match&) = default;
+};
+
+namespace detail {
+
+/// The order of saved ids: that of `<=>`, but with `char` unsigned on every CPU.
+template <storable Value>
+std::weak_ordering saved_order(const Value& left, const Value& right) {
+  if constexpr (byte_range<Value>) {
+    return text_of(as_byte_span(left)) <=> text_of(as_byte_span(right));
+  } else if constexpr (tuple_like<Value>) {
+    return [&]<std::size_t... Index>(std::index_sequence<Index...>) {
+      using std::get;
+      std::weak_ordering order = std::weak_ordering::equivalent;
+      ((order = std::is_eq(order) ? saved_order(get<Index>(left), get<Index>(right)) : order), ...);
+      return order;
+    }(std::make_index_sequence<std::tuple_size_v<Value>>{});
+  } else if constexpr (std::same_as<Value, char>) {
+    return canonical_word(left) <=> canonical_word(right);
+  } else {
+    return left <=> right;
+  }
+}
+
+/// Document n is `ids_[n]` and record n, which holds its slots. Table 0 finds it by id, and table b + 1 by band b.
+template <document_id Id>
+class minhash_lsh_state {
+ public:
+  using options = minhash_lsh_options;
+  using match = minhash_lsh_match<Id>;
+  static constexpr structure_kind kind = structure_kind::minhash_lsh;
+  static constexpr structure_kind inner_kind = structure_kind::minhash;
+  static constexpr element_type element = element_type_of<Id>();
+
+  minhash_lsh_state(const options& goal, resource_ptr resource)
+      : minhash_lsh_state(goal, checked_band_width(goal), resource) {}
+  minhash_lsh_state(const minhash_lsh_state& other, resource_ptr resource)
+      : goal_(other.goal_),
+        band_width_(other.band_width_),
+        ids_(other.ids_, resource),
+        records_(other.records_, resource) {}
+
+  [[nodiscard]] options parameters() const noexcept { return goal_; }
+  [[nodiscard]] std::size_t band_width() const noexcept { return band_width_; }
+  [[nodiscard]] std::size_t band_count() const noexcept { return records_.table_count() - 1; }
+  [[nodiscard]] std::size_t size() const noexcept { return ids_.size(); }
+  [[nodiscard]] bool empty() const noexcept { return ids_.empty(); }
+  [[nodiscard]] bool contains(const Id& id) const { return find(id) != none; }
+  [[nodiscard]] resource_ptr resource() const noexcept { return records_.resource(); }
+  [[nodiscard]] std::string describe() const {
+    return concat({size(), " documents, threshold ", goal_.threshold, ", ", goal_.slots, " slots in ", band_count(),
+                   " bands of ", band_width_});
+  }
+
+  [[nodiscard]] std::size_t heap_bytes() const noexcept {
+    std::size_t total = records_.heap_bytes() + ids_.capacity() * sizeof(Id);
+    for (const Id& id : ids_) {
+      total += heap_bytes_of(id);
+    }
+    return total;
+  }
+
+  bool insert(const Id& id, slot_span slots) {
+    const std::uint32_t found = find(id);
+    put(found, id, slots);
+    return found == none;
+  }
+
+  bool erase(const Id& id) {
+    const std::uint32_t record = find(id);
+    if (record == none) {
+      return false;
+    }
+    const auto last = static_cast<std::uint32_t>(size() - 1);
+    records_.unlink(record);
+    if (record != last) {
+      records_.unlink(last);
+      records_.copy(record, records_, last);
+      records_.link(record);
+      ids_[record] = std::move(ids_[last]);
+    }
+    ids_.pop_back();
+    return true;
+  }
+
+  /// None for an empty sketch. Const calls leave the index's resource alone, since it may not be thread-safe.
+  [[nodiscard]] table<std::uint64_t> band_keys(slot_span slots) const {
+    return all_empty(slots) ? table<std::uint64_t>(std::pmr::new_delete_resource())
+                            : band_keys_of(slots, band_width_, std::pmr::new_delete_resource());
+  }
+
+  [[nodiscard]] std::vector<match> query(slot_span slots, std::uint64_t limit) const {
+    std::vector<scored_record> found = similar_records(slots);
+    std::sort(found.begin(), found.end(), [this](const scored_record& left, const scored_record& right) {
+      return left.similarity != right.similarity ? left.similarity > right.similarity
+                                                 : ids_[left.record] < ids_[right.record];
+    });
+    std::vector<match> matches;
+    matches.reserve(to_size(std::min<std::uint64_t>(limit, found.size())));
+    for (std::size_t index = 0; index < found.size() && index < limit; ++index) {
+      matches.push_back({ids_[found[index].record], found[index].similarity});
+    }
+    return matches;
+  }
+
+  void clear() noexcept {
+    ids_ = std::pmr::vector<Id>(resource());
+    records_.clear();
+  }
+
+  /// An id that both hold gets `other`'s sketch, as an insert would give it.
+  void merge(const minhash_lsh_state& other) {
+    if (goal_ != other.goal_ || band_width_ != other.band_width_) {
+      fail(errc::incompatible,
+           {"cannot merge indexes of ", describe(), " and ", other.describe(), "; both need the same options"});
+    }
+    if (this == &other) {
+      return;
+    }
+    const std::size_t old_size = size();
+    table<std::uint32_t> targets(other.size(), uninitialized, resource());
+    on_failure(
+        [&] {
+          for (std::size_t source = 0; source < other.size(); ++source) {
+            targets[source] = find(other.ids_[source]);
+            if (targets[source] == none) {
+              targets[source] = append_id(other.ids_[source]);
+            }
+          }
+          records_.reserve(size(), old_size);
+        },
+        [&] { ids_.erase(ids_.begin() + static_cast<std::ptrdiff_t>(old_size), ids_.end()); });
+    for (std::uint32_t source = 0; source < other.size(); ++source) {
+      if (targets[source] < old_size) {
+        records_.unlink(targets[source]);
+      }
+      records_.copy(targets[source], other.records_, source);
+      records_.link(targets[source]);
+    }
+  }
+
+  void save(byte_writer& out) const
+    requires storable<Id>
+  {
+    out.fixed(goal_.threshold);
+    out.varint(goal_.slots);
+    out.varint(band_width_);
+    out.varint(size());
+    table<std::uint32_t> order(size(), uninitialized, std::pmr::new_delete_resource());
+    for (std::uint32_t record = 0; record < size(); ++record) {
+      order[record] = record;
+    }
+    std::sort(order.begin(), order.end(), [this](std::uint32_t left, std::uint32_t right) {
+      return std::is_lt(saved_order(ids_[left], ids_[right]));
+    });
+    for (const std::uint32_t record : order) {
+      write_value(out, ids_[record]);
+      out.array(records_.payload(record));
+    }
+  }
+
+  static std::optional<minhash_lsh_state> load(byte_reader& in, resource_ptr resource)
+    requires storable<Id>
+  {
+    const options goal{in.fixed<double>(), in.varint("slots", 1, max_minhash_slots)};
+    in.require(is_threshold(goal.threshold), {"threshold is ", goal.threshold, "; it must be above 0 and at most 1"});
+    const std::size_t width = to_size(in.varint("the band width", 1, goal.slots));
+    const std::uint64_t count = in.varint("the document count", 0, max_documents);
+    if (!in.holds(count, to_size(goal.slots) * sizeof(std::uint32_t))) {
+      return std::nullopt;
+    }
+    minhash_lsh_state state(goal, width, resource);
+    state.records_.reserve(to_size(count), 0);
+    table<std::uint32_t> slots(count == 0 ? 0 : goal.slots, resource);
+    while (state.size() < count) {
+      const Id id = read_value<Id>(in);
+      read_slots(in, slots.span());
+      if (!in.require(state.empty() || std::is_lt(saved_order(state.ids_.back(), id)),
+                      {"the id of document ", state.size(), " is not above the one before it"})) {
+        return std::nullopt;
+      }
+      state.put(none, id, slots.span());
+    }
+    return state;
+  }
+
+  friend bool operator==(const minhash_lsh_state& left, const minhash_lsh_state& right) {
+    bool same = left.goal_ == right.goal_ && left.band_width_ == right.band_width_ && left.size() == right.size();
+    for (std::uint32_t record = 0; same && record < left.size(); ++record) {
+      const std::uint32_t twin = right.find(left.ids_[record]);
+      const slot_span slots = left.records_.payload(record);
+      same = twin != none && std::equal(slots.begin(), slots.end(), right.records_.payload(twin).begin());
+    }
+    return same;
+  }
+
+ private:
+  static constexpr std::uint32_t none = linked_records::none;
+  static constexpr std::uint64_t max_documents = none - 1;
+
+  struct scored_record {
+    double similarity;
+    std::uint32_t record;
+  };
+
+  minhash_lsh_state(const options& goal, std::size_t width, resource_ptr resource)
+      : goal_(goal),
+        band_width_(width),
+        ids_(resource),
+        records_(to_size(goal.slots), to_size(goal.slots) / width + 1, resource) {}
+
+  static bool is_threshold(double value) noexcept { return value > 0 && value <= 1; }
+  static std::uint32_t tag_of(std::uint64_t hash) noexcept { return static_cast<std::uint32_t>(hash); }
+
+  static std::size_t checked_band_width(const options& goal) {
+    if (!is_threshold(goal.threshold)) {
+      fail(errc::parameter, {"threshold is ", goal.threshold, "; it must be above 0 and at most 1"});
+    }
+    return band_width_for(goal.threshold, to_size(checked_count("slots", goal.slots, 1, max_minhash_slots)));
+  }
+
+  [[nodiscard]] std::uint32_t find(const Id& id) const {
+    return records_.find(0, tag_of(default_hasher{}(id)), [&](std::uint32_t record) { return ids_[record] == id; });
+  }
+
+  std::uint32_t append_id(const Id& id) {
+    if (size() >= max_documents) {
+      fail(errc::capacity, {"the index is full: it holds at most ", max_documents, " documents"});
+    }
+    ids_.push_back(id);
+    return static_cast<std::uint32_t>(size() - 1);
+  }
+
+  /// Stores a document in `record`, or in a new one for `none`. All that can fail comes first.
+  void put(std::uint32_t record, const Id& id, slot_span slots) {
+    const table<std::uint64_t> keys = band_keys_of(slots, band_width_, resource());
+    if (record == none) {
+      records_.reserve(size() + 1, size());
+      record = append_id(id);
+    } else {
+      records_.unlink(record);
+    }
+    records_.set_tag(record, 0, tag_of(default_hasher{}(ids_[record])));
+    for (std::size_t band = 0; band < keys.size(); ++band) {
+      records_.set_tag(record, band + 1, tag_of(keys[band]));
+    }
+    std::copy(slots.begin(), slots.end(), records_.payload(record).begin());
+    records_.link(record);
+  }
+
+  [[nodiscard]] std::vector<scored_record> similar_records(slot_span slots) const {
+    std::vector<scored_record> found;
+    if (empty()) {
+      return found;
+    }
+    const table<std::uint64_t> keys = band_keys(slots);
+    for (std::size_t band = 0; band < keys.size(); ++band) {
+      records_.prefetch(band + 1, tag_of(keys[band]));
+    }
+    for (std::size_t band = 0; band < keys.size(); ++band) {
+      records_.find(band + 1, tag_of(keys[band]), [&](std::uint32_t record) {
+        for (std::size_t earlier = 0; earlier < band; ++earlier) {
+          if (records_.tag(record, earlier + 1) == tag_of(keys[earlier])) {
+            return false;  // that band found it already
+          }
+        }
+        const double similarity = overlap_of(slots, records_.payload(record)).similarity();
+        if (similarity >= goal_.threshold) {
+          found.push_back({similarity, record});
+        }
+        return false;
+      });
+    }
+    return found;
+  }
+
+  options goal_;
+  std::size_t band_width_;
+  std::pmr::vector<Id> ids_;
+  linked_records records_;
+};
+
+}  // namespace detail
+}  // namespace inkling::inline v1

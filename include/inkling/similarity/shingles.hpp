@@ -1,0 +1,184 @@
+#pragma once
+
+#include <compare>
+#include <concepts>
+#include <cstddef>
+#include <cstdint>
+#include <inkling/core/bits.hpp>
+#include <inkling/core/error.hpp>
+#include <inkling/core/keys.hpp>
+#include <iterator>
+#include <span>
+#include <string_view>
+#include <type_traits>
+
+namespace inkling::inline v1 {
+namespace detail {
+
+/// A string or byte range that outlives the call: anything but an owning temporary.
+template <class Text>
+concept lasting_text =
+    bytes_key<std::remove_cvref_t<Text>> &&
+    (std::is_lvalue_reference_v<Text> || std::is_pointer_v<Text> || std::ranges::borrowed_range<Text>);
+
+template <bytes_key Text>
+std::string_view text_of(const Text& text) {
+  const std::span<const std::byte> bytes = key_bytes(text);
+  return {reinterpret_cast<const char*>(bytes.data()), bytes.size()};
+}
+
+/// `width`, but no more than `most`.
+template <std::integral Width>
+std::size_t checked_width(Width width, std::size_t most) {
+  if (width < 1) {
+    fail(errc::parameter, {"the shingle width is ", width, "; it must be 1 or more"});
+  }
+  return static_cast<std::uint64_t>(width) < most ? static_cast<std::size_t>(width) : most;
+}
+
+}  // namespace detail
+
+/// Every run of `width` bytes in a text, as `std::string_view`s into it. A shorter text is one shingle, and an empty
+/// one has none. Nothing is copied, so the text must outlive the range: an owning temporary does not compile.
+///
+///     sketch.insert_range(inkling::shingles(text, 5));
+class shingles {
+ public:
+  class iterator {
+   public:
+    using iterator_concept = std::random_access_iterator_tag;
+    using iterator_category = std::input_iterator_tag;  // it yields values, which older algorithms call input
+    using value_type = std::string_view;
+    using reference = std::string_view;
+    using difference_type = std::ptrdiff_t;
+
+    iterator() = default;
+
+    std::string_view operator*() const noexcept { return {first_, width_}; }
+    std::string_view operator[](difference_type offset) const noexcept { return {first_ + offset, width_}; }
+
+    iterator& operator+=(difference_type offset) noexcept {
+      first_ += offset;
+      return *this;
+    }
+    iterator& operator-=(difference_type offset) noexcept { return *this += -offset; }
+    iterator& operator++() noexcept { return *this += 1; }
+    iterator& operator--() noexcept { return *this -= 1; }
+    iterator operator++(int) noexcept { return {first_++, width_}; }
+    iterator operator--(int) noexcept { return {first_--, width_}; }
+
+    friend iterator operator+(iterator place, difference_type offset) noexcept { return place += offset; }
+    friend iterator operator+(difference_type offset, iterator place) noexcept { return place += offset; }
+    friend iterator operator-(iterator place, difference_type offset) noexcept { return place -= offset; }
+    friend difference_type operator-(iterator left, iterator right) noexcept { return left.first_ - right.first_; }
+    friend std::strong_ordering operator<=>(const iterator&, const iterator&) = default;
+
+   private:
+    friend shingles;
+    iterator(const char* first, std::size_t width) noexcept : first_(first), width_(width) {}
+
+    const char* first_ = nullptr;
+    std::size_t width_ = 0;
+  };
+
+  template <detail::lasting_text Text, std::integral Width>
+  shingles(Text&& text, Width width)
+      : text_(detail::text_of(text)), width_(detail::checked_width(width, text_.size())) {}
+
+  [[nodiscard]] iterator begin() const noexcept { return {text_.data(), width_}; }
+  [[nodiscard]] iterator end() const noexcept { return {text_.data() + size(), width_}; }
+  [[nodiscard]] std::size_t size() const noexcept { return empty() ? 0 : text_.size() - width_ + 1; }
+  [[nodiscard]] bool empty() const noexcept { return text_.empty(); }
+
+ private:
+  std::string_view text_;
+  std::size_t width_;
+};
+
+/// Every run of `width` words in a text, as `std::string_view`s from the first word's start to the last word's end.
+/// ASCII white space separates words, and stays in the view as it is. A text of fewer words is one shingle, and one
+/// of no words has none. The text must outlive the range.
+///
+///     sketch.insert_range(inkling::word_shingles(text, 3));
+class word_shingles {
+ public:
+  class iterator {
+   public:
+    using iterator_concept = std::forward_iterator_tag;
+    using iterator_category = std::input_iterator_tag;
+    using value_type = std::string_view;
+    using reference = std::string_view;
+    using difference_type = std::ptrdiff_t;
+
+    iterator() = default;
+
+    std::string_view operator*() const noexcept { return {first_, static_cast<std::size_t>(last_ - first_)}; }
+
+    iterator& operator++() noexcept {
+      first_ = take_word() ? skip(skip(first_, false), true) : text_end_;
+      return *this;
+    }
+    iterator operator++(int) noexcept {
+      const iterator before = *this;
+      ++*this;
+      return before;
+    }
+
+    friend bool operator==(const iterator& left, const iterator& right) noexcept { return left.first_ == right.first_; }
+
+   private:
+    friend word_shingles;
+
+    iterator(std::string_view text, std::size_t width) noexcept
+        : text_end_(text.data() + text.size()), first_(skip(text.data(), true)), last_(first_) {
+      while (width > 0 && take_word()) {
+        --width;
+      }
+    }
+
+    /// Passes over white space, or over all else.
+    [[nodiscard]] const char* skip(const char* next, bool space) const noexcept {
+      while (next != text_end_ && (*next == ' ' || (*next >= '\t' && *next <= '\r')) == space) {
+        ++next;
+      }
+      return next;
+    }
+
+    /// Extends the shingle by a word, if there is one.
+    bool take_word() noexcept {
+      const char* const word = skip(last_, true);
+      if (word == text_end_) {
+        return false;
+      }
+      last_ = skip(word, false);
+      return true;
+    }
+
+    const char* text_end_ = nullptr;
+    const char* first_ = nullptr;
+    const char* last_ = nullptr;
+  };
+
+  template <detail::lasting_text Text, std::integral Width>
+  word_shingles(Text&& text, Width width)
+      : text_(detail::text_of(text)), width_(detail::checked_width(width, text_.size())) {}
+
+  [[nodiscard]] iterator begin() const noexcept { return {text_, width_}; }
+  [[nodiscard]] iterator end() const noexcept { return {text_.substr(text_.size()), 0}; }
+  [[nodiscard]] bool empty() const noexcept { return begin() == end(); }
+
+ private:
+  std::string_view text_;
+  std::size_t width_;
+};
+
+}  // namespace inkling::inline v1
+
+template <>
+inline constexpr bool std::ranges::enable_view<inkling::shingles> = true;
+template <>
+inline constexpr bool std::ranges::enable_borrowed_range<inkling::shingles> = true;
+template <>
+inline constexpr bool std::ranges::enable_view<inkling::word_shingles> = true;
+template <>
+inline constexpr bool std::ranges::enable_borrowed_range<inkling::word_shingles> = true;

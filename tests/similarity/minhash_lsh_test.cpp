@@ -1,0 +1,217 @@
+#include <algorithm>
+#include <cmath>
+#include <cstdint>
+#include <inkling/similarity/minhash_lsh.hpp>
+#include <map>
+#include <new>
+#include <sstream>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "support/laws.hpp"
+#include "support/resources.hpp"
+#include "support/simd_paths.hpp"
+
+namespace inkling::test {
+namespace {
+
+using lsh_sketch = minhash<std::uint64_t>;
+using lsh_index = minhash_lsh<int, lsh_sketch>;
+using lsh_matches = std::vector<lsh_index::match>;
+using lsh_model = std::map<int, lsh_sketch>;
+
+static_assert(mergeable<lsh_index> && serializable<lsh_index> && std::is_nothrow_move_assignable_v<lsh_index>);
+static_assert(document_id<std::string> && !document_id<double> && !document_id<const char*>);
+
+lsh_sketch lsh_document(std::uint64_t first, std::uint64_t count, std::uint64_t slots = 128) {
+  lsh_sketch sketch({.slots = slots});
+  for (std::uint64_t key = first; key < first + count; ++key) {
+    sketch.insert(key);
+  }
+  return sketch;
+}
+
+/// What a query must return, by looking at every document.
+lsh_matches lsh_scan(const lsh_index& index, const lsh_model& model, const lsh_sketch& wanted) {
+  lsh_matches found;
+  const std::vector<std::uint64_t> keys = index.band_keys(wanted);
+  for (const auto& [id, sketch] : model) {
+    const double similarity = wanted.jaccard(sketch);
+    if (similarity >= index.parameters().threshold &&
+        std::ranges::find_first_of(keys, index.band_keys(sketch)) != keys.end()) {
+      found.insert(std::ranges::find_if(found, [=](const auto& match) { return match.similarity < similarity; }),
+                   {id, similarity});
+    }
+  }
+  return found;
+}
+
+TEST_CASE("minhash_lsh agrees with a scan through inserts, erases, merges, copies and saves", "[minhash_lsh]") {
+  const minhash_lsh_options options{.threshold = 0.6, .slots = 70};
+  generator random(1);
+  const auto any_document = [&] { return lsh_document(random.below(30), random.below(40), options.slots); };
+  lsh_index index(options);
+  lsh_model model;
+  int wrong = 0;
+  std::size_t matches = 0;
+  for (int step = 0; step < 2000; ++step) {
+    const int id = static_cast<int>(random.below(200)) - 100;
+    const std::uint64_t action = random.below(100);
+    const lsh_sketch sketch = any_document();
+    if (step == 1000) {
+      const lsh_index taken = std::move(index);
+      index.clear();  // NOLINT(bugprone-use-after-move): clearing is allowed
+      model.clear();
+    } else if (action < 55) {
+      wrong += index.insert(id, sketch) == model.insert_or_assign(id, sketch).second ? 0 : 1;
+    } else if (action < 80) {
+      wrong += index.erase(id) == (model.erase(id) == 1) ? 0 : 1;
+    } else if (action < 84) {
+      lsh_index other(options);
+      for (const int other_id : {id, id + 1, id + 2}) {
+        other.insert(other_id, model.insert_or_assign(other_id, any_document()).first->second);
+      }
+      index.merge(other);
+      index.merge(index);
+    } else if (action < 88) {
+      const lsh_index twin = action < 86 ? deserialize<lsh_index>(serialize(index)) : index;
+      wrong += twin == index && serialize(twin) == serialize(index) ? 0 : 1;
+      index = twin;
+    } else {
+      const lsh_matches expected = lsh_scan(index, model, sketch);
+      on_every_simd_path([&] { wrong += index.query(sketch) == expected ? 0 : 1; });
+      matches += expected.size();
+    }
+    wrong += index.size() == model.size() && index.contains(id) == model.contains(id) ? 0 : 1;
+  }
+  CHECK(wrong == 0);
+  CHECK(matches > 1000);
+}
+
+TEST_CASE("minhash_lsh obeys the laws of frames, and its band keys never change", "[minhash_lsh]") {
+  lsh_index index({.threshold = 0.5, .slots = 16});
+  for (const int id : {3, -1, 0, 2}) {
+    index.insert(id, lsh_document(0, 5 * static_cast<std::uint64_t>(id + 1), 16));
+  }
+  check_frame_laws("minhash_lsh", index);
+  CHECK(inspect(serialize(index)).inner_kind == structure_kind::minhash);
+
+  const std::vector<std::uint64_t> keys = lsh_index().band_keys(lsh_document(0, 10));
+  REQUIRE(keys.size() == 12);
+  CHECK(keys.front() == 0x3BAA46B716A16178);
+  CHECK(keys.back() == 0x15902843818DBD8A);
+}
+
+TEST_CASE("minhash_lsh takes strings and tuples as ids, and a seeded hasher", "[minhash_lsh]") {
+  using named_index = minhash_lsh<std::pair<std::string, char>, lsh_sketch>;
+  const default_hasher seeded{.seed = 9};
+  lsh_sketch sketch({}, seeded);
+  sketch.insert(1);
+  named_index index({}, seeded);
+  for (const char* name : {"b", "\xC3\xA9", "a name too long to be stored inside the string"}) {
+    index.insert({name, 'x'}, sketch);
+    index.insert({name, '\xFF'}, sketch);
+  }
+  CHECK(deserialize<named_index>(serialize(index), seeded) == index);
+  const std::vector<named_index::match> first = index.query(sketch, 1);
+  REQUIRE(first.size() == 1);
+  CHECK(first[0].id.first.starts_with("a name"));
+  CHECK(index.query(sketch, 0).empty());
+}
+
+TEST_CASE("minhash_lsh finds identical sets at every threshold, and never an empty one", "[minhash_lsh]") {
+  int wrong = 0;
+  for (const double threshold : {1.0, 0.999, 0.5, 0.01, 1e-300}) {
+    for (const std::uint64_t slots : {1U, 2U, 128U, 1000U}) {
+      lsh_index index({threshold, slots});
+      const lsh_sketch nothing({.slots = slots});
+      index.insert(0, nothing);
+      index.insert(1, lsh_document(0, 1, slots));
+      index.insert(2, lsh_document(10, 5000, slots));
+      wrong += index.query(lsh_document(0, 1, slots)) == lsh_matches{{1, 1.0}} ? 0 : 1;
+      wrong += index.query(lsh_document(10, 5000, slots)) == lsh_matches{{2, 1.0}} ? 0 : 1;
+      wrong += index.query(nothing).empty() && index.band_keys(nothing).empty() && index.size() == 3 ? 0 : 1;
+    }
+  }
+  CHECK(wrong == 0);
+}
+
+TEST_CASE("minhash_lsh holds and erases many copies of one document", "[minhash_lsh]") {
+  const lsh_sketch sketch = lsh_document(0, 2000);
+  lsh_index index;
+  constexpr int copies = 20'000;
+  for (int id = 0; id < copies; ++id) {
+    index.insert(id, sketch);
+  }
+  CHECK(index.memory_bytes() < std::size_t{copies} * 750);
+  CHECK(index.query(sketch).size() == copies);
+  for (int id = 1; id < copies; ++id) {
+    index.erase(id);
+  }
+  CHECK(index.query(sketch) == lsh_matches{{0, 1.0}});
+  std::ostringstream text;
+  text << index;
+  CHECK(text.str().starts_with("minhash_lsh(1 documents, threshold 0.8, 128 slots in 12 bands of 10"));
+}
+
+TEST_CASE("minhash_lsh is unchanged when memory runs out, and const calls use none of its own", "[minhash_lsh]") {
+  watched_resource memory;
+  lsh_index index({}, {}, &memory);
+  lsh_index others;
+  for (int id = 0; id < 100; ++id) {
+    others.insert(id, lsh_document(static_cast<std::uint64_t>(id), 50));
+  }
+  const lsh_sketch sketch = lsh_document(0, 40);
+  int failures = 0;
+  int changed = 0;
+  for (int call = 0; call < 6; ++call) {
+    const lsh_index before = index;
+    for (std::size_t allowed = 0;; ++allowed) {
+      memory.fail_after(allowed);
+      try {
+        call < 5 ? static_cast<void>(index.insert(call % 4, sketch)) : index.merge(others);
+        break;
+      } catch (const std::bad_alloc&) {
+        ++failures;
+        changed += index == before && index.query(sketch) == before.query(sketch) ? 0 : 1;
+      }
+    }
+  }
+  memory.fail_after(0);
+  CHECK(failures > 10);
+  CHECK(changed == 0);
+  CHECK(serialize(index) == serialize(others));
+  CHECK(index.memory_bytes() == sizeof index + memory.bytes_in_use());
+}
+
+TEST_CASE("minhash_lsh refuses bad options and sketches that do not fit", "[minhash_lsh]") {
+  for (const double threshold : {0.0, -0.5, 1.01, std::nan("")}) {
+    CHECK(fails_with(errc::parameter, [=] { return lsh_index({.threshold = threshold}); }, "threshold"));
+  }
+  for (const std::uint64_t slots : {std::uint64_t{0}, std::uint64_t{65537}, UINT64_MAX}) {
+    CHECK(fails_with(errc::parameter, [=] { return lsh_index({.slots = slots}); }, "slots"));
+  }
+  lsh_index index;
+  CHECK(fails_with(errc::incompatible, [&] { index.insert(1, lsh_document(0, 1, 64)); }, "slots"));
+  CHECK(fails_with(errc::incompatible, [&] { return index.query(lsh_sketch({}, {.seed = 1})); }, "hasher"));
+  CHECK(fails_with(errc::incompatible, [&] { index.merge(lsh_index({.threshold = 0.7})); }, "threshold 0.7"));
+  CHECK(index.empty());
+}
+
+TEST_CASE("minhash_lsh takes under 1 KB a document at a million", "[minhash_lsh][.large]") {
+  generator random(2);
+  for (const double threshold : {0.8, 0.5}) {
+    lsh_index index({.threshold = threshold});
+    lsh_sketch sketch;
+    for (int id = 0; id < 1'000'000; ++id) {
+      sketch.clear();
+      sketch.insert_range(random.words(500));
+      index.insert(id, sketch);
+    }
+    CHECK(index.memory_bytes() < 1'000'000'000);
+  }
+}
+
+}  // namespace
+}  // namespace inkling::test
