@@ -42,6 +42,16 @@ void require_same_fingerprint(const Hash& ours, const Hash& theirs) {
   }
 }
 
+/// A state that is never saved has no kind of its own, and gives a `name` to print.
+template <structure_state State>
+constexpr std::string_view printed_name() noexcept {
+  if constexpr (requires { State::name; }) {
+    return State::name;
+  } else {
+    return name_of(State::kind);
+  }
+}
+
 /// The calls that every structure has, written once.
 template <class Derived, structure_state State, structure Hashing = no_hashing>
 class facade : public Hashing {
@@ -140,7 +150,7 @@ class facade : public Hashing {
   template <class Traits>
   friend std::basic_ostream<char, Traits>& operator<<(std::basic_ostream<char, Traits>& out, const Derived& object) {
     return out << concat(
-               {name_of(State::kind), "(", access::state(object).describe(), ", ", object.memory_bytes(), " bytes)"});
+               {printed_name<State>(), "(", access::state(object).describe(), ", ", object.memory_bytes(), " bytes)"});
   }
 
  protected:

@@ -1,0 +1,251 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <inkling/reconciliation/detail/dense_key_set.hpp>
+#include <inkling/reconciliation/detail/key_sum.hpp>
+#include <inkling/simd/hash_blocks.hpp>
+#include <memory_resource>
+#include <vector>
+
+namespace inkling::inline v1::detail {
+
+/// A symbol as it is kept. Counts wrap, so a difference of two can be negative.
+template <riblt_key Key>
+struct riblt_cell {
+  static constexpr std::uint32_t not_queued = UINT32_MAX;
+
+  explicit riblt_cell(resource_ptr resource) noexcept : sum(resource) {}
+  riblt_cell(const riblt_cell& other, resource_ptr resource)
+      : checksum(other.checksum), count(other.count), sum(other.sum, resource) {}
+
+  std::uint64_t checksum = 0;
+  std::uint32_t count = 0;
+  std::uint32_t queued_after = not_queued;  ///< Links the cells that a decoder has yet to look at.
+  key_sum<Key> sum;
+};
+
+inline constexpr std::uint32_t plus_one = 1;
+inline constexpr std::uint32_t minus_one = UINT32_MAX;
+
+/// A set and the start of its stream, up to a horizon that doubles as more is asked for. One sequential pass over the
+/// keys extends it, where a priority queue of keys would miss the cache at every step.
+///
+/// Each key is in just those of its cells that come before its cursor, and no cursor is short of the horizon. That
+/// still holds if extending fails halfway, so the next attempt goes on from there.
+template <riblt_key Key>
+class coded_set {
+ public:
+  using cell = riblt_cell<Key>;
+
+  coded_set(const riblt_options& goal, resource_ptr resource)
+      : goal_(checked_options(goal)), members_(resource), cells_(resource) {}
+
+  coded_set(const coded_set& other, resource_ptr resource)
+      : goal_(other.goal_),
+        members_(other.members_, resource),
+        cells_(resource),
+        horizon_(other.horizon_),
+        sum_bytes_(other.sum_bytes_) {
+    cells_.reserve(other.cells_.size());
+    for (const cell& source : other.cells_) {
+      cells_.emplace_back(source, resource);
+    }
+  }
+
+  [[nodiscard]] const riblt_options& parameters() const noexcept { return goal_; }
+  [[nodiscard]] const dense_key_set<Key>& members() const noexcept { return members_; }
+  [[nodiscard]] resource_ptr resource() const noexcept { return members_.resource(); }
+  [[nodiscard]] cell& operator[](std::size_t position) noexcept { return cells_[position]; }
+  [[nodiscard]] const cell& operator[](std::size_t position) const noexcept { return cells_[position]; }
+  [[nodiscard]] std::size_t heap_bytes() const noexcept {
+    return members_.heap_bytes() + cells_.capacity() * sizeof(cell) + (cells_.empty() ? 0 : to_size(sum_bytes_));
+  }
+
+  /// True if the key is new.
+  INKLING_INLINE bool insert(const Key& key, std::uint64_t checksum) {
+    const bool is_new = members_.find(key, checksum).index == members_.absent;
+    if (is_new) {
+      append(key, checksum, unobserved);
+    }
+    return is_new;
+  }
+
+  template <hasher<Key> Hash, riblt_key_range<Key> Range>
+  void insert_range(const key_hashing<Key, Hash>& hashing, Range& keys) {
+    if constexpr (std::ranges::sized_range<Range>) {
+      if (const auto count = static_cast<std::uint64_t>(std::ranges::size(keys));
+          members_.size() == 0 && count <= max_riblt_keys) {
+        members_.reserve(count);
+      }
+    }
+    if constexpr (std::ranges::contiguous_range<Range> && std::same_as<std::ranges::range_value_t<Range>, Key>) {
+      auto next = std::ranges::begin(keys);
+      for_each_hash_block(hashing, keys, [&](hash_block ready, hash_block upcoming) {
+        interleave(
+            ready.size(), [&](std::size_t index) { insert(*next++, key_checksum(ready[index])); }, upcoming.size(),
+            [&](std::size_t index) { members_.prefetch(key_checksum(upcoming[index])); });
+      });
+    } else {
+      for (auto&& item : keys) {
+        const std::ranges::range_value_t<Range>& element = item;
+        const Key& key = as_key<Key>(element);
+        insert(key, key_checksum(hashing.hash_of(key).value));
+      }
+    }
+  }
+
+  /// True if the key was there.
+  bool erase(const Key& key, std::uint64_t checksum) noexcept {
+    const std::size_t index = members_.find(key, checksum).index;
+    if (index != members_.absent) {
+      retire(index, unobserved);
+      members_.erase(index);
+    }
+    return index != members_.absent;
+  }
+
+  /// Adds an absent key, and calls `touched(position)` after each cell that it goes into.
+  template <std::invocable<std::uint32_t> Touched>
+  INKLING_INLINE void append(const Key& key, std::uint64_t checksum, Touched touched) {
+    if constexpr (owned_bytes<Key>) {
+      for (std::uint32_t position = 0; position < horizon_; position = step(checksum, position)) {
+        make_room(cells_[position], key);
+      }
+    }
+    members_.push_back(key, checksum);
+    if (horizon_ != 0) {
+      members_.cursors().back().next = toggle(members_.size() - 1, horizon_, plus_one, touched);
+    }
+  }
+
+  /// Undoes the last `append`.
+  void pop_back() noexcept {
+    retire(members_.size() - 1, unobserved);
+    members_.pop_back();
+  }
+
+  /// Takes a key out of the stream, but keeps it among the members.
+  template <std::invocable<std::uint32_t> Touched>
+  void retire(std::size_t index, Touched touched) noexcept {
+    toggle(index, std::exchange(members_.cursors()[index].next, retired), minus_one, touched);
+  }
+  [[nodiscard]] bool is_retired(std::size_t index) const noexcept { return members_.cursors()[index].next == retired; }
+  /// Undoes `retire`, before the horizon has moved.
+  void restore(std::size_t index) noexcept {
+    members_.cursors()[index].next = toggle(index, horizon_, plus_one, unobserved);
+  }
+
+  /// Makes sure of the `count` symbols from `position` on. Past `max_symbols`: capacity_error.
+  void cover(std::uint64_t position, std::uint64_t count, const char* advice) {
+    if (count > goal_.max_symbols - position) [[unlikely]] {
+      fail(errc::capacity, {count, " more after ", position, " symbols would pass max_symbols, which is ",
+                            goal_.max_symbols, "; ", advice});
+    }
+    if (position + count > horizon_) [[unlikely]] {
+      std::uint64_t wanted = 2 * std::uint64_t{horizon_} + first_horizon;
+      wanted = wanted < position + count ? position + count : wanted;
+      extend(static_cast<std::uint32_t>(wanted < goal_.max_symbols ? wanted : goal_.max_symbols));
+    }
+  }
+
+  /// Lets `target` take `value`, as a key or as a sum.
+  INKLING_INLINE void make_room([[maybe_unused]] cell& target, [[maybe_unused]] const Key& value) {
+    if constexpr (owned_bytes<Key>) {
+      if (value.size() >= target.sum.heap_bytes()) [[unlikely]] {
+        grow_sum(target.sum, value.size() / 16 * 16 + 16);
+      }
+    }
+  }
+
+  void clear() noexcept {
+    members_.clear();
+    cells_ = std::pmr::vector<cell>(resource());
+    horizon_ = 0;
+    sum_bytes_ = 0;
+  }
+
+ private:
+  static constexpr std::uint32_t retired = UINT32_MAX;
+  static constexpr std::uint32_t first_horizon = 8;
+  static constexpr auto unobserved = [](std::uint32_t /*position*/) {};
+
+  [[nodiscard]] INKLING_INLINE std::uint32_t step(std::uint64_t checksum, std::uint32_t position) const noexcept {
+    return next_position(goal_.irregular, checksum, position);
+  }
+
+  INKLING_INLINE static void apply(cell& target, const Key& key, std::uint64_t checksum, std::uint32_t sign) noexcept {
+    target.sum.toggle_key(key);
+    target.checksum ^= checksum;
+    target.count += sign;
+  }
+
+  /// Applies a key to its cells before `end`, and returns its next position.
+  template <std::invocable<std::uint32_t> Touched>
+  std::uint32_t toggle(std::size_t index, std::uint32_t end, std::uint32_t sign, Touched touched) noexcept {
+    const std::uint64_t checksum = members_.cursors()[index].checksum;
+    std::uint32_t position = 0;
+    for (; position < end; position = step(checksum, position)) {
+      apply(cells_[position], members_.keys()[index], checksum, sign);
+      touched(position);
+    }
+    return position;
+  }
+
+  INKLING_NOINLINE void grow_sum(key_sum<Key>& sum, std::size_t byte_count) {
+    const std::uint64_t total = sum_bytes_ + (byte_count - sum.heap_bytes());
+    if (total > goal_.max_bytes) {
+      fail(errc::capacity, {"the symbols' sums would take ", total, " bytes; max_bytes is ", goal_.max_bytes});
+    }
+    sum.grow(byte_count);
+    sum_bytes_ = total;
+  }
+
+  INKLING_NOINLINE void extend(std::uint32_t horizon) {
+    checked_table_bytes(horizon, sizeof(cell));
+    cells_.reserve(horizon);
+    while (cells_.size() < horizon) {
+      cells_.emplace_back(resource());
+    }
+    for (std::size_t first = 0; first < members_.size(); first += block_keys) {
+      const std::size_t left = members_.size() - first;
+      advance(first, left < block_keys ? left : block_keys, horizon);
+    }
+    horizon_ = horizon;
+  }
+
+  /// Moves a block of keys up to `horizon`, one step each a round. The steps of a round are independent and have no
+  /// branch, where following one key to the end would wait on each step and mispredict the last.
+  void advance(std::size_t first, std::size_t count, std::uint32_t horizon) {
+    const Key* const keys = members_.keys().data() + first;
+    key_cursor* const cursors = members_.cursors().data() + first;
+    cell* const cells = cells_.data();
+    const bool irregular = goal_.irregular;
+    std::uint16_t behind[block_keys];
+    std::size_t behind_count = 0;
+    for (std::size_t index = 0; index < count; ++index) {
+      behind[behind_count] = static_cast<std::uint16_t>(index);
+      behind_count += std::size_t{cursors[index].next < horizon};
+    }
+    while (behind_count != 0) {
+      for (const std::uint16_t index : std::span(behind, behind_count)) {
+        key_cursor& cursor = cursors[index];
+        make_room(cells[cursor.next], keys[index]);
+        apply(cells[cursor.next], keys[index], cursor.checksum, plus_one);
+        cursor.next = next_position(irregular, cursor.checksum, cursor.next);
+      }
+      for (const std::uint16_t index : std::span(behind, std::exchange(behind_count, 0))) {
+        behind[behind_count] = index;
+        behind_count += std::size_t{cursors[index].next < horizon};
+      }
+    }
+  }
+
+  riblt_options goal_;
+  dense_key_set<Key> members_;
+  std::pmr::vector<cell> cells_;
+  std::uint32_t horizon_ = 0;
+  std::uint64_t sum_bytes_ = 0;
+};
+
+}  // namespace inkling::inline v1::detail
