@@ -33,6 +33,16 @@ struct access {
     }
   }
 
+  template <structure S>
+  static constexpr element_type element_of() {
+    return S::frame_type().element;
+  }
+
+  template <structure S>
+  static constexpr structure_kind kind_of() {
+    return S::frame_type().kind;
+  }
+
   /// The header of `S`'s frames, but for the size.
   template <structure S>
   static frame_info frame_type(const typename S::hasher_type& hash) {

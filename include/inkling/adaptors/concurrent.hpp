@@ -1,0 +1,65 @@
+#pragma once
+
+#include <inkling/adaptors/detail/atomic_bloom.hpp>
+#include <inkling/adaptors/detail/atomic_count_min.hpp>
+#include <inkling/adaptors/detail/atomic_hyperloglog.hpp>
+#include <inkling/adaptors/detail/lock_free.hpp>
+#include <inkling/adaptors/detail/sharded.hpp>
+#include <inkling/membership/detail/filter_queries.hpp>
+#include <iosfwd>
+#include <type_traits>
+#include <utility>
+
+namespace inkling::inline v1 {
+namespace detail {
+
+template <class S, structure_kind Kind>
+concept of_kind = serializable<S> && access::kind_of<S>() == Kind;
+
+template <mergeable S>
+consteval auto pick_concurrent_base() {
+  if constexpr (of_kind<S, structure_kind::bloom_filter> || of_kind<S, structure_kind::blocked_bloom_filter>) {
+    return std::type_identity<filter_queries<lock_free<S, atomic_bloom<state_of<S>>>>>{};
+  } else if constexpr (of_kind<S, structure_kind::hyperloglog>) {
+    return std::type_identity<lock_free<S, atomic_hyperloglog<state_of<S>>>>{};
+  } else if constexpr (of_kind<S, structure_kind::count_min>) {
+    return std::type_identity<lock_free<S, atomic_count_min<state_of<S>>>>{};
+  } else {
+    return std::type_identity<sharded<S>>{};
+  }
+}
+
+template <mergeable S>
+using concurrent_base = typename decltype(pick_concurrent_base<S>())::type;
+
+}  // namespace detail
+
+/// Lets any number of threads use one structure. Inserts and queries are lock-free for Bloom, blocked Bloom,
+/// HyperLogLog and Count-Min. Any other mergeable `S` is kept in shards, and asked through `snapshot()`.
+/// Guarantee: a query or `snapshot()` sees every insert that returned before it began. `take()` returns the contents
+/// and starts afresh: each insert is wholly in one result. An insert that overlaps `clear()` may be lost.
+/// It cannot be copied or moved, and `S`'s memory resource must be safe to use from many threads.
+///
+///     inkling::concurrent seen(inkling::bloom_filter<std::string>({.capacity = 50'000'000}));
+///     if (seen.insert(url)) crawl(url);  // from any thread
+template <mergeable S>
+class concurrent : public detail::concurrent_base<S> {
+ public:
+  using structure_type = S;
+
+  concurrent()
+    requires std::default_initializable<S>
+      : concurrent(S{}) {}
+
+  /// Takes over `contents`, with its options, hasher and resource.
+  explicit concurrent(S contents) : detail::concurrent_base<S>(std::move(contents)) {}
+
+  [[nodiscard]] bool empty() const { return this->snapshot().empty(); }
+
+  template <class Traits>
+  friend std::basic_ostream<char, Traits>& operator<<(std::basic_ostream<char, Traits>& out, const concurrent& shared) {
+    return out << "concurrent(" << shared.snapshot() << ")";
+  }
+};
+
+}  // namespace inkling::inline v1

@@ -1,0 +1,158 @@
+#pragma once
+
+#include <concepts>
+#include <cstddef>
+#include <cstdint>
+#include <inkling/adaptors/detail/generations.hpp>
+#include <inkling/core/facade.hpp>
+#include <inkling/simd/hash_blocks.hpp>
+#include <inkling/simd/split_block.hpp>
+#include <span>
+#include <utility>
+
+namespace inkling::inline v1::detail {
+
+/// A classic or blocked Bloom filter whose words are read and set atomically. Lookups write nothing.
+template <structure_state State>
+class atomic_bloom {
+ public:
+  explicit atomic_bloom(State state) : banks_(std::move(state)) {}
+
+  [[nodiscard]] typename State::options parameters() const noexcept { return banks_.first().parameters(); }
+  [[nodiscard]] resource_ptr resource() const noexcept { return banks_.first().resource(); }
+  [[nodiscard]] std::size_t heap_bytes() const noexcept { return banks_.bank_count() * banks_.first().heap_bytes(); }
+
+  [[nodiscard]] INKLING_INLINE bool may_contain(std::uint64_t hash) const noexcept {
+    for (;;) {
+      const std::size_t generation = banks_.number();
+      const bool found = has(banks_.peek(generation), hash);
+      if (banks_.number() == generation) [[likely]] {  // else the bits may come from two generations
+        return found;
+      }
+    }
+  }
+
+  std::size_t may_contain_block(hash_block ready, hash_block upcoming, std::uint8_t* answers) const noexcept {
+    std::size_t hits = 0;
+    for_each_key(banks_.peek(banks_.number()), ready, upcoming, [&](std::size_t index) {
+      answers[index] = may_contain(ready[index]) ? 1 : 0;
+      hits += answers[index];
+    });
+    return hits;
+  }
+
+  [[nodiscard]] double false_positive_rate() const {
+    return snapshot(std::pmr::get_default_resource()).probe().false_positive_rate();
+  }
+
+  INKLING_INLINE bool insert(std::uint64_t hash) noexcept {
+    if (may_contain(hash)) {
+      return false;
+    }
+    const typename generations<State>::visit bank(banks_);
+    return add(*bank, hash);
+  }
+
+  void insert_block(hash_block ready, hash_block upcoming) noexcept {
+    const typename generations<State>::visit bank(banks_);
+    for_each_key(*bank, ready, upcoming, [&](std::size_t index) { add(*bank, ready[index]); });
+  }
+
+  [[nodiscard]] State snapshot(resource_ptr resource) const {
+    State copy = banks_.first().blank(resource);
+    banks_.between_turns([&copy](State& bank) { copy_bits(bank, copy); });
+    return copy;
+  }
+
+  [[nodiscard]] State take() {
+    const auto blank = [this] { return banks_.first().blank(resource()); };
+    State taken = blank();
+    banks_.turn(blank, [&taken](State& bank) {
+      copy_bits(bank, taken);
+      wipe(bank);
+    });
+    return taken;
+  }
+
+  void clear() { banks_.between_turns(wipe); }
+
+ private:
+  /// Calls `visit(word, mask)` for the key's bits.
+  template <std::invocable<std::uint64_t&, std::uint64_t> Visit>
+  INKLING_INLINE static void for_each_word(State& bank, std::uint64_t hash, Visit visit) noexcept {
+    std::uint64_t* const words = bank.bits().words().data();
+    if constexpr (State::kind == structure_kind::bloom_filter) {
+      bank.for_each_bit(hash, [&](std::uint64_t bit) INKLING_INLINE_LAMBDA {
+        visit(words[to_size(bit / 64)], little_endian(std::uint64_t{1} << bit % 64));
+      });
+    } else {
+      std::uint64_t* const block = words + bank.probe().offset_of(hash) / sizeof(std::uint64_t);
+      const auto visit_pair = [&](std::size_t pair) INKLING_INLINE_LAMBDA {
+        visit(block[pair], little_endian(simd::split_block_mask(static_cast<std::uint32_t>(hash), pair)));
+      };
+      visit_pair(0), visit_pair(1), visit_pair(2), visit_pair(3);
+    }
+  }
+
+  template <std::invocable<std::size_t> Work>
+  static void for_each_key(State& bank, hash_block ready, hash_block upcoming, Work work) noexcept {
+    const bool cached = bank.heap_bytes() <= simd::cached_table_bytes;
+    interleave(ready.size(), work, cached ? 0 : upcoming.size(), [&](std::size_t index) {
+      for_each_word(bank, upcoming[index], [](std::uint64_t& word, std::uint64_t) { simd::prefetch(&word); });
+    });
+  }
+
+  INKLING_INLINE static bool has(State& bank, std::uint64_t hash) noexcept {
+    std::uint64_t missing = 0;
+    for_each_word(bank, hash, [&](std::uint64_t& word, std::uint64_t mask) INKLING_INLINE_LAMBDA {
+      missing |= mask & ~shared(word).load(std::memory_order_acquire);
+    });
+    return missing == 0;
+  }
+
+  /// A word that has its bits already is not written, so it stays shared between the CPUs' caches. The others are all
+  /// asked for first, since each atomic write would wait for its line alone.
+  INKLING_INLINE static bool add(State& bank, std::uint64_t hash) noexcept {
+    constexpr std::size_t batch = 16;
+    std::uint64_t* words[batch];
+    std::uint64_t masks[batch];
+    std::size_t count = 0;
+    bool is_new = false;
+    const auto write_batch = [&]() INKLING_INLINE_LAMBDA {
+      is_new |= count != 0;
+      for (std::size_t index = 0; index < count; ++index) {
+        simd::prefetch_to_write(words[index]);
+      }
+      for (; count != 0; --count) {
+        shared(*words[count - 1]).fetch_or(masks[count - 1], std::memory_order_release);
+      }
+    };
+    for_each_word(bank, hash, [&](std::uint64_t& word, std::uint64_t mask) INKLING_INLINE_LAMBDA {
+      words[count] = &word;
+      masks[count] = mask;
+      count += (mask & ~shared(word).load(std::memory_order_acquire)) != 0 ? 1U : 0U;
+      if (count == batch) [[unlikely]] {
+        write_batch();
+      }
+    });
+    write_batch();
+    return is_new;
+  }
+
+  static void copy_bits(State& bank, State& copy) noexcept {
+    const std::span<std::uint64_t> words = bank.bits().words();
+    for (std::size_t index = 0; index < words.size(); ++index) {
+      copy.bits().words()[index] = shared(words[index]).load(std::memory_order_acquire);
+    }
+  }
+
+  static void wipe(State& bank) noexcept {
+    for (std::uint64_t& word : bank.bits().words()) {
+      shared(word).store(0, std::memory_order_release);
+    }
+  }
+
+  generations<State> banks_;
+};
+
+}  // namespace inkling::inline v1::detail

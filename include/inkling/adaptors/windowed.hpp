@@ -1,0 +1,76 @@
+#pragma once
+
+#include <cstdint>
+#include <inkling/adaptors/detail/windowed_state.hpp>
+#include <memory_resource>
+#include <utility>
+
+namespace inkling::inline v1 {
+
+/// Keeps one `S` for each of the last so many periods. The caller owns the clock, and says when a period ends.
+/// Guarantee: `merged()` has the guarantee of `S` for all that was inserted in those periods.
+/// Cost: `buckets` + 1 structures. An insert costs what it does in `S`, and `merged` one merge a bucket.
+///
+///     inkling::windowed month(inkling::hyperloglog<std::uint64_t>{}, {.buckets = 720});
+///     month.insert(user);
+///     month.advance();  // every hour
+///     std::cout << month.merged(24).estimate();
+template <mergeable S>
+class windowed
+    : public detail::facade<windowed<S>, detail::windowed_state<S>, typename detail::window_hashing<S>::type> {
+ public:
+  using structure_type = S;
+  using windowed::facade::facade;
+
+  /// `first` becomes the current bucket, and gives the others their options and hasher, and their resource.
+  windowed(const S& first, const windowed_options& goal) : windowed(first, goal, detail::resource_of(first)) {}
+
+  windowed(const S& first, const windowed_options& goal, std::pmr::memory_resource* resource)
+      : windowed::facade(detail::from_state, detail::windowed_state<S>(first, goal, detail::checked_resource(resource)),
+                         detail::window_hashing<S>::of(first)) {}
+
+  /// `S::insert`, on the current bucket.
+  template <class... Arguments>
+    requires requires(S& bucket, Arguments&&... arguments) { bucket.insert(std::forward<Arguments>(arguments)...); }
+  INKLING_INLINE decltype(auto) insert(Arguments&&... arguments) {
+    return this->state_.current().insert(std::forward<Arguments>(arguments)...);
+  }
+
+  template <std::ranges::input_range Range>
+    requires requires(S& bucket, Range& items) { bucket.insert_range(items); }
+  void insert_range(Range&& items) {
+    this->state_.current().insert_range(items);
+  }
+
+  /// Ends `periods` periods: as many of the oldest buckets go, and empty ones take their place.
+  template <std::integral Count = std::uint64_t>
+  void advance(Count periods = 1) {
+    if (std::cmp_less(periods, 0)) {
+      detail::fail(errc::parameter, {"periods is ", periods, "; it must be 0 or more"});
+    }
+    this->state_.advance(static_cast<std::uint64_t>(periods));
+  }
+
+  /// The bucket of `age` periods ago, 0 being the current one. `advance` and `merge` invalidate the reference.
+  [[nodiscard]] S& bucket(std::uint64_t age) { return this->state_.at(checked_age(age)); }
+  [[nodiscard]] const S& bucket(std::uint64_t age) const { return this->state_.at(checked_age(age)); }
+
+  /// The merge of the newest `count` buckets, from 1 to all.
+  [[nodiscard]] S merged(std::uint64_t count) const {
+    detail::checked_count("count", count, 1, this->parameters().buckets);
+    S result = bucket(0);
+    for (std::uint64_t age = 1; age < count; ++age) {
+      result.merge(bucket(age));
+    }
+    return result;
+  }
+
+  [[nodiscard]] S merged() const { return merged(this->parameters().buckets); }
+
+ private:
+  [[nodiscard]] std::size_t checked_age(std::uint64_t age) const {
+    return detail::to_size(detail::checked_count("age", age, 0, this->parameters().buckets - 1));
+  }
+};
+
+}  // namespace inkling::inline v1

@@ -1,0 +1,195 @@
+#include <atomic>
+#include <functional>
+#include <inkling/adaptors/concurrent.hpp>
+#include <inkling/cardinality/hyperloglog.hpp>
+#include <inkling/frequency/count_min.hpp>
+#include <inkling/membership/blocked_bloom_filter.hpp>
+#include <inkling/membership/bloom_filter.hpp>
+#include <inkling/quantile/ddsketch.hpp>
+#include <thread>
+#include <vector>
+
+#include "support/catch.hpp"
+#include "support/resources.hpp"
+#include "support/subject.hpp"
+
+namespace inkling::test {
+namespace {
+
+constexpr std::size_t writer_count = 4;
+constexpr std::size_t keys_per_writer = 6000;
+constexpr std::uint32_t shared_key_count = writer_count * keys_per_writer;
+
+using shared_bloom = bloom_filter<std::uint64_t>;
+using shared_blocked = blocked_bloom_filter<std::uint64_t>;
+using shared_counts = count_min<std::uint64_t, default_hasher, std::uint32_t>;
+
+static_assert(membership_filter<concurrent<shared_bloom>> && concurrent<shared_blocked>::is_lock_free);
+static_assert(cardinality_sketch<concurrent<hyperloglog<std::uint64_t>>> &&
+              frequency_sketch<concurrent<shared_counts>>);
+static_assert(!concurrent<ddsketch<>>::is_lock_free);
+
+/// Gives each writer its own keys, a few at a time, and calls `meanwhile` until all are done.
+void run_writers(const std::function<void(items)>& write, const std::function<void()>& meanwhile) {
+  std::atomic<std::size_t> running = writer_count;
+  std::vector<std::thread> writers;
+  writers.reserve(writer_count);
+  for (std::size_t writer = 0; writer < writer_count; ++writer) {
+    writers.emplace_back([&, writer] {
+      for (std::size_t done = 0; done < keys_per_writer; done += 300) {
+        write(item_run(writer * keys_per_writer + done, 300));
+        std::this_thread::yield();
+      }
+      --running;
+    });
+  }
+  while (running != 0) {
+    meanwhile();
+    std::this_thread::yield();
+  }
+  for (std::thread& writer : writers) {
+    writer.join();
+  }
+}
+
+template <mergeable S>
+void fill_from_threads(concurrent<S>& shared, const std::function<void()>& meanwhile) {
+  run_writers(
+      [&shared](items keys) {
+        shared.insert_range(keys.first(40));
+        for (const item key : keys.subspan(40)) {
+          shared.insert(static_cast<std::uint32_t>(key));
+        }
+      },
+      meanwhile);
+}
+
+/// Returns what each `take()` under load gave.
+template <mergeable S>
+std::vector<S> check_against_one_thread(S expected) {
+  expected.insert(shared_key_count);  // what it starts with is kept
+  concurrent shared(expected);
+  expected.insert_range(item_run(0, shared_key_count));
+  fill_from_threads(shared, [&] { static_cast<void>(serialize(shared.snapshot())); });
+  CHECK((shared.snapshot() == expected));
+  CHECK(shared.memory_bytes() > expected.memory_bytes());
+  CHECK((shared.take() == expected));
+  CHECK(shared.empty());
+
+  std::vector<S> taken;
+  shared.insert(shared_key_count);
+  fill_from_threads(shared, [&] {
+    if (taken.size() < 100) {
+      taken.push_back(shared.take());
+    }
+  });
+  taken.push_back(shared.take());
+  CHECK((merge_all(taken) == expected));
+
+  fill_from_threads(shared, [&] { shared.clear(); });
+  shared.clear();
+  CHECK(shared.empty());
+  return taken;
+}
+
+template <membership_filter Filter>
+void check_shared_filter() {
+  const Filter blank({.capacity = shared_key_count, .false_positive_rate = 1e-4});
+  std::vector<bool> whole(shared_key_count);
+  for (const Filter& part : check_against_one_thread(blank)) {
+    for (std::size_t key = 0; key < shared_key_count; ++key) {
+      whole[key] = whole[key] || part.may_contain(key);
+    }
+  }
+  CHECK((whole == std::vector<bool>(shared_key_count, true)));  // no key's bits were split between two results
+
+  concurrent shared(blank);
+  std::atomic<std::uint64_t> newest = 0;
+  std::size_t missed = 0;
+  CHECK(shared.insert(0));
+  CHECK(!shared.insert(0));
+  run_writers(
+      [&](items keys) {
+        for (const item key : keys) {
+          shared.insert(key);
+          newest = key;
+        }
+      },
+      [&] { missed += shared.may_contain(newest.load()) ? 0U : 1U; });
+  CHECK(missed == 0);
+  std::vector<std::uint8_t> found(shared_key_count);
+  CHECK(shared.may_contain_each(item_run(0, shared_key_count), found) == shared_key_count);
+  CHECK(shared.false_positive_rate() == shared.snapshot().false_positive_rate());
+}
+
+}  // namespace
+
+TEST_CASE("concurrent Bloom filters lose and split no insert") {
+  check_shared_filter<shared_bloom>();
+  check_shared_filter<shared_blocked>();
+}
+
+TEST_CASE("concurrent HyperLogLog equals the single-threaded one") {
+  check_against_one_thread(hyperloglog<std::uint64_t>({.precision = 10}));
+  concurrent<hyperloglog<std::uint64_t>> shared;
+  CHECK(shared.insert(1));
+  CHECK(!shared.insert(1));
+  CHECK((shared.estimate().lower <= 1 && shared.estimate().upper >= 1));
+}
+
+TEST_CASE("concurrent Count-Min keeps each insert in one result") {
+  std::size_t uneven_rows = 0;
+  for (const shared_counts& part : check_against_one_thread(shared_counts({.epsilon = 0.01}))) {
+    const auto& state = detail::access::state(part);
+    std::vector<std::uint64_t> row_sums(state.shape().rows);
+    for (std::size_t index = 0; index < state.counters().size(); ++index) {
+      row_sums[index / state.shape().width] += state.counters()[index];
+    }
+    uneven_rows += row_sums == std::vector(row_sums.size(), part.total_weight()) ? 0U : 1U;
+  }
+  CHECK(uneven_rows == 0);
+}
+
+TEST_CASE("concurrent Count-Min takes weight up to its limit, and keeps a decay's slack") {
+  shared_counts plain({.epsilon = 0.01});
+  plain.insert(7, 11);
+  plain.decay(0.5);
+  concurrent shared(plain);
+  CHECK(shared.estimate(7).upper == plain.estimate(7).upper);
+  shared.insert(1, UINT32_MAX - 7);
+  CHECK(fails_with(errc::capacity, [&] { shared.insert(2, 3); }));
+  CHECK(fails_with(errc::parameter, [&] { shared.insert(2, -1); }));
+  CHECK(fails_with(errc::capacity, [&] { shared.insert_range({2, 3, 4}); }));
+  plain.insert(1, UINT32_MAX - 7);
+  plain.insert_range({2, 3});
+  CHECK(shared.total_weight() == UINT32_MAX);
+  CHECK((shared.take() == plain));
+  CHECK(shared.estimate(7).upper == 0);
+}
+
+TEST_CASE("concurrent shards any other mergeable structure") { check_against_one_thread(ddsketch<>()); }
+
+TEST_CASE("a take that runs out of memory removes nothing") {
+  watched_resource resource;
+  const auto check_take = [&resource](auto blank) {
+    concurrent shared(std::move(blank));
+    shared.insert(3);
+    for (std::size_t allowed = 0; !shared.empty(); ++allowed) {
+      resource.fail_after(allowed);
+      try {
+        const bool took_contents = !shared.take().empty();
+        CHECK((took_contents && allowed > 0));
+      } catch (const std::bad_alloc&) {
+        CHECK(!shared.empty());
+      }
+    }
+    resource.never_fail();
+  };
+  check_take(shared_bloom({.capacity = 10}, {}, &resource));
+  check_take(shared_counts({}, {}, &resource));
+  check_take(hyperloglog<std::uint64_t>({}, {}, &resource));
+  check_take(ddsketch<>({}, &resource));
+  CHECK(resource.bytes_in_use() == 0);
+}
+
+}  // namespace inkling::test
