@@ -1,0 +1,141 @@
+// Summarises web access logs with five sketches. `log_report --help` lists the options; summary.hpp has the sketches.
+
+#include <chrono>
+#include <filesystem>
+#include <iostream>
+#include <memory>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "../common.hpp"
+#include "generated_log.hpp"
+#include "options.hpp"
+#include "report.hpp"
+#include "sketch_log.hpp"
+
+namespace log_report {
+namespace {
+
+constexpr std::uint64_t demo_lines = 2'000'000;
+
+byte_source open_log(std::string_view name) {
+  const auto file = std::make_shared<std::ifstream>(name == "-" ? std::ifstream() : example::open_input(name));
+  return [file, name](std::span<char> out) {
+    std::istream& in = name == "-" ? std::cin : *file;
+    if (in.read(out.data(), static_cast<std::streamsize>(out.size())).bad()) {
+      example::fail_with_errno(name);
+    }
+    return static_cast<std::size_t>(in.gcount());
+  };
+}
+
+void write_log(std::uint64_t lines) {
+  generated_log log(lines);
+  std::vector<char> buffer(std::size_t{1} << 16);
+  for (std::size_t size = log(buffer); size != 0 && std::cout; size = log(buffer)) {
+    std::cout.write(buffer.data(), static_cast<std::streamsize>(size));
+  }
+}
+
+void load_summary(std::string_view name, summary& total) {
+  std::ifstream file = name == "-" ? std::ifstream() : example::open_input(name);
+  std::istream& in = name == "-" ? std::cin : file;
+  try {
+    total.merge_saved(in);
+    while (in.peek() != std::istream::traits_type::eof()) {  // summaries may be joined with cat
+      total.merge_saved(in);
+    }
+  } catch (const inkling::error& failure) {
+    throw std::runtime_error(std::string(name) + " is not a whole summary from --save: " + failure.what());
+  }
+}
+
+/// Finds out before a long run, not after it. A slip such as `--save *.log` must not cost a log.
+void check_can_save(const std::filesystem::path& path) {
+  if (!std::filesystem::is_directory(std::filesystem::absolute(path).parent_path())) {
+    throw std::runtime_error(path.string() + ": its folder does not exist");
+  }
+  if (std::filesystem::exists(path) && !(std::filesystem::is_regular_file(path) && std::filesystem::is_empty(path))) {
+    std::string magic(4, '\0');
+    if (!std::filesystem::is_regular_file(path) || !example::open_input(path).read(magic.data(), 4) ||
+        magic != "INKL") {
+      throw std::runtime_error(path.string() + " exists and is not a summary, so --save will not replace it");
+    }
+  }
+}
+
+void print_skipped(const summary& total, const std::string& first) {
+  const std::uint64_t unreadable = total.lines.estimate("unreadable");
+  const std::uint64_t overlong = total.lines.estimate("overlong");
+  if (unreadable + overlong != 0) {
+    std::cout << "Skipped lines: " << grouped(unreadable) << " unreadable, " << grouped(overlong) << " over 1 MiB\n"
+              << first;
+  }
+}
+
+void summarise(const options& chosen) {
+  const std::unique_ptr<exact_answers> exact = chosen.exact ? std::make_unique<exact_answers>() : nullptr;
+  summary total;
+  for (const std::string_view name : chosen.summaries) {
+    load_summary(name, total);
+  }
+
+  std::uint64_t lines = 0;
+  std::string first_skipped;
+  const auto add_log = [&](std::string_view name, byte_source source) {
+    const log_outcome outcome = sketch_log(name, std::move(source), chosen.threads, total, exact.get());
+    lines += outcome.lines;
+    if (first_skipped.empty() && outcome.first_skipped.number != UINT64_MAX) {
+      first_skipped = "The first is line " + std::to_string(outcome.first_skipped.number) + " of " +
+                      example::printable(name) + ": " + example::printable(outcome.first_skipped.start) + '\n';
+    }
+  };
+  const auto start = std::chrono::steady_clock::now();
+  if (chosen.logs.empty() && chosen.summaries.empty()) {
+    std::cout << "No file given, so this is a generated log of " << grouped(demo_lines) << " lines (seed "
+              << generated_log::seed << ").\n\n";
+    add_log("generated log", generated_log(demo_lines));
+  }
+  for (const std::string_view name : chosen.logs) {
+    add_log(name == "-" ? "standard input" : name, open_log(name));
+  }
+  const std::chrono::duration<double> elapsed = std::chrono::steady_clock::now() - start;
+
+  if (exact) {
+    exact->finish();
+  }
+  report(total, exact.get()).print(chosen);
+  print_skipped(total, first_skipped);
+  std::cout << "Memory: " << grouped(total.memory_bytes()) << " bytes of sketches"
+            << (exact ? ", " + grouped(exact->memory_bytes()) + " bytes for the exact answers\n" : "\n");
+  if (lines != 0) {
+    std::cout << "Speed: " << grouped(static_cast<double>(lines) / elapsed.count())
+              << " lines a second, threads: " << chosen.threads << '\n';
+  }
+  std::cout << "SIMD path: " << inkling::simd::active() << '\n';
+  if (chosen.save) {
+    example::replace_file(*chosen.save, [&total](std::ostream& out) { total.save(out); });
+  }
+}
+
+void run(const example::arguments& words) {
+  std::ios::sync_with_stdio(false);
+  std::cin.tie(nullptr);  // other threads read it
+  const options chosen = parse_options(words);
+  if (chosen.help) {
+    std::cout << usage;
+  } else if (chosen.lines_to_write) {
+    write_log(*chosen.lines_to_write);
+  } else {
+    if (chosen.save) {
+      check_can_save(*chosen.save);
+    }
+    summarise(chosen);
+  }
+}
+
+}  // namespace
+}  // namespace log_report
+
+int main(int argc, char** argv) { return example::run("log_report", argc, argv, log_report::run); }
