@@ -1,10 +1,12 @@
 #pragma once
 
 #include <bit>
+#include <concepts>
 #include <cstddef>
 #include <cstdint>
 #include <inkling/core/bits.hpp>
 #include <inkling/simd/dispatch.hpp>
+#include <type_traits>
 
 // The product over GF(2) of one row with a Ribbon filter's columns, which lie in two runs of 64-bit words.
 
@@ -63,6 +65,41 @@ INKLING_AVX2 inline std::uint64_t row_parities(Isa /*unused*/, const std::byte* 
   }
   return bits;
 }
+
+/// What every x86-64 has. A single lookup in a build without AVX2 takes a third of the scalar instructions with it.
+struct sse2 : scalar {};
+
+INKLING_INLINE std::uint64_t row_parities(sse2 /*unused*/, const std::byte* low, std::uint64_t low_mask,
+                                          const std::byte* high, std::uint64_t high_mask, std::size_t count) noexcept {
+  const auto masked = [](const std::byte* words, std::uint64_t mask) INKLING_INLINE_LAMBDA {
+    return _mm_and_si128(_mm_loadu_si128(reinterpret_cast<const __m128i*>(words)),
+                         _mm_set1_epi64x(static_cast<long long>(mask)));
+  };
+  const auto two = [=](std::size_t first) INKLING_INLINE_LAMBDA {
+    return _mm_castsi128_ps(_mm_xor_si128(masked(low + 8 * first, low_mask), masked(high + 8 * first, high_mask)));
+  };
+  const auto four = [=](std::size_t first) INKLING_INLINE_LAMBDA {
+    const __m128 left = two(first);
+    const __m128 right = two(first + 2);
+    const __m128i halves =
+        _mm_castps_si128(_mm_xor_ps(_mm_shuffle_ps(left, right, 0x88), _mm_shuffle_ps(left, right, 0xDD)));
+    return _mm_srai_epi32(_mm_xor_si128(halves, _mm_slli_epi32(halves, 16)), 16);
+  };
+  std::uint64_t bits = 0;
+  for (std::size_t first = 0; first < count; first += parity_group) {
+    __m128i folded = _mm_packs_epi32(four(first), four(first + 4));
+    folded = _mm_xor_si128(folded, _mm_slli_epi16(folded, 8));
+    folded = _mm_xor_si128(folded, _mm_slli_epi16(folded, 4));
+    folded = _mm_xor_si128(folded, _mm_slli_epi16(folded, 2));
+    folded = _mm_xor_si128(folded, _mm_slli_epi16(folded, 1));
+    bits |= static_cast<std::uint64_t>(_mm_movemask_epi8(_mm_packs_epi16(folded, _mm_setzero_si128()))) << first;
+  }
+  return bits;
+}
+
+using parity_baseline = std::conditional_t<std::same_as<baseline, scalar>, sse2, baseline>;
+#else
+using parity_baseline = baseline;
 #endif
 
 }  // namespace inkling::inline v1::detail::simd

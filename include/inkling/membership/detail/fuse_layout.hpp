@@ -61,16 +61,17 @@ class fuse_layout {
   [[nodiscard]] std::uint64_t cell_count() const noexcept { return first_cells_ + (arity_ - 1) * segment_cells_; }
   [[nodiscard]] std::string describe() const { return concat({", arity ", arity_}); }
 
-  template <simd::instruction_set Isa, std::invocable<std::size_t, const typename Isa::words&> Visit>
-  INKLING_INLINE void for_each_cell(const typename Isa::words& hash, std::size_t arity, Visit visit) const noexcept {
-    const typename Isa::words first = scale_to<Isa>(hash, first_cells_);
-    const typename Isa::words second = first + segment_cells_;
-    const typename Isa::words third = second + segment_cells_;
-    visit(0, first);
-    visit(1, second ^ ((hash >> max_segment_bits) & offset_mask_));
-    visit(2, third ^ (hash & offset_mask_));
+  /// `arity` is this layout's; a caller that knows it passes a constant.
+  template <std::invocable<std::size_t> Visit>
+  INKLING_INLINE void for_each_cell(std::uint64_t hash, std::size_t arity, Visit visit) const noexcept {
+    const std::uint64_t first = multiply_high(hash, first_cells_);
+    const std::uint64_t second = first + segment_cells_;
+    const std::uint64_t third = second + segment_cells_;
+    visit(to_size(first));
+    visit(to_size(second ^ (hash >> max_segment_bits & offset_mask_)));
+    visit(to_size(third ^ (hash & offset_mask_)));
     if (arity == 4) {  // the hash has no unused bits left, so a product supplies them
-      visit(3, (third + segment_cells_) ^ (((hash * golden_step) >> (64 - max_segment_bits)) & offset_mask_));
+      visit(to_size((third + segment_cells_) ^ (hash * golden_step >> (64 - max_segment_bits) & offset_mask_)));
     }
   }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <concepts>
 #include <cstddef>
 #include <cstdint>
@@ -7,7 +8,6 @@
 #include <optional>
 #include <span>
 #include <string>
-#include <utility>
 
 namespace inkling::inline v1::detail {
 
@@ -66,78 +66,53 @@ class peeled_probe {
     return !empty() && matches(reseeded(hash, seed_), layout_.arity());
   }
 
+  /// The loads set the pace here: computing the cells in vector registers, or gathering them, measured no faster.
   std::size_t may_contain_block(std::same_as<hash_block> auto ready, hash_block upcoming,
                                 std::uint8_t* answers) const noexcept {
     if (empty()) {
       std::fill_n(answers, ready.size(), 0);
       return 0;
     }
-    located now;
-    located next;
-    const std::size_t ahead = bytes().size() <= simd::cached_table_bytes ? 0 : upcoming.size();
-    locate(ready, now);
-    if (ahead != 0) {
-      locate(upcoming, next);
+    hash_block ahead = bytes().size() <= simd::cached_table_bytes ? hash_block() : upcoming;
+    std::uint64_t mixed[2][block_keys];
+    if (seed_ != 0) {
+      ready = reseeded_block(ready, mixed[0]);
+      ahead = reseeded_block(ahead, mixed[1]);
     }
-    if constexpr (Layout::max_arity == 4) {
-      if (layout_.arity() == 4) {
-        return answer(now, ready.size(), next, ahead, answers, std::make_index_sequence<4>());
-      }
-    }
-    return answer(now, ready.size(), next, ahead, answers, std::make_index_sequence<3>());
+    return layout_.arity() == 3 ? answer<3>(ready, ahead, answers) : answer<Layout::max_arity>(ready, ahead, answers);
   }
 
  private:
-  struct located {
-    alignas(64) std::uint32_t cells[Layout::max_arity][block_keys];
-    std::uint32_t fingerprints[block_keys];
-  };
-
   [[nodiscard]] INKLING_INLINE bool matches(std::uint64_t hash, std::size_t arity) const noexcept {
     auto difference = static_cast<Fingerprint>(fingerprint_bits(hash));
-    layout_.template for_each_cell<simd::scalar>(
-        hash, arity, [&](std::size_t, std::uint64_t cell) INKLING_INLINE_LAMBDA {
-          difference ^= load_le<Fingerprint>(cells_ + to_size(cell) * sizeof(Fingerprint));
-        });
+    layout_.for_each_cell(hash, arity, [&](std::size_t cell) INKLING_INLINE_LAMBDA {
+      difference ^= load_le<Fingerprint>(cells_ + cell * sizeof(Fingerprint));
+    });
     return difference == 0;
   }
 
-  void locate(hash_block hashes, located& out) const noexcept {
-    std::uint64_t mixed[block_keys];
-    if (seed_ != 0) {
-      simd::hash_words(hashes.data(), hashes.size(), seed_, mixed);
-    }
-    simd::dispatch([layout = layout_, source = seed_ != 0 ? mixed : hashes.data(), count = hashes.size(),
-                    target = &out](simd::instruction_set auto widest) INKLING_INLINE_LAMBDA {
-      simd::for_each_register(
-          widest, count, [&]<simd::instruction_set Isa>(Isa, std::size_t index) INKLING_INLINE_LAMBDA {
-            const typename Isa::words hash = Isa::load(source + index);
-            Isa::store_low_halves(target->fingerprints + index, fingerprint_bits(hash));
-            layout.template for_each_cell<Isa>(
-                hash, layout.arity(), [&](std::size_t which, const typename Isa::words& cell) INKLING_INLINE_LAMBDA {
-                  Isa::store_low_halves(target->cells[which] + index, cell);
-                });
-          });
-    });
+  hash_block reseeded_block(hash_block hashes, std::uint64_t* room) const noexcept {
+    simd::hash_words(hashes.data(), hashes.size(), seed_, room);
+    return {room, hashes.size()};
   }
 
-  template <std::size_t... Which>
-  std::size_t answer(const located& now, std::size_t count, const located& next, std::size_t ahead,
-                     std::uint8_t* answers, std::index_sequence<Which...> /*unused*/) const noexcept {
-    const std::byte* const cells = cells_;
+  template <std::size_t Arity>
+  INKLING_NOINLINE std::size_t answer(hash_block ready, hash_block ahead, std::uint8_t* answers) const noexcept {
+    const peeled_probe filter = *this;  // a local, which no store to `answers` can change
     std::size_t hits = 0;
     interleave(
-        count,
+        ready.size(),
         [&](std::size_t index) INKLING_INLINE_LAMBDA {
-          const auto stored = static_cast<Fingerprint>(
-              (load_le<Fingerprint>(cells + now.cells[Which][index] * sizeof(Fingerprint)) ^ ...));
-          const bool hit = stored == static_cast<Fingerprint>(now.fingerprints[index]);
-          answers[index] = hit ? 1 : 0;
-          hits += hit ? 1 : 0;
+          const auto hit = static_cast<std::uint8_t>(filter.matches(ready[index], Arity));
+          answers[index] = hit;
+          hits += hit;
         },
-        ahead,
-        [&](std::size_t index)
-            INKLING_INLINE_LAMBDA { (simd::prefetch(cells + next.cells[Which][index] * sizeof(Fingerprint)), ...); });
+        ahead.size(),
+        [&](std::size_t index) INKLING_INLINE_LAMBDA {
+          filter.layout_.for_each_cell(ahead[index], Arity, [&](std::size_t cell) INKLING_INLINE_LAMBDA {
+            simd::prefetch(filter.cells_ + cell * sizeof(Fingerprint));
+          });
+        });
     return hits;
   }
 

@@ -15,8 +15,8 @@ namespace inkling::inline v1::detail {
 template <class T>
 concept fingerprint_type = std::same_as<T, std::uint8_t> || std::same_as<T, std::uint16_t>;
 
-/// Maps a hash to `arity()` different cells below `cell_count()`: `for_each_cell<Isa>(hash, arity, visit)` calls
-/// `visit(which, cell)` for each. `for_keys(count, options, failures)` gives more room as failures mount.
+/// Maps a hash to `arity()` different cells below `cell_count()`: `for_each_cell(hash, arity, visit)` visits each.
+/// `for_keys(count, options, failures)` gives more room as failures mount.
 template <class Layout>
 concept cell_layout = requires(const Layout& layout, const typename Layout::options& goal, std::uint64_t word,
                                byte_reader& in, byte_writer& out) {
@@ -26,16 +26,6 @@ concept cell_layout = requires(const Layout& layout, const typename Layout::opti
   { layout.cell_count() } -> std::same_as<std::uint64_t>;
   layout.save(out);
 };
-
-/// `multiply_high` on every lane, for a `range` below 2^32.
-template <simd::instruction_set Isa>
-INKLING_INLINE typename Isa::words scale_to(const typename Isa::words& hash, std::uint64_t range) noexcept {
-  if constexpr (Isa::lanes == 1) {
-    return multiply_high(hash, range);
-  } else {
-    return (Isa::multiply_halves(hash >> 32, range) + (Isa::multiply_halves(hash, range) >> 32)) >> 32;
-  }
-}
 
 template <cell_layout Layout, std::size_t Arity>
 class peeler {
@@ -69,7 +59,7 @@ class peeler {
       simd::prefetch(sums + order[index - std::min(index, batch_cells)]);
       const std::size_t own = order[index];
       std::uint64_t value = fingerprint_bits(sums[own]);
-      for_each_cell(layout, sums[own], [&](std::size_t cell) INKLING_INLINE_LAMBDA {
+      layout.for_each_cell(sums[own], Arity, [&](std::size_t cell) INKLING_INLINE_LAMBDA {
         value ^= load_le<Fingerprint>(cells + cell * sizeof(Fingerprint));
       });
       store_le(cells + own * sizeof(Fingerprint), static_cast<Fingerprint>(value));
@@ -81,12 +71,6 @@ class peeler {
   static constexpr std::size_t sweep_cells = 4096;
   static constexpr std::size_t batch_cells = 64;
 
-  template <std::invocable<std::size_t> Visit>
-  INKLING_INLINE static void for_each_cell(const Layout& layout, std::uint64_t hash, Visit visit) noexcept {
-    layout.template for_each_cell<simd::scalar>(
-        hash, Arity, [&](std::size_t, std::uint64_t cell) INKLING_INLINE_LAMBDA { visit(to_size(cell)); });
-  }
-
   /// False if a cell has more keys than its counter holds.
   bool add(hash_block hashes, std::uint64_t seed) noexcept {
     const Layout layout = layout_;
@@ -95,7 +79,7 @@ class peeler {
     unsigned carries = 0;
     for (const std::uint64_t original : hashes) {
       const std::uint64_t hash = reseeded(original, seed);
-      for_each_cell(layout, hash, [&](std::size_t cell) INKLING_INLINE_LAMBDA {
+      layout.for_each_cell(hash, Arity, [&](std::size_t cell) INKLING_INLINE_LAMBDA {
         const unsigned count = counts[cell] + 1U;
         counts[cell] = static_cast<std::uint8_t>(count);
         carries |= count;
@@ -133,7 +117,7 @@ class peeler {
           continue;
         }
         const std::uint64_t hash = sums[own];
-        for_each_cell(layout, hash, [&](std::size_t cell) INKLING_INLINE_LAMBDA {
+        layout.for_each_cell(hash, Arity, [&](std::size_t cell) INKLING_INLINE_LAMBDA {
           sums[cell] ^= hash;
           queue[tail] = static_cast<std::uint32_t>(cell);
           tail += static_cast<std::size_t>(--counts[cell] == 1) & static_cast<std::size_t>(cell < last);

@@ -18,7 +18,10 @@ inline constexpr std::size_t ribbon_bucket_starts = 128;
 inline constexpr std::uint8_t ribbon_bumped_starts[4] = {0, 18, 39, ribbon_bucket_starts};
 
 /// Which slots, from its start on, a key's equation adds up.
-INKLING_INLINE std::uint64_t ribbon_row(std::uint64_t hash) noexcept { return hash * golden_step | 1; }
+template <word_lanes Words>
+INKLING_INLINE Words ribbon_row(const Words& hash) noexcept {
+  return (hash * golden_step) | std::uint64_t{1};
+}
 
 struct ribbon_place {
   std::uint64_t hash;  ///< As the layer sees it.

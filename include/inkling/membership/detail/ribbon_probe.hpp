@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <bit>
 #include <concepts>
 #include <cstddef>
 #include <cstdint>
@@ -125,7 +126,13 @@ class ribbon_probe {
   }
 
   [[nodiscard]] INKLING_INLINE bool may_contain(std::uint64_t hash) const noexcept {
-    return !empty() && matches(simd::baseline{}, layers_.settled(layers_.first_place(hash)));
+    if (empty()) {
+      return false;
+    }
+    const ribbon_place place = layers_.settled(layers_.first_place(hash));
+    checks<1> check;
+    prepare<simd::scalar>(place.hash, place.start, check, 0);
+    return passes(simd::parity_baseline{}, check, 0);
   }
 
   std::size_t may_contain_block(std::same_as<hash_block> auto ready, hash_block upcoming,
@@ -135,27 +142,22 @@ class ribbon_probe {
       return 0;
     }
     const std::size_t ahead = bytes().size() <= simd::cached_table_bytes ? 0 : upcoming.size();
-    return simd::dispatch([=, filter = *this](simd::instruction_set auto isa) INKLING_INLINE_LAMBDA {
-      // One key in 17 is bumped. Those are listed and settled apart, so that the others meet no branch.
-      ribbon_place places[block_keys];
-      std::uint16_t bumped[block_keys];
-      std::size_t bumped_count = 0;
-      for (std::size_t index = 0; index < ready.size(); ++index) {
-        places[index] = filter.layers_.first_place(ready[index]);
-        bumped[bumped_count] = static_cast<std::uint16_t>(index);
-        bumped_count += filter.layers_.is_bumped(places[index].start) ? 1U : 0U;
-      }
-      for (const std::size_t index : std::span(bumped, bumped_count)) {
-        places[index] = filter.layers_.settled(places[index]);
-        filter.prefetch(places[index].start);
-      }
+    return simd::dispatch([=, filter = *this](simd::instruction_set auto widest) INKLING_INLINE_LAMBDA {
+      std::uint64_t hashes[block_keys];
+      std::uint64_t starts[block_keys];
+      filter.settle(ready, hashes, starts);
+      checks<block_keys> block;
+      simd::for_each_register(widest, ready.size(),
+                              [&]<simd::instruction_set Isa>(Isa, std::size_t index) INKLING_INLINE_LAMBDA {
+                                filter.prepare<Isa>(Isa::load(hashes + index), Isa::load(starts + index), block, index);
+                              });
       std::size_t hits = 0;
       interleave(
           ready.size(),
           [&](std::size_t index) INKLING_INLINE_LAMBDA {
-            const bool hit = filter.matches(isa, places[index]);
-            answers[index] = hit ? 1 : 0;
-            hits += hit ? 1 : 0;
+            const auto hit = static_cast<std::uint8_t>(filter.passes(widest, block, index));
+            answers[index] = hit;
+            hits += hit;
           },
           ahead,
           [&](std::size_t index)
@@ -165,16 +167,61 @@ class ribbon_probe {
   }
 
  private:
-  template <simd::instruction_set Isa>
-  [[nodiscard]] INKLING_INLINE bool matches(Isa isa, const ribbon_place& place) const noexcept {
-    const std::uint64_t block = place.start / ribbon_width;
-    const std::uint64_t shift = place.start % ribbon_width;
-    const std::size_t columns = shape_.columns_of(block);
-    const std::byte* const words = bytes_ + to_size(shape_.offset_of(block));
-    const std::uint64_t row = ribbon_row(place.hash);
+  /// All that a lookup can work out before it reads the solution.
+  template <std::size_t Count>
+  struct checks {
+    std::uint64_t offsets[Count];
+    std::uint64_t columns[Count];
+    std::uint64_t low_masks[Count];
+    std::uint64_t high_masks[Count];
+    std::uint64_t fingerprints[Count];
+  };
+
+  /// One key in 17 is bumped. Those are marked and followed apart, so that the others meet no branch.
+  INKLING_INLINE void settle(hash_block keys, std::uint64_t* hashes, std::uint64_t* starts) const noexcept {
+    for (std::size_t first = 0; first < keys.size(); first += 64) {
+      std::uint64_t bumped = 0;
+      for (std::size_t index = std::min(first + 64, keys.size()); index-- > first;) {
+        const ribbon_place place = layers_.first_place(keys[index]);
+        hashes[index] = place.hash;
+        starts[index] = place.start;
+        bumped = 2 * bumped + static_cast<std::uint64_t>(layers_.is_bumped(place.start));
+      }
+      for (; bumped != 0; bumped &= bumped - 1) {
+        const std::size_t index = first + static_cast<std::size_t>(std::countr_zero(bumped));
+        const ribbon_place place = layers_.settled({hashes[index], starts[index]});
+        hashes[index] = place.hash;
+        starts[index] = place.start;
+        prefetch(place.start);
+      }
+    }
+  }
+
+  template <simd::instruction_set Isa, std::size_t Count>
+  INKLING_INLINE void prepare(const typename Isa::words& hash, const typename Isa::words& start, checks<Count>& out,
+                              std::size_t index) const noexcept {
+    using words = typename Isa::words;
+    constexpr std::uint64_t last_bit = ribbon_width - 1;
+    const words block = start >> std::countr_zero(ribbon_width);
+    const words narrow = (block - shape_.narrow_blocks) >> 63;
+    const words columns = words(shape_.columns) - narrow;
+    const words words_saved = (narrow - std::uint64_t{1}) & shape_.narrow_blocks;
+    const words row = ribbon_row(hash);
+    const words shift = start & last_bit;
+    Isa::store(out.offsets + index, Isa::multiply_halves(block, columns) - words_saved);
+    Isa::store(out.columns + index, columns);
+    Isa::store(out.low_masks + index, row << shift);
+    Isa::store(out.high_masks + index, (row >> 1) >> (shift ^ last_bit));
+    Isa::store(out.fingerprints + index, fingerprint_bits(hash));
+  }
+
+  template <simd::instruction_set Isa, std::size_t Count>
+  [[nodiscard]] INKLING_INLINE bool passes(Isa isa, const checks<Count>& in, std::size_t index) const noexcept {
+    const std::byte* const words = bytes_ + 8 * to_size(in.offsets[index]);
+    const std::size_t columns = to_size(in.columns[index]);
     const std::uint64_t sums =
-        simd::row_parities(isa, words, row << shift, words + 8 * columns, row >> 1 >> (shift ^ 63), columns);
-    return ((sums ^ fingerprint_bits(place.hash)) & ((std::uint64_t{1} << columns) - 1)) == 0;
+        simd::row_parities(isa, words, in.low_masks[index], words + 8 * columns, in.high_masks[index], columns);
+    return ((sums ^ in.fingerprints[index]) & ((std::uint64_t{1} << columns) - 1)) == 0;
   }
 
   INKLING_INLINE void prefetch(std::uint64_t start) const noexcept {

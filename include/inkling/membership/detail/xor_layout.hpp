@@ -1,6 +1,8 @@
 #pragma once
 
 #include <algorithm>
+#include <bit>
+#include <concepts>
 #include <cstddef>
 #include <cstdint>
 #include <inkling/core/frame_info.hpp>
@@ -39,12 +41,11 @@ class xor_layout {
   [[nodiscard]] std::uint64_t cell_count() const noexcept { return 3 * third_; }
   [[nodiscard]] static std::string describe() { return {}; }
 
-  template <simd::instruction_set Isa, std::invocable<std::size_t, const typename Isa::words&> Visit>
-  INKLING_INLINE void for_each_cell(const typename Isa::words& hash, std::size_t /*arity*/,
-                                    Visit visit) const noexcept {
-    visit(0, scale_to<Isa>(hash, third_));
-    visit(1, scale_to<Isa>((hash << 32) | (hash >> 32), third_) + third_);
-    visit(2, scale_to<Isa>(hash * golden_step, third_) + 2 * third_);
+  template <std::invocable<std::size_t> Visit>
+  INKLING_INLINE void for_each_cell(std::uint64_t hash, std::size_t /*arity*/, Visit visit) const noexcept {
+    visit(to_size(multiply_high(hash, third_)));
+    visit(to_size(multiply_high(std::rotl(hash, 32), third_) + third_));
+    visit(to_size(multiply_high(hash * golden_step, third_) + 2 * third_));
   }
 
   friend bool operator==(const xor_layout&, const xor_layout&) = default;
