@@ -1,0 +1,72 @@
+#!/usr/bin/env bash
+# Runs the block_list example as a user would. $1 is the folder of built examples.
+set -euo pipefail
+
+program=$(cd "$1" && pwd)/block_list
+scratch=$(mktemp -d)
+trap 'rm -rf "$scratch"' EXIT
+cd "$scratch"
+
+fail() {
+  echo "block_list: $*" >&2
+  exit 1
+}
+
+# prints WORDS ARGS...: it succeeds, and its output has WORDS.
+prints() {
+  "$program" "${@:2}" >out </dev/null || fail "${*:2} failed"
+  grep -qF -- "$1" out || fail "${*:2} did not print '$1': $(cat out)"
+}
+
+# refuses WORDS ARGS...: it exits with 1, and its message has WORDS.
+refuses() {
+  local status=0
+  "$program" "${@:2}" >out 2>err </dev/null || status=$?
+  [[ $status == 1 ]] && grep -qF -- "$1" err || fail "${*:2} gave status $status and no '$1': $(cat err)"
+}
+
+prints "blocked 200000 of them"
+
+seq -f 'bad%g.example' 1 5000 >list
+seq -f 'good%g.example' 1 5000 >others
+prints "5000 distinct entries" build filter list list
+"$program" check filter list | cmp - list
+"$program" check --no-verify filter <list | cmp - list
+# 0.08 false positives are expected; five or more come for 2 lists in 10^8.
+(($("$program" check filter others | wc -l) < 5)) || fail "too many false positives"
+
+# Order, blank lines, CRLF and a byte-order mark change nothing.
+{
+  printf '\xef\xbb\xbf'
+  sort -r list | awk '{ printf "%s\r\n\r\n", $0 }'
+} | "$program" build same - >/dev/null
+cmp filter same
+
+printf 'red\033[31m\n' >escapes
+prints "1 distinct entries" build small escapes
+prints 'red\x1b[31m' check small escapes
+
+: >nothing
+prints "0 distinct entries" build none nothing
+[[ -z $("$program" check none list) ]] || fail "an empty list blocked something"
+
+head -c 5000 filter >short
+{
+  cat short
+  printf 'damage'
+  tail -c +5007 filter
+} >damaged
+refuses "cut short" check --no-verify short list
+refuses "checksum" check damaged list
+prints "bad" check --no-verify damaged list
+refuses "not an inkling frame" check list list
+refuses "is empty" check nothing list
+refuses "missing" check missing list
+refuses "usage" build filter
+refuses "usage" check
+
+# A failed build loses neither the filter nor, with swapped arguments, the list.
+refuses "missing" build filter list missing
+cmp filter same
+refuses "is not a filter" build list others
+"$program" check filter list | cmp - list

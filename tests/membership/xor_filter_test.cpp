@@ -1,0 +1,22 @@
+#include <inkling/membership/xor_filter.hpp>
+
+#include "membership/static_cases.hpp"
+#include "support/laws.hpp"
+
+namespace inkling::test {
+namespace {
+
+using xor8_of_words = xor8<std::uint64_t>;
+
+TEST_CASE("xor_filter keeps the shared laws") { check_laws<xor8_of_words>("xor8", {}, {.order_free = true}); }
+
+TEST_CASE("xor_filter builds from few, repeated and poorly hashed keys") { check_static_cases<xor8_of_words>({}); }
+
+TEST_CASE("xor_filter has the promised size and fixed bytes") {
+  CHECK(static_bits_per_key<xor8_of_words>(100'000, {}) < 8 * 1.235);
+  CHECK(static_bits_per_key<xor16<std::uint64_t>>(300'000, {}) < 16 * 1.235);
+  CHECK(static_frame_checksum<xor16<std::uint64_t>>(50'000, {}) == 0xD706AA98);
+}
+
+}  // namespace
+}  // namespace inkling::test
