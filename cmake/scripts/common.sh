@@ -24,7 +24,7 @@ configure() {
   local preset=$1 folder=$build/$1
   has make || has ninja || need ninja-build
   want libxxhash-dev
-  local settings=(--no-warn-unused-cli -UINKLING_ONLY)
+  local settings=(--no-warn-unused-cli)
   [[ -z ${INKLING_ONLY-} || $preset == demo ]] || settings=("-DINKLING_ONLY=$INKLING_ONLY")
   [[ ${CI-} != true ]] || settings+=(-DCMAKE_COMPILE_WARNING_AS_ERROR=ON)
   # A cache that was made before the checkout moved is of no use.
