@@ -184,13 +184,14 @@ TEST_CASE("riblt steps follow the power law that they approximate", "[riblt]") {
   for (const std::uint64_t percent : {11U, 50U, 68U, 82U}) {
     const detail::symbol_density density(percent);
     const double alpha = static_cast<double>(percent) / 100;
-    for (const std::uint64_t checksum : random.words(5000)) {
+    for (const std::uint64_t word : random.words(5000)) {
       constexpr std::uint32_t position = 100'000;
-      const auto uniform = static_cast<double>(detail::mix(checksum + position * detail::golden_step)) * 0x1p-64;
+      const auto uniform = static_cast<double>(word) * 0x1p-64;
       const double exact = std::min((position + (1 + 1 / alpha) / 2) * std::pow(uniform, -alpha), 0x1p31);
-      worst = std::max(worst, std::abs(density.next(checksum, position) / exact - 1));
+      worst = std::max(worst, std::abs(density.next(position, word) / exact - 1));
     }
-    CHECK(density.next(random(), detail::end_of_stream - 1) == detail::end_of_stream);
+    CHECK(density.next(detail::end_of_stream - 1, 0) == detail::end_of_stream);
+    CHECK(density.next(0, UINT64_MAX) == 1);
   }
   CHECK(worst < 0.0003);  // linear interpolation over 32 pieces is off by at most alpha (alpha + 1) / 8192
 }

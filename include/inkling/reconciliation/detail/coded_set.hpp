@@ -109,13 +109,13 @@ class coded_set {
   template <std::invocable<std::uint32_t> Touched>
   INKLING_INLINE void append(const Key& key, std::uint64_t checksum, Touched touched) {
     if constexpr (owned_bytes<Key>) {
-      for (std::uint32_t position = 0; position < horizon_; position = step(checksum, position)) {
-        make_room(cells_[position], key);
+      for (key_cursor cursor{.checksum = checksum}; cursor.position < horizon_; cursor.step(goal_.irregular)) {
+        make_room(cells_[cursor.position], key);
       }
     }
     members_.push_back(key, checksum);
     if (horizon_ != 0) {
-      members_.cursors().back().next = toggle(members_.size() - 1, horizon_, plus_one, touched);
+      members_.cursors().back() = toggle(members_.size() - 1, horizon_, plus_one, touched);
     }
   }
 
@@ -128,12 +128,14 @@ class coded_set {
   /// Takes a key out of the stream, but keeps it among the members.
   template <std::invocable<std::uint32_t> Touched>
   void retire(std::size_t index, Touched touched) noexcept {
-    toggle(index, std::exchange(members_.cursors()[index].next, retired), minus_one, touched);
+    toggle(index, std::exchange(members_.cursors()[index].position, retired), minus_one, touched);
   }
-  [[nodiscard]] bool is_retired(std::size_t index) const noexcept { return members_.cursors()[index].next == retired; }
+  [[nodiscard]] bool is_retired(std::size_t index) const noexcept {
+    return members_.cursors()[index].position == retired;
+  }
   /// Undoes `retire`, before the horizon has moved.
   void restore(std::size_t index) noexcept {
-    members_.cursors()[index].next = toggle(index, horizon_, plus_one, unobserved);
+    members_.cursors()[index] = toggle(index, horizon_, plus_one, unobserved);
   }
 
   /// Makes sure of the `count` symbols from `position` on. Past `max_symbols`: capacity_error.
@@ -170,26 +172,22 @@ class coded_set {
   static constexpr std::uint32_t first_horizon = 8;
   static constexpr auto unobserved = [](std::uint32_t /*position*/) {};
 
-  [[nodiscard]] INKLING_INLINE std::uint32_t step(std::uint64_t checksum, std::uint32_t position) const noexcept {
-    return next_position(goal_.irregular, checksum, position);
-  }
-
   INKLING_INLINE static void apply(cell& target, const Key& key, std::uint64_t checksum, std::uint32_t sign) noexcept {
     target.sum.toggle_key(key);
     target.checksum ^= checksum;
     target.count += sign;
   }
 
-  /// Applies a key to its cells before `end`, and returns its next position.
+  /// Applies a key to its cells before `end`, and returns where that leaves its cursor.
   template <std::invocable<std::uint32_t> Touched>
-  std::uint32_t toggle(std::size_t index, std::uint32_t end, std::uint32_t sign, Touched touched) noexcept {
-    const std::uint64_t checksum = members_.cursors()[index].checksum;
-    std::uint32_t position = 0;
-    for (; position < end; position = step(checksum, position)) {
-      apply(cells_[position], members_.keys()[index], checksum, sign);
-      touched(position);
+  key_cursor toggle(std::size_t index, std::uint32_t end, std::uint32_t sign, Touched touched) noexcept {
+    const Key& key = members_.keys()[index];
+    key_cursor cursor{.checksum = members_.cursors()[index].checksum};
+    for (const bool irregular = goal_.irregular; cursor.position < end; cursor.step(irregular)) {
+      apply(cells_[cursor.position], key, cursor.checksum, sign);
+      touched(cursor.position);
     }
-    return position;
+    return cursor;
   }
 
   INKLING_NOINLINE void grow_sum(key_sum<Key>& sum, std::size_t byte_count) {
@@ -225,18 +223,19 @@ class coded_set {
     std::size_t behind_count = 0;
     for (std::size_t index = 0; index < count; ++index) {
       behind[behind_count] = static_cast<std::uint16_t>(index);
-      behind_count += std::size_t{cursors[index].next < horizon};
+      behind_count += std::size_t{cursors[index].position < horizon};
     }
     while (behind_count != 0) {
       for (const std::uint16_t index : std::span(behind, behind_count)) {
-        key_cursor& cursor = cursors[index];
-        make_room(cells[cursor.next], keys[index]);
-        apply(cells[cursor.next], keys[index], cursor.checksum, plus_one);
-        cursor.next = next_position(irregular, cursor.checksum, cursor.next);
+        key_cursor cursor = cursors[index];
+        make_room(cells[cursor.position], keys[index]);
+        apply(cells[cursor.position], keys[index], cursor.checksum, plus_one);
+        cursor.step(irregular);
+        cursors[index] = cursor;
       }
       for (const std::uint16_t index : std::span(behind, std::exchange(behind_count, 0))) {
         behind[behind_count] = index;
-        behind_count += std::size_t{cursors[index].next < horizon};
+        behind_count += std::size_t{cursors[index].position < horizon};
       }
     }
   }

@@ -13,12 +13,6 @@
 
 namespace inkling::inline v1::detail {
 
-/// How far into the stream a key has been added.
-struct key_cursor {
-  std::uint64_t checksum = 0;
-  std::uint32_t next = 0;  ///< The first of its symbols that it is not in yet.
-};
-
 /// Distinct keys side by side, in order of arrival, each with a cursor, and a linear-probing table to find them.
 template <riblt_key Key>
 class dense_key_set {
@@ -83,7 +77,7 @@ class dense_key_set {
       grow();
     }
     keys_.push_back(key);
-    cursors_.push_back({checksum, 0});
+    cursors_.push_back({.checksum = checksum});
     place(size() - 1);
   }
 

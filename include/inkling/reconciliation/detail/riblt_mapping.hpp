@@ -36,9 +36,10 @@ class symbol_density {
     }
   }
 
-  [[nodiscard]] INKLING_INLINE constexpr std::uint32_t next(std::uint64_t checksum,
-                                                            std::uint32_t position) const noexcept {
-    const auto uniform = static_cast<std::uint32_t>(mix(checksum + position * golden_step) >> 32) | 1;
+  /// u is the top half of `random`.
+  [[nodiscard]] INKLING_INLINE constexpr std::uint32_t next(std::uint32_t position,
+                                                            std::uint64_t random) const noexcept {
+    const auto uniform = static_cast<std::uint32_t>(random >> 32) | 1;
     const int exponent = std::countl_zero(uniform);
     const std::uint32_t mantissa = uniform << exponent;
     const std::size_t knot = mantissa >> 26 & 31;
@@ -66,17 +67,23 @@ inline constexpr symbol_density symbol_densities[] = {symbol_density(50), symbol
                                                       symbol_density(82)};
 inline constexpr std::uint64_t irregular_percents[] = {18, 56, 26};
 
-/// The position after `position` of the key with `checksum`. Every key starts at 0.
-INKLING_INLINE constexpr std::uint32_t next_position(bool irregular, std::uint64_t checksum,
-                                                     std::uint32_t position) noexcept {
-  std::size_t key_class = 0;
-  if (irregular) {
-    const std::uint64_t percent = (checksum & 0xFFFFFFFF) * 100 >> 32;
-    key_class = 1 + std::size_t{percent >= irregular_percents[0]} +
+/// Walks along a key's symbols. Every key starts at 0.
+struct key_cursor {
+  std::uint64_t checksum = 0;
+  std::uint32_t position = 0;
+  std::uint32_t steps = 0;
+
+  /// The random numbers follow the step count and not the position, so a walk need not wait for them.
+  INKLING_INLINE constexpr void step(bool irregular) noexcept {
+    std::size_t density = 0;
+    if (irregular) {
+      const std::uint64_t percent = (checksum & 0xFFFFFFFF) * 100 >> 32;
+      density = 1 + std::size_t{percent >= irregular_percents[0]} +
                 std::size_t{percent >= irregular_percents[0] + irregular_percents[1]};
+    }
+    position = symbol_densities[density].next(position, mix(checksum + ++steps * golden_step));
   }
-  return symbol_densities[key_class].next(checksum, position);
-}
+};
 
 /// What a batch's counts are stored against, so that most take one byte.
 constexpr std::uint64_t expected_count(bool irregular, std::uint64_t key_count, std::uint64_t position) noexcept {
