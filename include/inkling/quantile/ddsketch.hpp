@@ -25,7 +25,7 @@ class ddsketch : public detail::quantile_facade<ddsketch<T>, detail::ddsketch_st
   [[nodiscard]] double sum() const noexcept { return this->state_.sum(); }
 
   /// The bins that hold anything, in rising order. Zeros have a bin of their own.
-  [[nodiscard]] std::vector<ddsketch_bin> bins() const { return this->state_.bins(); }
+  [[nodiscard]] std::vector<ddsketch_bin> bins() const { return this->state_.reader().bins(); }
 };
 
 ddsketch(const ddsketch_options&) -> ddsketch<>;

@@ -2,7 +2,7 @@
 
 #include <cmath>
 #include <cstdint>
-#include <inkling/quantile/detail/quantile_facade.hpp>
+#include <inkling/quantile/detail/numbers.hpp>
 #include <inkling/quantile/detail/sort.hpp>
 #include <span>
 #include <vector>
@@ -53,43 +53,61 @@ inline void sort_centroids(std::span<centroid> centroids) noexcept {
               [](const centroid& left, const centroid& right) { return left.mean < right.mean; });
 }
 
-/// Joins sorted `centroids` and sorted single `values` into as few centroids as the scale allows, and gives each to
-/// `emit`. `largest` bounds their magnitudes.
+/// Reads sorted centroids and sorted single values as one sequence. Equal ones come out as one centroid, however heavy:
+/// that loses nothing, and keeps a frequent value a point.
+class centroid_source {
+ public:
+  centroid_source(std::span<const centroid> centroids, std::span<const double> values) noexcept
+      : centroid_(centroids.data()),
+        centroids_end_(centroid_ + centroids.size()),
+        value_(values.data()),
+        values_end_(value_ + values.size()) {}
+
+  /// Its weight is 0 once all are taken.
+  INKLING_INLINE centroid take() noexcept {
+    centroid next;
+    if (value_ != values_end_ && (centroid_ == centroids_end_ || *value_ < centroid_->mean)) {
+      next = {*value_++, 1};
+    } else if (centroid_ != centroids_end_) {
+      next = *centroid_++;
+      for (; centroid_ != centroids_end_ && centroid_->mean == next.mean && centroid_->is_point == next.is_point;
+           ++centroid_) {
+        next.weight += centroid_->weight;
+      }
+    }
+    for (; next.is_point && value_ != values_end_ && *value_ == next.mean; ++value_) {
+      ++next.weight;
+    }
+    return next;
+  }
+
+ private:
+  const centroid* centroid_;
+  const centroid* centroids_end_;
+  const double* value_;
+  const double* values_end_;
+};
+
+/// Joins neighbours into as few centroids as the scale allows, and gives each to `emit`. `largest` bounds their
+/// magnitudes.
 template <std::invocable<const centroid&> Emit>
-void cluster(std::span<const centroid> centroids, std::span<const double> values, const k2_scale& scale, double largest,
-             Emit emit) {
+void cluster(centroid_source source, const k2_scale& scale, double largest, Emit emit) {
   const double shrink = largest > 0x1p950 ? 0x1p-70 : 1;  // so that no weighted sum overflows
-  std::size_t next_centroid = 0;
-  std::size_t next_value = 0;
   std::uint64_t before = 0;
-  const auto value_is_next = [&] {
-    return next_value < values.size() &&
-           (next_centroid == centroids.size() || values[next_value] < centroids[next_centroid].mean);
-  };
-  while (next_centroid < centroids.size() || next_value < values.size()) {
-    centroid joined = value_is_next() ? centroid{values[next_value++], 1} : centroids[next_centroid++];
+  for (centroid next = source.take(); next.weight != 0;) {
+    centroid joined = next;
     const std::uint64_t limit = scale.weight_limit(before);
     const double origin = joined.mean * shrink;
     double last = joined.mean;
     double excess = 0;  // over the first mean, which keeps the digits of large, close values
-    while (joined.weight < limit) {
-      if (value_is_next()) {
-        last = values[next_value++];
-        excess += last * shrink - origin;
-        ++joined.weight;
-      } else if (next_centroid < centroids.size() && centroids[next_centroid].weight <= limit - joined.weight) {
-        const centroid& added = centroids[next_centroid++];
-        last = added.mean;
-        excess += (last * shrink - origin) * static_cast<double>(added.weight);
-        joined.weight += added.weight;
-        joined.is_point = joined.is_point && added.is_point;
-      } else {
-        break;
-      }
+    for (next = source.take(); next.weight != 0 && joined.weight + next.weight <= limit; next = source.take()) {
+      last = next.mean;
+      excess += (last * shrink - origin) * static_cast<double>(next.weight);
+      joined.weight += next.weight;
+      joined.is_point = false;
     }
     if (last != joined.mean) {
       joined.mean = clamped((origin + excess / static_cast<double>(joined.weight)) / shrink, joined.mean, last);
-      joined.is_point = false;
     }
     before += joined.weight;
     emit(joined);

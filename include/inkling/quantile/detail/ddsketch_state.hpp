@@ -1,16 +1,14 @@
 #pragma once
 
-#include <cfloat>
 #include <cmath>
 #include <cstdint>
-#include <inkling/core/bounded.hpp>
+#include <inkling/core/value_codec.hpp>
 #include <inkling/quantile/detail/bin_store.hpp>
-#include <inkling/quantile/detail/quantile_facade.hpp>
+#include <inkling/quantile/detail/ddsketch_reader.hpp>
 #include <inkling/simd/dispatch.hpp>
 #include <limits>
 #include <optional>
 #include <string>
-#include <vector>
 
 namespace inkling::inline v1 {
 
@@ -19,15 +17,6 @@ struct ddsketch_options {
   std::uint64_t max_bins = 2048;    ///< For each sign: 1 to 2^24. The default spans 17 powers of ten at 1%.
 
   friend bool operator==(const ddsketch_options&, const ddsketch_options&) = default;
-};
-
-/// `count` values lie between `lower` and `upper`.
-struct ddsketch_bin {
-  double lower = 0;
-  double upper = 0;
-  std::uint64_t count = 0;
-
-  friend bool operator==(const ddsketch_bin&, const ddsketch_bin&) = default;
 };
 
 namespace detail {
@@ -100,7 +89,22 @@ class ddsketch_state {
   [[nodiscard]] bool empty() const noexcept { return totals_.count == 0; }
   [[nodiscard]] std::size_t heap_bytes() const noexcept { return stores_[0].heap_bytes() + stores_[1].heap_bytes(); }
   [[nodiscard]] resource_ptr resource() const noexcept { return stores_[0].resource(); }
-  [[nodiscard]] const ddsketch_state& reader() const noexcept { return *this; }
+  [[nodiscard]] ddsketch_reader reader() const noexcept {
+    return {mapping_,
+            positive(),
+            negative(),
+            zeros(),
+            count(),
+            static_cast<double>(lowest()),
+            static_cast<double>(highest()),
+            totals_.estimated};
+  }
+  [[nodiscard]] double rank(T value) const noexcept {
+    if (value < lowest() || value >= highest()) {
+      return value < lowest() ? 0 : 1;
+    }
+    return reader().rank(static_cast<double>(value));
+  }
   [[nodiscard]] std::string describe() const {
     return concat({"relative accuracy ", mapping_.accuracy(), ", ", count(), " values"});
   }
@@ -177,55 +181,6 @@ class ddsketch_state {
     totals_.sum += other.totals_.sum;
     totals_.zeros += other.totals_.zeros;
     totals_.estimated = totals_.estimated || other.totals_.estimated;
-  }
-
-  [[nodiscard]] bounded<double> quantile(double q) const noexcept {
-    const std::uint64_t position = position_of(q, count());
-    const auto least = static_cast<double>(lowest());
-    const auto greatest = static_cast<double>(highest());
-    bounded<double> answer = bin_at(position);
-    answer.value = position == 1 ? least : position == count() ? greatest : clamped(answer.value, least, greatest);
-    if (totals_.estimated) {
-      return {answer.value, clamped(answer.lower, -DBL_MAX, answer.value),
-              clamped(answer.upper, answer.value, DBL_MAX)};
-    }
-    if (position == 1 || position == count()) {
-      return {answer.value, answer.value, answer.value};
-    }
-    return {answer.value, clamped(answer.lower, least, answer.value), clamped(answer.upper, answer.value, greatest)};
-  }
-
-  /// Counts the whole of the value's bin.
-  [[nodiscard]] double rank(T value) const noexcept {
-    if (value < lowest() || value >= highest()) {
-      return value < lowest() ? 0 : 1;
-    }
-    const auto real = static_cast<double>(value);
-    const bin_store& store = stores_[real < 0 ? 1 : 0];
-    std::int32_t index = real == 0 ? INT32_MIN : mapping_.index_of(std::fabs(real));
-    if (real < 0) {
-      return share_of(store.total(index, INT32_MAX), count());
-    }
-    index = real > 0 && store.collapsed() && index < store.low() ? store.low() : index;
-    return share_of(negative().total(INT32_MIN, INT32_MAX) + zeros() + store.total(INT32_MIN, index), count());
-  }
-
-  [[nodiscard]] std::vector<ddsketch_bin> bins() const {
-    std::vector<ddsketch_bin> found;
-    for (std::int32_t index = negative().high(); index >= negative().low(); --index) {
-      if (negative().count_at(index) != 0) {
-        found.push_back({-mapping_.edge(index + 1), 0 - inner_edge(negative(), index), negative().count_at(index)});
-      }
-    }
-    if (zeros() != 0) {
-      found.push_back({0, 0, zeros()});
-    }
-    for (std::int32_t index = positive().low(); index <= positive().high(); ++index) {
-      if (positive().count_at(index) != 0) {
-        found.push_back({inner_edge(positive(), index), mapping_.edge(index + 1), positive().count_at(index)});
-      }
-    }
-    return found;
   }
 
   void save(byte_writer& out) const {
@@ -377,36 +332,6 @@ class ddsketch_state {
     for (; index < block_values; ++index) {
       insert(block[index], 1);
     }
-  }
-
-  [[nodiscard]] double inner_edge(const bin_store& store, std::int32_t index) const noexcept {
-    return store.collapsed() && index == store.low() ? 0 : mapping_.edge(index);
-  }
-
-  /// The middle and the edges of the bin that holds the sorted values' `position`.
-  [[nodiscard]] bounded<double> bin_at(std::uint64_t position) const noexcept {
-    std::uint64_t left = position;
-    for (std::int32_t index = negative().high(); index >= negative().low(); --index) {
-      if (left <= negative().count_at(index)) {
-        const bounded<double> magnitude = magnitudes(negative(), index);
-        return {-magnitude.value, -magnitude.upper, 0 - magnitude.lower};
-      }
-      left -= negative().count_at(index);
-    }
-    if (left <= zeros() || positive().empty()) {
-      return {};
-    }
-    left -= zeros();
-    std::int32_t index = positive().low();
-    for (; index < positive().high() && left > positive().count_at(index); ++index) {
-      left -= positive().count_at(index);
-    }
-    return magnitudes(positive(), index);
-  }
-
-  [[nodiscard]] bounded<double> magnitudes(const bin_store& store, std::int32_t index) const noexcept {
-    constexpr double slack = 1e-12;  // covers the rounding of log and exp at the largest exponents
-    return {mapping_.middle(index), inner_edge(store, index) * (1 - slack), mapping_.edge(index + 1) * (1 + slack)};
   }
 
   bin_store stores_[2];

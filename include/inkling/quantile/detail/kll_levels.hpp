@@ -5,7 +5,7 @@
 #include <cstdint>
 #include <functional>
 #include <inkling/core/table.hpp>
-#include <inkling/quantile/detail/quantile_facade.hpp>
+#include <inkling/quantile/detail/numbers.hpp>
 #include <inkling/quantile/detail/sort.hpp>
 #include <memory_resource>
 #include <span>
@@ -54,6 +54,8 @@ class kll_levels {
   [[nodiscard]] unsigned base() const noexcept { return shape_.base; }
   [[nodiscard]] std::size_t size() const noexcept { return items.empty() ? 0 : items.size() - reserved; }
 
+  [[nodiscard]] bool has_room() const noexcept { return items.size() != items.capacity(); }
+
   /// Empty for a level that is not in use.
   [[nodiscard]] std::span<const T> level(unsigned index) const noexcept {
     if (items.empty() || index < base() || index >= height()) {
@@ -80,7 +82,7 @@ class kll_levels {
   /// Says that the values appended from here on are on level `index`: for filling the levels from the top down.
   void start_level(unsigned index) noexcept { shape_.starts[index] = static_cast<std::uint32_t>(size()); }
 
-  /// Copies `count` sorted values, which `source(i)` gives, into a level. The array must have room for them.
+  /// Copies `source(0)` and on into a level; sorted, unless it is the base. The array must have room for them.
   template <std::invocable<std::size_t> Source>
   void add(unsigned index, std::size_t count, Source source) {
     const std::size_t old_end = end_of(index);
@@ -106,6 +108,15 @@ class kll_levels {
     }
     for (unsigned lower = base(); lower < index; ++lower) {
       shape_.starts[lower] += static_cast<std::uint32_t>(count);
+    }
+  }
+
+  /// The array must have room for them.
+  void append(std::span<const T> values)
+    requires sketch_number<T>
+  {
+    for (const T value : values) {
+      items.push_back(without_negative_zero(value));
     }
   }
 

@@ -3,6 +3,7 @@
 #include <cmath>
 #include <cstdint>
 #include <inkling/core/bounded.hpp>
+#include <inkling/core/value_codec.hpp>
 #include <inkling/quantile/detail/kll_stream.hpp>
 #include <optional>
 #include <string>
@@ -131,13 +132,21 @@ class kll_state : public kll_stream<T, Compare> {
     return state;
   }
 
-  /// The levels as `from_parts` takes them, `levels().height()` of them, each within its order. In all they hold no
-  /// more than the sum of `kll_level_capacity` over that height.
-  [[nodiscard]] std::span<const T> plain_level(unsigned index) const noexcept {
-    if (index < this->levels_.base() && (this->candidate_weight() >> index & 1) != 0) {
-      return {&this->candidate(), 1};
+  /// The levels as `from_parts` takes them. In all they hold no more than the sum of their `kll_level_capacity`.
+  [[nodiscard]] std::vector<std::vector<T>> plain_levels() const {
+    const auto& levels = this->levels_;
+    std::vector<std::vector<T>> plain(levels.height());
+    for (unsigned index = 0; index < levels.height(); ++index) {
+      if (index < levels.base() && (this->candidate_weight() >> index & 1) != 0) {
+        plain[index].push_back(this->candidate());
+      } else {
+        plain[index].assign(levels.level(index).begin(), levels.level(index).end());
+      }
     }
-    return this->levels_.level(index);
+    if (levels.base() != 0) {
+      sort_values(plain[levels.base()].data(), plain[levels.base()].size(), levels.comparison());
+    }
+    return plain;
   }
 
   [[nodiscard]] options parameters() const noexcept { return {this->control_.k, this->control_.seed}; }

@@ -3,6 +3,7 @@
 #include <bit>
 #include <cstdint>
 #include <inkling/core/hasher.hpp>
+#include <inkling/core/value_codec.hpp>
 #include <inkling/quantile/detail/kll_levels.hpp>
 #include <memory>
 
@@ -56,6 +57,10 @@ class kll_stream {
     // Most values of a long stream are only counted. A NaN is not between the extremes.
     if (control_.count < quiet_until_ && is_between_extremes(value)) {
       ++control_.count;
+    } else if (levels_type::plain_numbers && levels_.base() == 0 && !empty() && levels_.size() < budget_ &&
+               control_.count != UINT64_MAX && is_between_extremes(value) && levels_.has_room()) {
+      levels_.items.push_back(stored(value));
+      ++control_.count;
     } else {
       insert_one(value);
     }
@@ -64,22 +69,12 @@ class kll_stream {
   void insert_span(std::span<const T> values)
     requires sketch_number<T>
   {
-    while (!values.empty()) {
-      if constexpr (levels_type::plain_numbers) {
-        if (!empty() && values.size() <= UINT64_MAX - count()) {
-          const std::size_t ordinary = ordinary_prefix(values.first(values.size() < 2048 ? values.size() : 2048));
-          sample_span(values.first(ordinary));
-          values = values.subspan(ordinary);
-          if (ordinary == 2048) {
-            continue;
-          }
-        }
-      }
-      const std::span<const T> block = values.first(values.size() < block_values ? values.size() : block_values);
-      for (const T value : block) {
+    if constexpr (levels_type::plain_numbers) {
+      insert_in_runs(*this, values, [this](std::span<const T> run) { insert_run(run); });
+    } else {
+      for (const T value : values) {
         insert(value);
       }
-      values = values.subspan(block.size());
     }
   }
 
@@ -93,7 +88,7 @@ class kll_stream {
     const std::size_t spare = levels_type::reserved + to_size(weight >> top) + top + 1;
     const auto change = [&, kept = stored(value)](kll_stream& target) {
       target.widen(kept, kept);
-      target.grow_to(top + 1);
+      target.reshape(top + 1);
       target.add_weighted(kept, weight);
       target.settle();
     };
@@ -114,7 +109,7 @@ class kll_stream {
     if (!other.empty()) {
       next.widen(other.lowest(), other.highest());
       next.control_.coins = mix(next.control_.coins + golden_step) + other.control_.coins;
-      next.grow_to(other.levels_.height());
+      next.reshape(other.levels_.height(), other.levels_.base());
       next.add_levels(other);
     }
     next.plan();
@@ -142,7 +137,7 @@ class kll_stream {
   void plan() noexcept {
     constexpr std::size_t most_borrowed = 42;  // keeps the default at 5 KiB however long the stream
     const std::size_t unused = (kll_min_k - 1) * levels_.base();
-    budget_ = unused < most_borrowed ? unused : most_borrowed;
+    budget_ = smaller(unused, most_borrowed);
     for (unsigned depth = 0; depth < levels_.height() - levels_.base(); ++depth) {
       const std::size_t capacity = kll_level_capacity(control_.k, depth);
       capacities_[depth < listed_depths ? depth : listed_depths - 1] = static_cast<std::uint16_t>(capacity);
@@ -151,19 +146,23 @@ class kll_stream {
     quiet_until_ = 0;
   }
 
-  /// Compacts until the values fit the budget. It allocates nothing.
+  /// Compacts if the values are over the budget, and then makes room for a batch, since sorting and merging a few
+  /// values at a time is slow. It allocates nothing.
   void settle() {
-    while (levels_.size() > budget_) {
+    const std::size_t batch = levels_.size() > budget_ ? to_size(control_.k / 4) : 0;
+    while (levels_.size() + batch > budget_) {
       unsigned index = levels_.base();
-      while (levels_.level(index).size() < capacity_of(index)) {
+      while (index < levels_.height() && levels_.level(index).size() < capacity_of(index)) {
         ++index;
       }
-      if (index + 1 == levels_.height()) {
+      if (index + 1 < levels_.height()) {
+        compact(index);
+      } else if (levels_.size() > budget_) {
         levels_.grow();
         compact(index);
-        start_sampling();
+        reshape(levels_.height());
       } else {
-        compact(index);
+        break;
       }
     }
     quiet_until_ = 0;
@@ -196,7 +195,6 @@ class kll_stream {
   levels_type levels_;
 
  private:
-  static constexpr std::size_t block_values = 32;
   static constexpr unsigned listed_depths = 24;
 
   [[nodiscard]] std::size_t capacity_of(unsigned index) const noexcept {
@@ -236,10 +234,14 @@ class kll_stream {
     levels_.compact(index, (coin & bit) != 0 ? 1 : 0);
   }
 
-  /// Hands the sampler the levels that are too light to matter: those under 1/2k of the top level's weight.
-  void start_sampling() {
+  /// Grows to at least `height` levels, and hands the sampler those below `base` and those too light to matter: under
+  /// about 1/2k of the top level's weight.
+  void reshape(unsigned height, unsigned base = 0) {
+    while (levels_.height() < height) {
+      levels_.grow();
+    }
     const auto kept_levels = static_cast<unsigned>(std::bit_width(control_.k - 1)) + 2;
-    while (levels_.height() - levels_.base() > kept_levels) {
+    while (levels_.height() - levels_.base() > kept_levels || levels_.base() < base) {
       compact(levels_.base());
       // The block doubles. A value left over is its first half, and the old block its second.
       const bool has_leftover = !levels_.level(levels_.base()).empty();
@@ -256,20 +258,11 @@ class kll_stream {
     plan();
   }
 
-  void grow_to(unsigned height) {
-    if (levels_.height() < height) {
-      while (levels_.height() < height) {
-        levels_.grow();
-      }
-      start_sampling();
-    }
-  }
-
   INKLING_INLINE void reserve(std::size_t more) {
     if (more > levels_.items.capacity() - levels_.items.size()) [[unlikely]] {
       const std::size_t full = levels_type::reserved + budget_ + more;
       const std::size_t doubled = 2 * levels_.items.size() + more;
-      levels_.items.reserve(doubled < full ? doubled : full);
+      levels_.items.reserve(smaller(doubled, full));
     }
   }
 
@@ -341,6 +334,7 @@ class kll_stream {
     }
   }
 
+  /// Our base must be no lower than `other`'s, whose values are not sorted.
   void add_levels(const kll_stream& other) {
     if (other.candidate_weight() != 0) {
       add_weighted(other.candidate(), other.candidate_weight());
@@ -351,54 +345,37 @@ class kll_stream {
         for (const T& value : values) {
           sample(value, std::uint64_t{1} << index);
         }
-        continue;
+      } else {
+        levels_.add(index, values.size(), [values](std::size_t next) -> const T& { return values[next]; });
+        control_.count += std::uint64_t{values.size()} << index;
       }
-      const std::size_t run = index == other.levels_.base() && index != levels_.base() ? 1 : values.size();
-      for (std::size_t first = 0; first < values.size(); first += run) {  // the base is not sorted
-        levels_.add(index, run, [&](std::size_t next) -> const T& { return values[first + next]; });
-      }
-      control_.count += std::uint64_t{values.size()} << index;
     }
   }
 
-  /// How many of the first values, in whole blocks, lie between the extremes.
-  [[nodiscard]] std::size_t ordinary_prefix(std::span<const T> values) const noexcept {
-    return simd::dispatch([=, least = lowest(), greatest = highest()](simd::instruction_set auto)
-                              INKLING_INLINE_LAMBDA {
-                                std::size_t done = 0;
-                                for (; values.size() - done >= block_values; done += block_values) {
-                                  unsigned_of_size<sizeof(T)> strays = 0;
-                                  for (std::size_t index = 0; index < block_values; ++index) {
-                                    const T value = values[done + index];
-                                    strays |= value >= least ? 0U : 1U;
-                                    strays |= value <= greatest ? 0U : 1U;
-                                  }
-                                  if (strays != 0) {
-                                    break;
-                                  }
-                                }
-                                return done;
-                              });
-  }
-
   /// Inserts values that lie between the extremes, reading only those that the sampler picks.
-  void sample_span(std::span<const T> values) {
+  void insert_run(std::span<const T> values) {
     quiet_until_ = 0;
     while (!values.empty()) {
       reserve(1);
       const std::uint64_t filled = candidate_weight();
       const std::uint64_t wanted = block_size() - filled;
-      const std::size_t taken = wanted < values.size() ? to_size(wanted) : values.size();
-      if (const std::uint64_t ahead = control_.pick - filled; ahead < taken || filled == 0) {
-        levels_.items[candidate_place] = stored(values[ahead < taken ? to_size(ahead) : 0]);
+      std::size_t taken = wanted < values.size() ? to_size(wanted) : values.size();
+      if (levels_.base() == 0) {
+        const std::size_t room = levels_.items.capacity() - levels_.items.size();
+        taken = smaller(smaller(values.size(), room), budget_ + 1 - levels_.size());
+        levels_.append(values.first(taken));
+      } else {
+        if (const std::uint64_t ahead = control_.pick - filled; ahead < taken || filled == 0) {
+          levels_.items[candidate_place] = stored(values[ahead < taken ? to_size(ahead) : 0]);
+        }
+        if (taken == wanted) {
+          promote(candidate());
+        }
       }
       control_.count += taken;
       values = values.subspan(taken);
-      if (taken == wanted) {
-        promote(candidate());
-        if (levels_.size() > budget_) {
-          settle();
-        }
+      if (levels_.size() > budget_) {
+        settle();
       }
     }
   }

@@ -1,20 +1,16 @@
 #pragma once
 
-#include <bit>
 #include <concepts>
 #include <cstdint>
 #include <initializer_list>
 #include <inkling/core/facade.hpp>
 #include <inkling/core/value_codec.hpp>
+#include <inkling/quantile/detail/numbers.hpp>
 #include <span>
 #include <type_traits>
 #include <vector>
 
 namespace inkling::inline v1 {
-
-/// An integer of up to 64 bits, a `float` or a `double`.
-template <class T>
-concept sketch_number = detail::fixed_width<T> && std::is_arithmetic_v<T> && std::same_as<T, std::remove_cv_t<T>>;
 
 /// An input range whose elements convert to `T`.
 template <class Range, class T>
@@ -24,59 +20,6 @@ concept range_of =
      (detail::string_like<std::ranges::range_value_t<Range>> && std::constructible_from<T, std::string_view>));
 
 namespace detail {
-
-/// False only for a NaN or an infinity. Tested on the bits, so that -ffast-math cannot fold the test away.
-template <std::destructible T>
-INKLING_INLINE constexpr bool is_finite([[maybe_unused]] const T& value) noexcept {
-  if constexpr (std::same_as<T, float>) {
-    return std::bit_cast<std::uint32_t>(value) << 1 < 0xFF000000;
-  } else if constexpr (std::floating_point<T>) {
-    return std::bit_cast<std::uint64_t>(static_cast<double>(value)) << 1 < 0xFFE0000000000000;
-  } else {
-    return true;
-  }
-}
-
-template <std::destructible T>
-INKLING_INLINE void require_finite([[maybe_unused]] const T& value) {
-  if constexpr (std::floating_point<T>) {
-    if (!is_finite(value)) [[unlikely]] {
-      fail(errc::parameter, {"the value is ", static_cast<double>(value), "; it must be finite"});
-    }
-  }
-}
-
-/// Turns -0.0 into 0.0, so that equal numbers have equal bytes.
-template <sketch_number T>
-INKLING_INLINE constexpr T without_negative_zero(T value) noexcept {
-  if constexpr (std::floating_point<T>) {
-    return std::bit_cast<unsigned_of_size<sizeof(T)>>(value) << 1 == 0 ? T{} : value;
-  } else {
-    return value;
-  }
-}
-
-/// `value`, or the nearer of `lowest` and `highest` if it lies outside them.
-INKLING_INLINE constexpr double clamped(double value, double lowest, double highest) noexcept {
-  const double raised = value > lowest ? value : lowest;
-  return raised < highest ? raised : highest;
-}
-
-inline double share_of(std::uint64_t part, std::uint64_t whole) noexcept {
-  return static_cast<double>(part) / static_cast<double>(whole);
-}
-
-/// The first of `count` sorted values, from 1, whose rank is at least `q`. Any `q` but NaN will do.
-inline std::uint64_t position_of(double q, std::uint64_t count) noexcept {
-  const double product = q * static_cast<double>(count);
-  if (product >= static_cast<double>(count)) {
-    return count;
-  }
-  // 0.07 * 100 is a little over 7, so rounding the product up would miss: the rank itself decides.
-  const std::uint64_t below = product > 1 ? static_cast<std::uint64_t>(product) : 1;
-  const volatile double rank = share_of(below, count);  // volatile drops the extra bits of an x87 register
-  return rank >= q || below == count ? below : below + 1;
-}
 
 /// The calls that the quantile sketches share. `State` has `insert(value)`, `insert(value, weight)`,
 /// `insert_span(values)`, `count()`, `lowest()`, `highest()`, `rank(value)`, and `reader()`, whose `quantile(q)`

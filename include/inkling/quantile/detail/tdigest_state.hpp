@@ -2,6 +2,8 @@
 
 #include <cmath>
 #include <cstdint>
+#include <inkling/core/table.hpp>
+#include <inkling/core/value_codec.hpp>
 #include <inkling/quantile/detail/centroids.hpp>
 #include <memory_resource>
 #include <optional>
@@ -88,7 +90,7 @@ class tdigest_state {
   INKLING_INLINE void insert(T value) {
     require_finite(value);
     const std::uint64_t total = checked_total(count(), 1);
-    if (buffer_.size() == buffer_.capacity() || buffer_.size() >= buffer_limit()) [[unlikely]] {
+    if (buffer_is_full()) [[unlikely]] {
       make_room();
     }
     const T kept = without_negative_zero(value);
@@ -109,9 +111,21 @@ class tdigest_state {
   }
 
   void insert_span(std::span<const T> values) {
-    for (const T value : values) {
-      insert(value);
-    }
+    insert_in_runs(*this, values, [this](std::span<const T> run) {
+      while (!run.empty()) {
+        if (buffer_is_full()) {
+          make_room();
+        }
+        const std::size_t old = buffer_.size();
+        const std::size_t taken = smaller(run.size(), smaller(buffer_.capacity(), buffer_limit()) - old);
+        buffer_.resize(old + taken);
+        for (std::size_t index = 0; index < taken; ++index) {
+          buffer_[old + index] = static_cast<double>(without_negative_zero(run[index]));
+        }
+        totals_.count += taken;
+        run = run.subspan(taken);
+      }
+    });
   }
 
   void clear() noexcept {
@@ -208,6 +222,10 @@ class tdigest_state {
 
   [[nodiscard]] std::size_t buffer_limit() const noexcept { return to_size(5 * totals_.compression); }
 
+  [[nodiscard]] bool buffer_is_full() const noexcept {
+    return buffer_.size() == buffer_.capacity() || buffer_.size() >= buffer_limit();
+  }
+
   /// Call it before the count rises.
   INKLING_INLINE void widen(T least, T greatest) noexcept {
     if (least < lowest() || empty()) [[unlikely]] {
@@ -232,7 +250,7 @@ class tdigest_state {
     }
     sort_numbers(values.data(), values.size());
     const double largest = std::fmax(-static_cast<double>(known.lowest), static_cast<double>(known.highest));
-    cluster({all.data(), old}, values, scale, largest, [&all](const centroid& next) { all.push_back(next); });
+    cluster({{all.data(), old}, values}, scale, largest, [&all](const centroid& next) { all.push_back(next); });
     all.erase(all.begin(), all.begin() + static_cast<std::ptrdiff_t>(old));
   }
 

@@ -1,0 +1,124 @@
+#pragma once
+
+#include <bit>
+#include <concepts>
+#include <cstdint>
+#include <inkling/core/bits.hpp>
+#include <inkling/core/error.hpp>
+#include <inkling/simd/dispatch.hpp>
+#include <span>
+#include <type_traits>
+
+namespace inkling::inline v1 {
+
+/// An integer of up to 64 bits, a `float` or a `double`.
+template <class T>
+concept sketch_number = detail::fixed_width<T> && std::is_arithmetic_v<T> && std::same_as<T, std::remove_cv_t<T>>;
+
+namespace detail {
+
+/// False only for a NaN or an infinity. Tested on the bits, so that -ffast-math cannot fold the test away.
+template <std::destructible T>
+INKLING_INLINE constexpr bool is_finite([[maybe_unused]] const T& value) noexcept {
+  if constexpr (std::same_as<T, float>) {
+    return std::bit_cast<std::uint32_t>(value) << 1 < 0xFF000000;
+  } else if constexpr (std::floating_point<T>) {
+    return std::bit_cast<std::uint64_t>(static_cast<double>(value)) << 1 < 0xFFE0000000000000;
+  } else {
+    return true;
+  }
+}
+
+template <std::destructible T>
+INKLING_INLINE void require_finite([[maybe_unused]] const T& value) {
+  if constexpr (std::floating_point<T>) {
+    if (!is_finite(value)) [[unlikely]] {
+      fail(errc::parameter, {"the value is ", static_cast<double>(value), "; it must be finite"});
+    }
+  }
+}
+
+/// Turns -0.0 into 0.0, so that equal numbers have equal bytes.
+template <sketch_number T>
+INKLING_INLINE constexpr T without_negative_zero(T value) noexcept {
+  if constexpr (std::floating_point<T>) {
+    return std::bit_cast<unsigned_of_size<sizeof(T)>>(value) << 1 == 0 ? T{} : value;
+  } else {
+    return value;
+  }
+}
+
+template <std::unsigned_integral Count>
+INKLING_INLINE constexpr Count smaller(Count left, Count right) noexcept {
+  return left < right ? left : right;
+}
+
+/// `value`, or the nearer of `lowest` and `highest` if it lies outside them.
+INKLING_INLINE constexpr double clamped(double value, double lowest, double highest) noexcept {
+  const double raised = value > lowest ? value : lowest;
+  return raised < highest ? raised : highest;
+}
+
+inline double share_of(std::uint64_t part, std::uint64_t whole) noexcept {
+  return static_cast<double>(part) / static_cast<double>(whole);
+}
+
+/// The first of `count` sorted values, from 1, whose rank is at least `q`. Any `q` but NaN will do.
+inline std::uint64_t position_of(double q, std::uint64_t count) noexcept {
+  const double product = q * static_cast<double>(count);
+  if (product >= static_cast<double>(count)) {
+    return count;
+  }
+  // 0.07 * 100 is a little over 7, so rounding the product up would miss: the rank itself decides.
+  const std::uint64_t below = product > 1 ? static_cast<std::uint64_t>(product) : 1;
+  const volatile double rank = share_of(below, count);  // volatile drops the extra bits of an x87 register
+  return rank >= q || below == count ? below : below + 1;
+}
+
+/// How many of the first values, in whole blocks, lie from `least` to `greatest`.
+template <std::size_t Block, sketch_number T>
+std::size_t inside_prefix(std::span<const T> values, T least, T greatest) noexcept {
+  return simd::dispatch([=](simd::instruction_set auto) INKLING_INLINE_LAMBDA {
+    using word = unsigned_of_size<sizeof(T)>;
+    std::size_t done = 0;
+    for (; values.size() - done >= Block; done += Block) {
+      word strays = 0;
+      for (std::size_t index = 0; index < Block; ++index) {
+        const T value = values[done + index];
+        strays |= value < least ? word{1} : word{0};
+        strays |= value > greatest ? word{1} : word{0};
+        strays |= is_finite(value) ? word{0} : word{1};
+      }
+      if (strays != 0) {
+        break;
+      }
+    }
+    return done;
+  });
+}
+
+/// Inserts `values` in order. Runs that lie between the sketch's extremes need no checks, and go to `insert_run`.
+template <sketch_number T, std::destructible Sketch, std::invocable<std::span<const T>> InsertRun>
+void insert_in_runs(Sketch& sketch, std::span<const T> values, InsertRun insert_run) {
+  constexpr std::size_t block = 32;
+  constexpr std::size_t longest_run = 2048;  // so that a run is still in the first-level cache when it is used
+  const auto take = [&values](std::size_t most) { return values.first(smaller(values.size(), most)); };
+  while (!values.empty()) {
+    std::size_t done = 0;
+    if (!sketch.empty() && values.size() <= UINT64_MAX - sketch.count()) {
+      done = inside_prefix<block>(take(longest_run), sketch.lowest(), sketch.highest());
+    }
+    if (done != 0) {
+      insert_run(values.first(done));
+    } else {
+      for (const T value : take(block)) {
+        sketch.insert(value);
+        ++done;
+      }
+    }
+    values = values.subspan(done);
+  }
+}
+
+}  // namespace detail
+}  // namespace inkling::inline v1

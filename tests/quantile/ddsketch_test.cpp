@@ -1,0 +1,130 @@
+#include <bit>
+#include <cfloat>
+#include <inkling/quantile/ddsketch.hpp>
+
+#include "quantile/quantile_cases.hpp"
+
+namespace inkling::test {
+namespace {
+
+/// Counts the sorted values whose quantile's bounds miss them, or whose estimate is further off than `accuracy`.
+int ddsketch_misses(const ddsketch<>& sketch, std::vector<double> values, double accuracy) {
+  std::sort(values.begin(), values.end());
+  int misses = 0;
+  for (std::size_t index = 0; index < values.size(); ++index) {
+    const bounded<double> found = sketch.quantile(static_cast<double>(index + 1) / static_cast<double>(values.size()));
+    const double truth = values[index];
+    const bool holds = found.lower <= truth && truth <= found.upper;
+    misses += holds && (accuracy == infinite || std::fabs(found.value - truth) <= accuracy * std::fabs(truth)) ? 0 : 1;
+  }
+  return misses;
+}
+
+}  // namespace
+
+TEST_CASE("ddsketch obeys the shared laws", "[ddsketch]") {
+  // Not order-free: the sum is rounded, and a merge's sum with it.
+  check_laws<ddsketch<>>("ddsketch", {}, {.items = 2000, .order_free = false, .portable_bytes = false});
+  check_quantile_cases<ddsketch<>>();
+  check_ranges_equal_loops<ddsketch<>>({.max_bins = 100});
+}
+
+TEST_CASE("ddsketch refuses options past their limits", "[ddsketch]") {
+  for (const double accuracy : {0.0, 1.0, -0.01, 9e-7, not_a_number, infinite}) {
+    CHECK(fails_with(errc::parameter, [&] { ddsketch({.relative_accuracy = accuracy}); }));
+  }
+  for (const std::uint64_t bins : {std::uint64_t{0}, (std::uint64_t{1} << 24) + 1, UINT64_MAX}) {
+    CHECK(fails_with(errc::parameter, [&] { ddsketch({.max_bins = bins}); }));
+  }
+  ddsketch<> sketch;
+  CHECK(fails_with(errc::incompatible, [&] { sketch.merge(ddsketch({.relative_accuracy = 0.02})); }));
+  CHECK(fails_with(errc::incompatible, [&] { sketch.merge(ddsketch({.max_bins = 100})); }));
+}
+
+TEST_CASE("ddsketch keeps its accuracy for every sign and size", "[ddsketch]") {
+  std::vector<double> values = log_normal_values(1, 300);
+  for (int whole = -50; whole <= 50; ++whole) {
+    values.push_back(whole);
+  }
+  for (const double accuracy : {0.001, 0.01, 0.5, 0.999}) {
+    const auto sketch = sketch_of<ddsketch<>>(values, {.relative_accuracy = accuracy, .max_bins = 1 << 14});
+    CHECK(ddsketch_misses(sketch, values, accuracy) == 0);
+  }
+  values.insert(values.end(), {DBL_MAX, DBL_MAX, -DBL_MAX, -DBL_MAX, DBL_MIN, 5e-324, 1e-323, -5e-324, 1e-320});
+  const auto widest = sketch_of<ddsketch<>>(values, {.relative_accuracy = 0.1, .max_bins = 1 << 14});
+  CHECK(ddsketch_misses(widest, values, 0.1) == 0);
+  CHECK(ddsketch_misses(sketch_of<ddsketch<>>(values, {.relative_accuracy = 1e-6}), values, infinite) == 0);
+}
+
+TEST_CASE("ddsketch collapses the smallest magnitudes in any order, and its bounds stay true", "[ddsketch]") {
+  std::vector<double> rising;
+  for (int whole = -300; whole <= 700; ++whole) {
+    rising.push_back(whole);
+  }
+  for (const std::uint64_t bins : {1U, 2U, 50U}) {
+    const auto sketch = sketch_of<ddsketch<>>(rising, {.max_bins = bins});
+    auto falling = sketch_of<ddsketch<>>({rising.rbegin(), rising.rbegin() + 500}, {.max_bins = bins});
+    falling.merge(sketch_of<ddsketch<>>({rising.rbegin() + 500, rising.rend()}, {.max_bins = bins}));
+    CHECK((serialize(falling) == serialize(sketch)));
+    CHECK(ddsketch_misses(sketch, rising, infinite) == 0);
+    CHECK(sketch.bins().size() <= 2 * bins + 1);
+    CHECK(std::fabs(sketch.quantile(0.999) - 699) <= 6.99);
+  }
+}
+
+TEST_CASE("ddsketches of only negatives, only zeros and nothing merge into the sketch of all", "[ddsketch]") {
+  const std::vector<ddsketch<>> parts = {{}, sketch_of<ddsketch<>>({-3, -70}), sketch_of<ddsketch<>>({0, 0}), {}};
+  const ddsketch<> all = merge_all(parts);
+  CHECK((all == sketch_of<ddsketch<>>({0, -70, 0, -3})));
+  CHECK((all.sum() == -73 && all.max() == 0 && all.rank(-3) == 0.5 && all.rank(-10) == 0.25));
+  const std::vector<ddsketch_bin> bins = all.bins();
+  REQUIRE(bins.size() == 3);
+  CHECK((bins[0].lower < -70 && bins[0].upper > -70 && bins[0].count == 1 && bins[2] == ddsketch_bin{0, 0, 2}));
+}
+
+TEST_CASE("ddsketch keeps the extremes of 64-bit integers exactly", "[ddsketch]") {
+  ddsketch<std::int64_t> sketch;
+  sketch.insert_range(std::vector<std::int64_t>(200, INT64_MAX - 1));
+  sketch.insert(INT64_MIN + 1);
+  CHECK((sketch.min() == INT64_MIN + 1 && sketch.max() == INT64_MAX - 1));
+}
+
+TEST_CASE("ddsketch built from bare bins has true bounds", "[ddsketch]") {
+  const detail::log_mapping mapping(0.01, 0.25);
+  const std::vector<double> values = {-8, 0, 3, 1000};
+  const detail::indexed_count positive[] = {{mapping.index_of(1000), 1}, {7, 0}, {mapping.index_of(3), 1}};
+  const detail::indexed_count negative[] = {{mapping.index_of(8), 1}};
+  using state = detail::ddsketch_state<double>;
+  auto* const memory = std::pmr::get_default_resource();
+  const ddsketch<> sketch(detail::from_state, state::from_parts({}, 0.25, positive, negative, 1, memory), {});
+  CHECK(ddsketch_misses(deserialize<ddsketch<>>(serialize(sketch)), values, 0.01) == 0);
+  const detail::indexed_count beyond[] = {{INT32_MAX, 1}};
+  CHECK(fails_with(errc::format, [&] { state::from_parts({}, 0, beyond, {}, 0, memory); }));
+  CHECK(detail::log_mapping::accuracy_for(1.01 / 0.99) == 0.01);
+}
+
+TEST_CASE("the fast bin finder never disagrees with the logarithm, and seldom declines", "[ddsketch]") {
+  for (const double accuracy : {0.2, 0.01, 0.001}) {
+    const detail::log_mapping mapping(accuracy, 0);
+    const std::int32_t low = mapping.index_of(1e-9);
+    const std::int32_t high = mapping.index_of(1e9);
+    const detail::bin_finder finder(mapping, low, high);
+    int wrong = 0;
+    for (std::int32_t index = low - 2; index <= high + 2; ++index) {
+      // The least and the greatest double of each upper half near an edge: the only place where it could go wrong.
+      const std::uint32_t edge = detail::bin_finder::upper_half(mapping.edge(index));
+      for (std::uint32_t upper = edge - 20; upper <= edge + 20; ++upper) {
+        const auto slot = static_cast<std::int32_t>(finder.find(upper));
+        for (const std::uint64_t lower : {0U, UINT32_MAX}) {
+          wrong +=
+              slot != 0 && low + slot != mapping.index_of(std::bit_cast<double>(std::uint64_t{upper} << 32 | lower));
+        }
+      }
+      const std::uint32_t middle = finder.find(detail::bin_finder::upper_half(mapping.middle(index)));
+      wrong += static_cast<std::int32_t>(middle) != (index > low && index < high ? index - low : 0);
+    }
+    CHECK(wrong == 0);
+  }
+}
+
+}  // namespace inkling::test

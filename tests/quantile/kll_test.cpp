@@ -1,0 +1,120 @@
+#include <inkling/quantile/kll.hpp>
+#include <string>
+
+#include "quantile/quantile_cases.hpp"
+
+namespace inkling::test {
+
+TEST_CASE("kll obeys the shared laws", "[kll]") {
+  check_laws<kll<>>("kll", {}, {.items = 2000, .order_free = false, .portable_bytes = true});
+  check_quantile_cases<kll<>>();
+  check_ranges_equal_loops<kll<>>({.k = 8});
+}
+
+TEST_CASE("kll of strings obeys the shared laws while it samples", "[kll]") {
+  check_laws<kll<std::string>>("kll_strings", {.k = 8, .seed = 7},
+                               {.items = 2000, .order_free = false, .portable_bytes = true});
+}
+
+TEST_CASE("kll refuses a k past its limits, and merges to the smaller one", "[kll]") {
+  for (const std::uint64_t k : {std::uint64_t{0}, std::uint64_t{7}, std::uint64_t{65536}, UINT64_MAX}) {
+    CHECK(fails_with(errc::parameter, [&] { kll({.k = k}); }));
+  }
+  auto fine = sketch_of<kll<>>(log_normal_values(1, 100'000), {.k = 65535});
+  fine.merge(sketch_of<kll<>>({1}, {.k = 50}));
+  CHECK((fine.parameters().k == 50 && fine.count() == 100'001 && fine.memory_bytes() < 3000));
+  CHECK(std::fabs(fine.rank(1) - 0.5) < 2 * fine.rank_error());
+}
+
+TEST_CASE("kll is exact up to k values", "[kll]") {
+  kll<> sketch;
+  for (int value = 100; value > 0; --value) {
+    sketch.insert(value, 2);
+  }
+  int misses = 0;
+  for (int value = 1; value <= 100; ++value) {
+    const bounded<double> found = sketch.quantile(value / 100.0);
+    const bounded<double> rank = sketch.cdf({value + 0.5})[0];
+    misses +=
+        found.lower == value && found.upper == value && rank.lower == value / 100.0 && rank.upper == rank.lower ? 0 : 1;
+  }
+  CHECK(misses == 0);
+}
+
+TEST_CASE("kll stays near 5 KiB, and its plain levels fit DataSketches' capacity", "[kll]") {
+  kll<> sketch;
+  const std::vector<double> values = log_normal_values(2, 10'007);
+  for (int round = 0; round < 300; ++round) {
+    sketch.insert_range(values);
+    const auto& state = detail::access::state(sketch);
+    const std::vector<std::vector<double>> plain = state.plain_levels();
+    const std::vector<std::span<const double>> levels(plain.begin(), plain.end());
+    std::size_t held = 0;
+    std::size_t capacity = 0;
+    for (unsigned index = 0; index < levels.size(); ++index) {
+      held += levels[index].size();
+      capacity += detail::kll_level_capacity(200, index);
+    }
+    const kll<> rebuilt(detail::from_state,
+                        detail::state_of<kll<>>::from_parts({}, sketch.min(), sketch.max(), levels, sketch.resource()),
+                        {});
+    REQUIRE((held <= capacity && rebuilt.count() == sketch.count() && rebuilt.rank(1) == sketch.rank(1)));
+  }
+  CHECK(sketch.memory_bytes() < 5632);
+  CHECK(serialized_size(sketch) < 5248);
+}
+
+TEST_CASE("kll shards with one seed flip different coins", "[kll]") {
+  int kept_least = 0;
+  for (std::uint64_t shard = 0; shard < 256; ++shard) {
+    const auto sketch = sketch_of<kll<>>(log_normal_values(shard, 201));
+    kept_least += sketch.rank(sketch.min()) > 0 ? 1 : 0;
+  }
+  // 5 standard errors, two-sided: correct code fails for about 6 seeds in 10 million.
+  CHECK(std::abs(kept_least - 128) <= 5 * 8);
+}
+
+TEST_CASE("kll takes any ordered type, with a comparison that has state", "[kll]") {
+  struct job {
+    explicit job(int given) : priority(given) {}
+    int priority;
+  };
+  const auto by_priority = [sign = -1](const job& left, const job& right) {
+    return sign * left.priority < sign * right.priority;
+  };
+  kll<job, std::remove_const_t<decltype(by_priority)>> jobs({}, by_priority);
+  for (int index = 0; index < 100'000; ++index) {
+    jobs.insert(job(index));
+  }
+  jobs.merge(jobs);
+  static_assert(!serializable<decltype(jobs)>);
+  CHECK((jobs.min().priority == 99'999 && jobs.max().priority == 0));
+  CHECK(std::abs(jobs.quantile(0.1).value.priority - 90'000) < 1330);
+}
+
+TEST_CASE("the sorts agree with std::sort on every pattern and path", "[kll][tdigest]") {
+  generator random(3);
+  int wrong = 0;
+  for (std::size_t count = 0; count < 2000; count += 1 + count / 8) {
+    for (const std::uint64_t kinds : {1U, 3U, 1'000'000U}) {
+      std::vector<double> values(count);
+      for (double& value : values) {
+        value = static_cast<double>(random.below(kinds)) - 1;
+      }
+      std::vector<double> sorted = values;
+      std::sort(sorted.begin(), sorted.end());
+      const auto check = [&](auto sort) {
+        for (std::vector<double> copy : {values, sorted, {sorted.rbegin(), sorted.rend()}}) {
+          sort(copy.data());
+          wrong += copy == sorted ? 0 : 1;
+        }
+      };
+      on_every_simd_path([&] { check([&](double* first) { detail::sort_numbers(first, count); }); });
+      check([&](double* first) { detail::sort_values(first, count, std::less<double>()); });
+      check([&](double* first) { detail::heap_sort(first, count, std::less<double>()); });
+    }
+  }
+  CHECK(wrong == 0);
+}
+
+}  // namespace inkling::test

@@ -1,0 +1,71 @@
+#include <inkling/quantile/tdigest.hpp>
+
+#include "quantile/quantile_cases.hpp"
+
+namespace inkling::test {
+
+TEST_CASE("tdigest obeys the shared laws", "[tdigest]") {
+  check_laws<tdigest<>>("tdigest", {.compression = 30}, {.items = 2000, .order_free = false, .portable_bytes = false});
+  check_quantile_cases<tdigest<>>();
+}
+
+TEST_CASE("tdigest refuses a compression past its limits, and merges to the smaller one", "[tdigest]") {
+  for (const std::uint64_t compression : {std::uint64_t{0}, std::uint64_t{9}, std::uint64_t{65536}, UINT64_MAX}) {
+    CHECK(fails_with(errc::parameter, [&] { tdigest({.compression = compression}); }));
+  }
+  auto fine = sketch_of<tdigest<>>(log_normal_values(1, 20'000), {.compression = 65535});
+  fine.merge(tdigest({.compression = 10}));
+  CHECK((fine.parameters().compression == 10 && fine.count() == 20'000 && serialized_size(fine) < 400));
+  CHECK((deserialize<tdigest<>>(serialize(fine)) == fine));
+}
+
+TEST_CASE("tdigest is exact for a few values", "[tdigest]") {
+  tdigest<> sketch;
+  for (int value = 25; value > 0; --value) {
+    sketch.insert(value);
+  }
+  int misses = 0;
+  for (int value = 1; value <= 25; ++value) {
+    misses += sketch.quantile(value / 25.0) == value && sketch.rank(value + 0.5) == value / 25.0 ? 0 : 1;
+  }
+  CHECK(misses == 0);
+}
+
+TEST_CASE("tdigest's quantiles and ranks never fall, and undo each other", "[tdigest]") {
+  std::vector<double> values = log_normal_values(2, 50'000);
+  const auto smooth = sketch_of<tdigest<>>(values);
+  int faults = quantile_faults(smooth);
+  for (int step = 1; step < 200; ++step) {
+    faults += std::fabs(smooth.rank(smooth.quantile(step / 200.0)) - step / 200.0) < 1e-9 ? 0 : 1;
+  }
+  for (double& value : values) {
+    value = 1e15 + std::floor(value);
+  }
+  const auto lumpy = sketch_of<tdigest<>>(values);
+  for (int step = 0; step < 200; ++step) {
+    faults += lumpy.rank(1e15 + step) <= lumpy.rank(1e15 + step + 1) ? 0 : 1;
+  }
+  CHECK(faults + quantile_faults(lumpy) == 0);
+  CHECK(lumpy.quantile(0.25) == 1e15);
+  CHECK(smooth.memory_bytes() < 13 * 1024);
+}
+
+TEST_CASE("tdigest does not interpolate between frequent values", "[tdigest]") {
+  tdigest<> codes;
+  for (int round = 0; round < 10'000; ++round) {
+    codes.insert_range({200, 200, 404, 200, 500});
+  }
+  CHECK(codes.quantiles({0.6, 0.601, 0.8, 0.801}) == std::vector<double>{200, 404, 404, 500});
+}
+
+TEST_CASE("tdigest built from centroids keeps its extremes through a merge", "[tdigest]") {
+  using state = detail::tdigest_state<double>;
+  auto* const memory = std::pmr::get_default_resource();
+  const detail::centroid parts[] = {{7, 10, false}, {3, 10, false}};
+  tdigest<> sketch;
+  sketch.merge(tdigest<>(detail::from_state, state::from_parts({}, 1, 9, parts, memory), {}));
+  CHECK((sketch.min() == 1 && sketch.max() == 9 && sketch.count() == 20 && sketch.quantile(0.5) == 5));
+  CHECK(fails_with(errc::format, [&] { state::from_parts({}, 4, 9, parts, memory); }));
+}
+
+}  // namespace inkling::test
