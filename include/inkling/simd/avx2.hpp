@@ -5,7 +5,7 @@
 #include <inkling/simd/target.hpp>
 
 #if INKLING_HAS_X86_SIMD
-#include <immintrin.h>
+#include <inkling/simd/x86_intrinsics.hpp>
 
 namespace inkling::inline v1::detail::simd {
 
