@@ -82,7 +82,8 @@ class exaloglog_layout {
     for (std::size_t index = 0; index < register_count(); ++index) {
       const std::uint32_t held = get(bytes, index);
       const unsigned largest = held >> window;
-      const bool ends_at_zero = largest > window || (largest > 0 && std::countr_zero(held) + largest == window);
+      const bool ends_at_zero =
+          largest > window || (largest > 0 && static_cast<unsigned>(std::countr_zero(held)) + largest == window);
       if (held != 0 && (largest > max_value() || !ends_at_zero)) {
         return false;
       }
@@ -217,8 +218,6 @@ class exaloglog_layout {
 
   unsigned precision_;
 };
-
-using exaloglog_state = loglog_state<exaloglog_layout>;
 
 }  // namespace detail
 }  // namespace inkling::inline v1

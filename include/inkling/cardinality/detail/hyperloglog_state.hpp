@@ -65,7 +65,7 @@ class hyperloglog_layout {
   [[nodiscard]] constexpr std::size_t register_count() const noexcept { return std::size_t{1} << precision_; }
   [[nodiscard]] constexpr unsigned max_rank() const noexcept { return 65 - precision_; }
   /// A doubling of the count changes about half of the registers.
-  [[nodiscard]] std::uint32_t changes_between_scans() const noexcept { return (std::uint32_t{1} << precision_) / 16; }
+  [[nodiscard]] std::uint32_t changes_between_scans() const noexcept { return (std::uint32_t{1} << precision_) / 8; }
 
   /// The low bits pick the register; the rank is one more than the leading zeros of the others.
   [[nodiscard]] INKLING_INLINE constexpr update split(std::uint64_t hash) const noexcept {
@@ -89,6 +89,9 @@ class hyperloglog_layout {
 
   INKLING_INLINE bool insert(std::byte* bytes, std::uint64_t hash) const noexcept {
     const update wanted = split(hash);
+    if (hash > UINT64_MAX >> get(bytes, wanted.index)) [[likely]] {  // a shift is cheaper than counting zeros
+      return false;
+    }
     return raise_to(bytes, wanted.index, wanted.rank);
   }
 
@@ -129,9 +132,10 @@ class hyperloglog_layout {
     const double mean =
         weight_of_empty_registers(empty_share) +
         (static_cast<double>(halvings) / count + weight_of_full_registers(1 - full_share)) / static_cast<double>(unit);
-    // The bias runs from linear counting's 1/2 to 3 ln 2 - 1 as the registers fill; its square root is the error.
+    // The bias runs from linear counting's 1/2 to 3 ln 2 - 1 as the registers fill; the cube root is a fit to
+    // simulations. The same number gives the error.
     constexpr double variance = 1.0794415416798357;
-    const double bias = variance - (variance - 0.5) * std::sqrt(empty_share);
+    const double bias = variance - (variance - 0.5) * std::cbrt(empty_share);
     return {.value = mean > 0 ? half_over_log_two * (count - bias) / mean : HUGE_VAL,
             .relative_error = std::sqrt(variance / (count - 2)),
             .certain = static_cast<double>(used)};

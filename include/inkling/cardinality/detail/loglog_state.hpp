@@ -10,6 +10,7 @@
 #include <inkling/core/frame.hpp>
 #include <inkling/core/table.hpp>
 #include <inkling/simd/hash_blocks.hpp>
+#include <inkling/simd/sift.hpp>
 #include <optional>
 #include <span>
 #include <string>
@@ -135,9 +136,31 @@ class loglog_state {
     for (; !ready.empty() && !dense_; ready = ready.subspan(1)) {
       insert_token(token_of(ready.front()));
     }
-    if (!ready.empty()) {
-      count_changes(update_registers(ready));
+    ready =
+        ready.subspan(sift(ready.data(), ready.size(), [](const auto& hash) INKLING_INLINE_LAMBDA { return hash; }));
+    count_changes(simd::dispatch([ready, rules = layout(), bytes = registers()](auto) INKLING_INLINE_LAMBDA {
+      std::uint32_t changes = 0;
+      for (const std::uint64_t hash : ready) {
+        changes += rules.insert(bytes, hash) ? 1U : 0U;
+      }
+      return changes;
+    }));
+  }
+
+  /// Inserts `hash_of` all but the last few of `count` words, and says how many: none, while there is no ceiling.
+  template <std::invocable<std::uint64_t> Hash>
+  std::size_t sift(const void* words, std::size_t count, Hash hash_of) noexcept {
+    const std::size_t whole = ceiling_ < UINT64_MAX ? count - count % simd::sift_stride : 0;
+    if (whole != 0) {
+      count_changes(simd::dispatch([=, ceiling = ceiling_, rules = layout(),
+                                    bytes = registers()](simd::instruction_set auto isa) INKLING_INLINE_LAMBDA {
+        std::uint32_t changes = 0;
+        simd::sift(isa, words, whole, ceiling, hash_of,
+                   [&](std::uint64_t hash) INKLING_INLINE_LAMBDA { changes += rules.insert(bytes, hash) ? 1U : 0U; });
+        return changes;
+      }));
     }
+    return whole;
   }
 
   void clear() noexcept {
@@ -198,7 +221,7 @@ class loglog_state {
       return false;
     }
     return left.dense_ ? left.words_ == right.words_
-                       : left.count_ == right.count_ && left.tokens().count_missing(right.tokens()) == 0;
+                       : left.count_ == right.count_ && left.tokens().find_missing(right.tokens()) == 0;
   }
 
  private:
@@ -270,13 +293,16 @@ class loglog_state {
 
   /// False, with no change, if the union has too many.
   bool merge_tokens(token_set theirs, std::uint8_t precision) {
-    const std::size_t total = count_ + tokens().count_missing(theirs);
+    std::uint32_t few[256];
+    const std::size_t missing = tokens().find_missing(theirs, few);
+    const std::size_t total = count_ + missing;
     if (total > max_tokens(precision)) {
       return false;
     }
     reserve(total, max_tokens(precision));
     precision_ = precision;
-    for (const std::uint32_t* next = theirs.unordered().data(); count_ < total; ++next) {
+    const std::uint32_t* next = missing <= std::size(few) ? few : theirs.unordered().data();
+    for (; count_ < total; ++next) {
       if (!tokens().contains(*next)) {
         token_set::add(words_.data(), count_++, *next);
       }
@@ -300,30 +326,6 @@ class loglog_state {
     }
   }
 
-  /// Returns how many hashes changed a register.
-  std::uint32_t update_registers(hash_block hashes) noexcept {
-    return simd::dispatch([hashes, ceiling = ceiling_, rules = layout(),
-                           bytes = registers()](simd::instruction_set auto widest) INKLING_INLINE_LAMBDA {
-      constexpr std::size_t stride = 64;
-      std::uint32_t changes = 0;
-      std::size_t first = 0;
-      for (; ceiling < UINT64_MAX && first + stride <= hashes.size(); first += stride) {
-        std::uint64_t useless = 0;
-        simd::for_each_register(
-            widest, stride, [&]<simd::instruction_set Isa>(Isa, std::size_t index) INKLING_INLINE_LAMBDA {
-              useless |= std::uint64_t{Isa::less(ceiling, Isa::load(hashes.data() + first + index))} << index;
-            });
-        for (std::uint64_t useful = ~useless; useful != 0; useful &= useful - 1) {
-          changes += rules.insert(bytes, hashes[first + static_cast<std::size_t>(std::countr_zero(useful))]) ? 1U : 0U;
-        }
-      }
-      for (const std::uint64_t hash : hashes.subspan(first)) {
-        changes += rules.insert(bytes, hash) ? 1U : 0U;
-      }
-      return changes;
-    });
-  }
-
   INKLING_INLINE void count_changes(std::uint32_t changes) noexcept {
     if (changes > count_) [[unlikely]] {
       lower_ceiling();
@@ -333,7 +335,9 @@ class loglog_state {
   }
 
   INKLING_NOINLINE void lower_ceiling() noexcept {
-    ceiling_ = UINT64_MAX >> layout().useless_zeros(registers(), static_cast<unsigned>(std::countl_zero(ceiling_)));
+    const unsigned zeros = layout().useless_zeros(registers(), static_cast<unsigned>(std::countl_zero(ceiling_)));
+    // Until it rejects seven hashes in eight, a ceiling costs more in mispredicted branches than it saves.
+    ceiling_ = zeros < 3 ? UINT64_MAX : UINT64_MAX >> zeros;
     count_ = layout().changes_between_scans();
   }
 

@@ -55,11 +55,33 @@ class token_set {
     return holds(settled(), token) || holds(recent(), token);
   }
 
-  /// How many of `other`'s tokens are not here.
-  [[nodiscard]] std::size_t count_missing(token_set other) const noexcept {
+  /// Counts `other`'s tokens that are not here, and stores as many of them as `found` holds.
+  [[nodiscard]] std::size_t find_missing(token_set other, std::span<std::uint32_t> found = {}) const noexcept {
     std::size_t missing = 0;
-    for (const std::uint32_t token : other.tokens_) {
-      missing += contains(token) ? 0U : 1U;
+    const auto note = [&](std::uint32_t token) {
+      if (missing < found.size()) {
+        found[missing] = token;
+      }
+      ++missing;
+    };
+    std::size_t theirs = 0;
+    if (other.size() > size() / 3) {  // then a walk through both is quicker than a search for each
+      const std::size_t our_end = settled().size();
+      const std::size_t their_end = other.settled().size();
+      for (std::size_t ours = 0; ours < our_end && theirs < their_end;) {
+        const std::uint32_t held = tokens_[ours];
+        const std::uint32_t token = other.tokens_[theirs];
+        if (token < held && !holds(recent(), token)) {
+          note(token);
+        }
+        ours += held <= token ? 1U : 0U;
+        theirs += token <= held ? 1U : 0U;
+      }
+    }
+    for (const std::uint32_t token : other.tokens_.subspan(theirs)) {
+      if (!contains(token)) {
+        note(token);
+      }
     }
     return missing;
   }
@@ -80,17 +102,22 @@ class token_set {
 
   /// Adds a new token to the set of `size` at `tokens`, which has room for it.
   static void add(std::uint32_t* tokens, std::size_t size, std::uint32_t token) noexcept {
-    std::size_t settled = size - size % batch;
-    const std::size_t place = settled + count_up_to({tokens + settled, size - settled}, token);
+    std::size_t settled = size - recent_count(size);
+    const std::size_t place = settled + count_below({tokens + settled, size - settled}, token);
     std::memmove(tokens + place + 1, tokens + place, (size - place) * sizeof token);
     tokens[place] = token;
-    if ((size + 1) % batch != 0) {
+    if (recent_count(size + 1) != 0) {
       return;
     }
-    std::uint32_t arrivals[batch];
-    std::memcpy(arrivals, tokens + settled, sizeof arrivals);
+    const std::size_t batch = size + 1 - settled;
+    std::uint32_t arrivals[largest_batch];
+    std::memcpy(arrivals, tokens + settled, batch * sizeof token);
+    std::size_t places[largest_batch];
+    for (std::size_t index = 0; index < batch; ++index) {
+      places[index] = count_below({tokens, settled}, arrivals[index]);
+    }
     for (std::size_t left = batch; left > 0; --left) {
-      const std::size_t staying = count_up_to({tokens, settled}, arrivals[left - 1]);
+      const std::size_t staying = places[left - 1];
       std::memmove(tokens + staying + left, tokens + staying, (settled - staying) * sizeof token);
       tokens[staying + left - 1] = arrivals[left - 1];
       settled = staying;
@@ -115,29 +142,65 @@ class token_set {
   }
 
  private:
-  static constexpr std::size_t batch = 256;
+  static constexpr std::size_t window = 16;
+  static constexpr std::size_t largest_batch = 256;
 
-  [[nodiscard]] run settled() const noexcept { return tokens_.first(size() - size() % batch); }
-  [[nodiscard]] run recent() const noexcept { return tokens_.last(size() % batch); }
+  /// Each batch moves the whole set, so a large set takes larger ones.
+  static constexpr std::size_t recent_count(std::size_t size) noexcept {
+    return size < window * largest_batch ? size % window : size % largest_batch;
+  }
 
-  /// The last element that is at most `token`, or else the first. No branch depends on the data, so searches overlap.
-  static const std::uint32_t* nearest(run sorted, std::uint32_t token) noexcept {
-    const std::uint32_t* first = sorted.data();
-    for (std::size_t length = sorted.size(); length > 1; length -= length / 2) {
-      const std::uint32_t* const middle = first + length / 2;
-      first = *middle <= token ? middle : first;
+  [[nodiscard]] run settled() const noexcept { return tokens_.first(size() - recent_count(size())); }
+  [[nodiscard]] run recent() const noexcept { return tokens_.last(recent_count(size())); }
+
+  /// A `window` of a run that has as many, in which `token` would lie. Tokens are spread evenly, so a few steps of
+  /// interpolation nearly always find it; halving finds it for the rest, and for tokens that an adversary picks.
+  INKLING_INLINE static const std::uint32_t* window_around(run sorted, std::uint32_t token) noexcept {
+    const auto length = static_cast<std::int64_t>(sorted.size());
+    const auto within = [](std::int64_t place, std::int64_t last) {
+      const std::int64_t capped = place < last ? place : last;
+      return capped > 0 ? capped : 0;
+    };
+    std::int64_t guess = token * length >> 32;
+    const auto corrected = [&] { return guess + ((std::int64_t{token} - sorted.data()[guess]) * length >> 32); };
+    guess = within(corrected(), length - 1);
+    constexpr auto width = static_cast<std::int64_t>(window);
+    const std::int64_t start = within(corrected() - width / 2 + 1, length - width);
+    const std::uint32_t* first = sorted.data() + start;
+    if ((first[0] <= token || start == 0) && (token <= first[window - 1] || start == length - width)) [[likely]] {
+      return first;
+    }
+    first = sorted.data();
+    for (std::size_t starts = sorted.size() - window + 1; starts > 1; starts -= starts / 2) {
+      first += first[starts / 2] <= token ? starts / 2 : 0;
     }
     return first;
   }
 
-  static bool holds(run sorted, std::uint32_t token) noexcept {
-    return !sorted.empty() && *nearest(sorted, token) == token;
+  /// How many of a few tokens pass `test`. No branch depends on them, so one search overlaps the next.
+  template <std::size_t Extent, std::predicate<std::uint32_t> Test>
+  INKLING_INLINE static std::uint32_t count_among(std::span<const std::uint32_t, Extent> few, Test test) noexcept {
+    std::uint32_t count = 0;
+    for (const std::uint32_t held : few) {
+      count += test(held) ? 1U : 0U;
+    }
+    return count;
   }
 
-  static std::size_t count_up_to(run sorted, std::uint32_t token) noexcept {
-    return sorted.empty() || token < sorted.front()
-               ? 0
-               : static_cast<std::size_t>(nearest(sorted, token) - sorted.data()) + 1;
+  INKLING_INLINE static bool holds(run sorted, std::uint32_t token) noexcept {
+    const auto equal = [token](std::uint32_t held) { return held == token; };
+    return (sorted.size() < window
+                ? count_among(sorted, equal)
+                : count_among(run(window_around(sorted, token), window).first<window>(), equal)) != 0;
+  }
+
+  static std::size_t count_below(run sorted, std::uint32_t token) noexcept {
+    const auto below = [token](std::uint32_t held) { return held < token; };
+    if (sorted.size() < window) {
+      return count_among(sorted, below);
+    }
+    const std::uint32_t* const first = window_around(sorted, token);
+    return static_cast<std::size_t>(first - sorted.data()) + count_among(run(first, window).first<window>(), below);
   }
 
   run tokens_;

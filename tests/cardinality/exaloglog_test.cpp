@@ -1,0 +1,80 @@
+#include <bit>
+#include <cstddef>
+#include <cstdint>
+#include <inkling/cardinality/exaloglog.hpp>
+#include <set>
+#include <vector>
+
+#include "cardinality/loglog_checks.hpp"
+#include "support/catch.hpp"
+#include "support/laws.hpp"
+
+namespace inkling::test::exaloglog_cases {
+namespace {
+
+using sketch = exaloglog<std::uint64_t>;
+
+TEST_CASE("exaloglog: the shared laws, sparse and dense", "[exaloglog]") {
+  check_laws<sketch>("exaloglog_dense", {.precision = 8}, {.items = 2000, .order_free = true});
+  check_laws<sketch>("exaloglog_sparse", {}, {.items = 600, .order_free = true});
+}
+
+TEST_CASE("exaloglog: precision is 4 to 21", "[exaloglog]") { loglog::check_options<sketch>(); }
+
+TEST_CASE("exaloglog: no order, precision or tree of merges shows in the bytes", "[exaloglog]") {
+  loglog::check_merge_trees<sketch>();
+}
+
+TEST_CASE("exaloglog: no hash that matters is rejected early", "[exaloglog]") {
+  loglog::check_early_rejection<sketch>();
+  loglog::check_long_ranges<sketch>();
+}
+
+TEST_CASE("exaloglog: small sets are exact and small", "[exaloglog]") { loglog::check_small_sets<sketch>(1792); }
+
+TEST_CASE("exaloglog: a change of form that runs out of memory changes nothing", "[exaloglog]") {
+  loglog::check_failed_changes_of_form<sketch>(56);
+}
+
+TEST_CASE("exaloglog: 100,000 estimates, and the largest sparse form", "[exaloglog][.large]") {
+  loglog::check_long_runs<sketch>();
+}
+
+TEST_CASE("exaloglog: the default takes 7 KiB", "[exaloglog]") {
+  const auto dense = loglog::sketch_of<sketch>(11, loglog::varied_hashes(4, 5000));
+  CHECK(dense.memory_bytes() <= 7 * 1024 + 60);
+  CHECK(serialized_size(dense) == 7 * 1024 + 25);
+}
+
+TEST_CASE("exaloglog: registers match their definition", "[exaloglog]") {
+  for (const std::size_t count : {20U, 60U, 2000U}) {
+    const std::vector<hashed> hashes = loglog::varied_hashes(count, count);
+    std::set<unsigned> values[16];
+    for (const hashed hash : hashes) {
+      const auto zeros = static_cast<unsigned>(std::countl_zero(hash.value >> 6) - 6);
+      values[hash.value / 4 % 16].insert({0, 4 * zeros + static_cast<unsigned>(hash.value % 4) + 1});
+    }
+    std::vector<std::byte> wanted(16 * 28 / 8);
+    for (std::size_t bit = 0; bit < 16 * 28; ++bit) {
+      const std::set<unsigned>& came = values[bit / 28];
+      const auto place = static_cast<unsigned>(bit % 28);
+      const unsigned largest = came.empty() ? 0 : *came.rbegin();
+      const bool set = place >= 20 ? (largest >> (place - 20) & 1) != 0 : came.contains(largest + place - 20);
+      wanted[bit / 8] |= static_cast<std::byte>(set) << bit % 8;
+    }
+    const auto made = loglog::sketch_of<sketch>(4, hashes);
+    const std::span<const std::byte> found = detail::access::state(made).packed();
+    CHECK((std::vector(found.begin(), found.end()) == wanted));
+  }
+}
+
+TEST_CASE("exaloglog: payloads that no keys give are refused", "[exaloglog]") {
+  loglog::check_lying_tokens<sketch>();
+  const std::vector<std::byte> frame = serialize(loglog::sketch_of<sketch>(4, loglog::varied_hashes(5, 100)));
+  CHECK(loglog::refuses<sketch>(frame, 1, {237}, "no key gives"));          // past the largest value
+  CHECK(loglog::refuses<sketch>(frame, 3, {255, 255, 5}, "no key gives"));  // values below zero
+  CHECK(loglog::refuses<sketch>(frame, 3, {0, 128, 0}, "no key gives"));    // history with no value
+}
+
+}  // namespace
+}  // namespace inkling::test::exaloglog_cases

@@ -1,0 +1,230 @@
+#pragma once
+
+#include <algorithm>
+#include <cmath>
+#include <cstddef>
+#include <cstdint>
+#include <inkling/cardinality/detail/tokens.hpp>
+#include <inkling/core/serialize.hpp>
+#include <set>
+#include <span>
+#include <utility>
+#include <vector>
+
+#include "support/catch.hpp"
+#include "support/resources.hpp"
+#include "support/simd_paths.hpp"
+
+// What HyperLogLog and ExaLogLog both promise, beyond the laws of all structures.
+
+namespace inkling::test::loglog {
+
+/// Random hashes, and among them ones with any number of leading zeros, as only a vast stream would bring.
+inline std::vector<hashed> varied_hashes(std::uint64_t seed, std::size_t count) {
+  generator random(seed);
+  std::vector<hashed> hashes(count);
+  for (hashed& hash : hashes) {
+    hash.value = random() >> (random.below(4) == 0 ? random.below(64) : 0);
+  }
+  return hashes;
+}
+
+template <cardinality_sketch S>
+S sketch_of(std::uint64_t precision, std::span<const hashed> hashes) {
+  S sketch({.precision = precision});
+  sketch.insert_range(hashes);
+  return sketch;
+}
+
+/// Loads a frame whose payload was changed, and whose checksum was then repaired.
+template <cardinality_sketch S>
+bool refuses(std::vector<std::byte> frame, std::size_t from_end, std::initializer_list<unsigned> bytes,
+             std::string_view words) {
+  std::size_t offset = frame.size() - detail::checksum_bytes - from_end;
+  for (const unsigned byte : bytes) {
+    frame[offset++] = static_cast<std::byte>(byte);
+  }
+  detail::seal(frame);
+  return fails_with(errc::format, [&] { return deserialize<S>(frame); }, words);
+}
+
+template <cardinality_sketch S>
+void check_options() {
+  for (const std::uint64_t precision :
+       {std::uint64_t{0}, std::uint64_t{3}, std::uint64_t{22}, std::uint64_t{256 + 14}, std::uint64_t{UINT64_MAX}}) {
+    CHECK(fails_with(errc::parameter, [&] { return S({.precision = precision}); }, "from 4 to 21"));
+  }
+  CHECK(S({.precision = 21}).memory_bytes() == sizeof(S));
+}
+
+/// Overlapping shards of mixed precisions and forms, merged in a random tree, equal one sketch of everything.
+template <cardinality_sketch S>
+void check_merge_trees() {
+  int wrong = 0;
+  for (std::uint64_t seed = 0; seed < 300; ++seed) {
+    generator random(seed);
+    const std::vector<hashed> hashes = varied_hashes(seed, detail::to_size(1 + random.below(8U << seed % 10)));
+    const std::uint64_t lowest = 4 + random.below(9);
+    std::vector<S> shards;
+    for (std::size_t first = 0; first < hashes.size();) {
+      const std::size_t start = first / 2;
+      const std::uint64_t precision = first == 0 ? lowest : lowest + random.below(4);
+      first += detail::to_size(1 + random.below(hashes.size() - first));
+      shards.push_back(sketch_of<S>(precision, std::span(hashes).subspan(start, first - start)));
+    }
+    for (; shards.size() > 1; shards.pop_back()) {
+      std::swap(shards[detail::to_size(random.below(shards.size()))], shards.back());
+      shards[detail::to_size(random.below(shards.size() - 1))].merge(shards.back());
+    }
+    S whole({.precision = lowest});
+    std::for_each(hashes.rbegin(), hashes.rend(), [&](hashed hash) { whole.insert(hash); });
+    const bool same = shards[0] == whole && serialize(shards[0]) == serialize(whole) &&
+                      deserialize<S>(serialize(whole)) == whole &&
+                      shards[0].memory_bytes() <= S::bytes_for({.precision = lowest});
+    wrong += same ? 0 : 1;
+  }
+  CHECK(wrong == 0);
+}
+
+/// The ceiling drops hashes unseen. A sketch that was just loaded has none, so it shows what each would have done.
+template <cardinality_sketch S>
+void check_early_rejection() {
+  on_every_simd_path([] {
+    generator random(1);
+    S single({.precision = 4});
+    std::vector<hashed> hashes;
+    int wrong = 0;
+    for (unsigned step = 0; step < 64 * 200; ++step) {
+      hashes.push_back({(random() >> step / 200) ^ random.below(64)});
+      S loaded = deserialize<S>(serialize(single));
+      const S before = single;
+      const bool changed = single.insert(hashes.back());
+      wrong += loaded.insert(hashes.back()) == changed && loaded == single && changed != (before == single) ? 0 : 1;
+      if (step % 1000 == 999) {
+        wrong += sketch_of<S>(4, hashes) == single ? 0 : 1;
+      }
+    }
+    CHECK(wrong == 0);
+    CHECK((single.estimate().value == 0x1p64 && single.estimate().upper == 0x1p64));  // every register is full
+  });
+}
+
+template <cardinality_sketch S>
+void check_small_sets(std::uint64_t max_tokens) {
+  S sketch;
+  CHECK((sketch.estimate().value == 0 && sketch.estimate().upper == 0));
+  S other;
+  sketch.insert_range({1, 2, 3});
+  other.insert_range({3, 4, 5});
+  CHECK((sketch.estimate().value == 3 && other.estimate().value == 3));
+  sketch.merge(other);
+  CHECK((sketch.estimate().lower == 5 && sketch.estimate().upper == 5));
+  sketch.insert_range({6, 7, 8, 9, 10});
+  CHECK(serialized_size(sketch) == 64);
+  CHECK(sketch.memory_bytes() <= 104);
+
+  int wrong = 0;
+  for (std::uint64_t key = 11; key <= max_tokens; ++key) {
+    const bool right = sketch.insert(key) && !sketch.insert(key) && !sketch.insert(key / 2) &&
+                       sketch.estimate().value == static_cast<double>(key) && sketch.memory_bytes() < S::bytes_for({});
+    wrong += right ? 0 : 1;
+  }
+  CHECK(wrong == 0);
+  CHECK(sketch.estimate(confidence{0.9999}).upper > static_cast<double>(max_tokens));
+  CHECK(sketch.estimate(confidence{1 - 0x1p-53}).upper < static_cast<double>(max_tokens + 20));
+  CHECK(sketch.insert(max_tokens + 1));
+  CHECK(sketch.memory_bytes() == S::bytes_for({}));
+  CHECK(sketch.estimate(confidence{0.5}).upper < sketch.estimate().upper);
+}
+
+/// Turning dense and folding both allocate.
+template <cardinality_sketch S>
+void check_failed_changes_of_form(std::size_t max_tokens_at_precision_6) {
+  const std::vector<hashed> hashes = varied_hashes(2, 2000);
+  watched_resource resource;
+  S sketch({.precision = 6}, {}, &resource);
+  for (std::uint64_t key = 0; key < max_tokens_at_precision_6; ++key) {
+    sketch.insert(key);
+  }
+  const S sparse = sketch;
+  resource.fail_after(0);
+  CHECK_THROWS_AS(sketch.insert(hashes[0]), std::bad_alloc);
+  CHECK_THROWS_AS(sketch.merge(sketch_of<S>(5, {})), std::bad_alloc);
+  CHECK((sketch == sparse));
+  resource.never_fail();
+  sketch.insert_range(hashes);
+  const S dense = sketch;
+  resource.fail_after(0);
+  CHECK_THROWS_AS(sketch.merge(sketch_of<S>(5, hashes)), std::bad_alloc);
+  CHECK((sketch == dense));
+}
+
+template <cardinality_sketch S>
+void check_lying_tokens() {
+  const std::vector<std::byte> frame = serialize(sketch_of<S>(8, varied_hashes(3, 2)));
+  CHECK(refuses<S>(frame, 4, {0, 0, 0, 0}, "tokens must rise"));
+  CHECK(refuses<S>(frame, 4, {39, 255, 255, 255}, "at most 38 zeros"));
+  CHECK(refuses<S>(frame, 10, {22}, "precision is 22"));
+  CHECK(refuses<S>(frame, 10, {4, 100}, "count of tokens"));
+  CHECK(refuses<S>(frame, 10, {21, 0}, "cut short"));
+}
+
+/// Past 4,096 tokens the batches grow, and tokens that crowd together defeat the search by interpolation.
+template <cardinality_sketch S>
+void check_large_token_sets() {
+  for (const std::uint64_t addresses : {std::uint64_t{1} << 26, std::uint64_t{9000}}) {
+    generator random(addresses);
+    std::set<std::uint64_t> model;
+    S whole({.precision = 16});
+    S merged({.precision = 16});
+    int wrong = 0;
+    for (const int count : {5, 300, 3000, 100, 2000, 1500}) {
+      S part({.precision = 16});
+      for (int step = 0; step < count; ++step) {
+        const hashed hash{detail::hash_with(random.below(addresses), 26, 0)};
+        wrong += whole.insert(hash) == model.insert(hash.value).second ? 0 : 1;
+        part.insert(hash);
+      }
+      merged.merge(part);
+      wrong += merged == whole && serialize(merged) == serialize(whole) ? 0 : 1;
+    }
+    CHECK(wrong == 0);
+    CHECK(deserialize<S>(serialize(merged)).estimate().value == static_cast<double>(model.size()));
+  }
+}
+
+/// Ranges of 64-bit keys take a path of their own once there is a ceiling.
+template <cardinality_sketch S>
+void check_long_ranges() {
+  const std::vector<std::uint64_t> keys = generator(4).words(50'021);
+  S looped({.precision = 7}, {.seed = 5});
+  std::for_each(keys.begin(), keys.end(), [&](std::uint64_t key) { looped.insert(key); });
+  on_every_simd_path([&] {
+    S ranged({.precision = 7}, {.seed = 5});
+    ranged.insert_range(keys);
+    CHECK((ranged == looped));
+  });
+}
+
+/// Reading changes nothing, and sorted hashes, the worst for a sorted array, reach the largest sparse form.
+template <cardinality_sketch S>
+void check_long_runs() {
+  S read;
+  S unread;
+  double last = 0;
+  for (std::uint64_t key = 0; key < 100'000; ++key) {
+    read.insert(key);
+    last = read.estimate();
+    unread.insert(key);
+  }
+  CHECK(last == unread.estimate().value);
+
+  S finest({.precision = 21});
+  for (std::uint64_t address = 393'216; address > 0; --address) {
+    finest.insert(hashed{detail::hash_with(address, 26, 0)});
+  }
+  CHECK(finest.estimate().value == 393'216 + 384);  // the keys that so many random ones would have hidden
+  CHECK((deserialize<S>(serialize(finest)) == finest));
+}
+
+}  // namespace inkling::test::loglog
