@@ -1,12 +1,13 @@
 #include <algorithm>
+#include <cmath>
 #include <cstdint>
 #include <inkling/cardinality/theta_sketch.hpp>
 #include <iterator>
-#include <string>
 #include <vector>
 
 #include "support/laws.hpp"
 #include "support/resources.hpp"
+#include "support/simd_paths.hpp"
 
 namespace inkling::test {
 namespace {
@@ -109,9 +110,14 @@ TEST_CASE("theta_sketch's set operations are those of its samples", "[theta_sket
     std::vector<std::uint64_t> ours_alone;
     std::set_intersection(ours.begin(), ours.end(), theirs.begin(), theirs.end(), std::back_inserter(shared));
     std::set_difference(ours.begin(), ours.end(), theirs.begin(), theirs.end(), std::back_inserter(ours_alone));
+    on_every_simd_path([&] {
+      wrong +=
+          theta_hashes(intersect(left, right)) == shared && theta_hashes(subtract(left, right)) == ours_alone ? 0U : 1U;
+      wrong += intersect(left, right) == intersect(right, left) ? 0U : 1U;
+      const auto either = static_cast<double>(ours_alone.size() + theirs.size());
+      wrong += std::abs(left.jaccard(right).value * either - static_cast<double>(shared.size())) < 1e-9 ? 0U : 1U;
+    });
     theta rebuilt = subtract(left, right);
-    wrong += theta_hashes(intersect(left, right)) == shared && theta_hashes(rebuilt) == ours_alone ? 0U : 1U;
-    wrong += intersect(left, right) == intersect(right, left) ? 0U : 1U;
     for (const std::uint64_t hash : shared) {
       rebuilt.insert(hashed{hash});
     }

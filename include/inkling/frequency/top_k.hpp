@@ -7,7 +7,6 @@
 #include <initializer_list>
 #include <inkling/core/facade.hpp>
 #include <inkling/frequency/detail/top_k_state.hpp>
-#include <inkling/simd/hash_blocks.hpp>
 #include <vector>
 
 namespace inkling::inline v1 {
@@ -43,25 +42,13 @@ class top_k : public detail::facade<top_k<Key, Hash>, detail::top_k_state<Key>, 
     this->state_.insert(this->hash_of(probe).value, probe, detail::checked_weight(weight));
   }
 
-  /// The same as `insert` on each key, but faster. If it throws, the keys before the offending one are inside.
+  /// The same as `insert` on each key. If it throws, the keys before the offending one are inside.
   template <std::ranges::input_range Range = std::initializer_list<Key>>
     requires key_like<std::ranges::range_value_t<Range>, Key>
   void insert_range(Range&& keys) {
-    using element = std::ranges::range_value_t<Range>;
-    // Hashing ahead reads each key twice, which must be free.
-    if constexpr (std::ranges::contiguous_range<Range> &&
-                  (std::same_as<element, Key> || detail::word_key<Key> || is_text<element>)) {
-      const element* next = std::ranges::data(keys);
-      detail::for_each_hash_block(*this, keys, [this, &next](detail::hash_block ready, detail::hash_block) {
-        const element* key = std::exchange(next, next + ready.size());
-        for (const std::uint64_t hash : ready) {
-          this->state_.insert(hash, probe_for(*key++), 1);
-        }
-      });
-    } else {
-      for (auto&& key : keys) {
-        insert<element>(key);
-      }
+    // Hashing a block ahead, as other structures do, measured slower here.
+    for (auto&& key : keys) {
+      insert<std::ranges::range_value_t<Range>>(key);
     }
   }
 
@@ -99,14 +86,11 @@ class top_k : public detail::facade<top_k<Key, Hash>, detail::top_k_state<Key>, 
   void decay(double factor) { this->state_.decay(factor); }
 
  private:
-  template <class Argument>
-  static constexpr bool is_text =
-      detail::hashes_as_text<Argument, Key, Hash> && std::constructible_from<Key, std::string_view>;
-
   /// Text is looked up as it is, so a string is made only for a key that is not held.
   template <key_like<Key> Argument>
   INKLING_INLINE static decltype(auto) probe_for(const Argument& key) {
-    if constexpr (is_text<Argument> && !std::same_as<Argument, Key>) {
+    if constexpr (detail::hashes_as_text<Argument, Key, Hash> && std::constructible_from<Key, std::string_view> &&
+                  !std::same_as<Argument, Key>) {
       return detail::as_text(key);
     } else {
       return detail::as_key<Key>(key);

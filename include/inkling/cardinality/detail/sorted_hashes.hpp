@@ -77,7 +77,12 @@ class sorted_hashes {
     if (end_ >= window) {
       const std::size_t home = home_of(hash);
       const std::size_t first = least(home - least(home, window / 2), end_ - window);
-      const std::size_t below = count_below({slots_.data() + first, window}, hash);
+      // Two rounds of comparisons that do not wait for each other end sooner than a bisection's five.
+      const std::uint64_t* const nearby = slots_.data() + first;
+      const auto is_below = [=](std::size_t slot) { return static_cast<std::size_t>(nearby[slot] < hash); };
+      const std::size_t quarter = 4 * (is_below(3) + is_below(7) + is_below(11));
+      const std::size_t below =
+          quarter + (is_below(quarter) + is_below(quarter + 1)) + (is_below(quarter + 2) + is_below(quarter + 3));
       if ((below != 0 || first == 0) && (below != window || first == end_ - window)) [[likely]] {
         return first + below;
       }

@@ -1,14 +1,16 @@
 #pragma once
 
+#include <bit>
 #include <cstddef>
 #include <cstdint>
 #include <inkling/cardinality/detail/theta_state.hpp>
-#include <memory_resource>
+#include <inkling/simd/sorted_match.hpp>
 #include <span>
+#include <utility>
 
 namespace inkling::inline v1::detail {
 
-/// Two samples, cut to the limit that they share, and compared. Its working memory is not the sketches' own.
+/// Two samples, cut to the limit that they share, and compared slot by slot, gaps and all.
 class theta_overlap {
  public:
   /// Which of the left sample's hashes to pick.
@@ -16,86 +18,53 @@ class theta_overlap {
 
   theta_overlap(const theta_state& left, const theta_state& right, part wanted, resource_ptr resource)
       : limit_(left.limit() < right.limit() ? left.limit() : right.limit()),
-        scratch_(std::uint64_t{left.count()} + right.count(), uninitialized, resource),
-        left_count_(copy_distinct(left.hashes().slots_up_to(limit_), scratch_.data())),
-        right_count_(copy_distinct(right.hashes().slots_up_to(limit_), scratch_.data() + left_count_)),
-        picked_(wanted == part::shared ? pick<part::shared>() : pick<part::left_only>()) {}
+        left_(left.hashes().slots_up_to(limit_)),
+        right_(right.hashes().slots_up_to(limit_)),
+        picked_(bitmap_for(left_, resource)) {
+    table<std::uint8_t> shared = bitmap_for(left_, resource);
+    simd::mark_shared(left_, right_, shared.data());
+    left_count_ = simd::mark_distinct(left_, picked_.data());
+    const std::uint64_t flip = wanted == part::shared ? 0 : UINT64_MAX;
+    for (std::size_t byte = 0; byte < picked_.size(); byte += sizeof(std::uint64_t)) {
+      const std::uint64_t bits =
+          load_le<std::uint64_t>(&picked_[byte]) & (load_le<std::uint64_t>(&shared[byte]) ^ flip);
+      store_le(&picked_[byte], bits);
+      picked_count_ += static_cast<std::size_t>(std::popcount(bits));
+    }
+  }
 
   [[nodiscard]] theta_state to_state(const theta_sketch_options& goal) const {
-    return {goal, limit_, table<std::uint64_t>(scratch_.span().first(picked_), scratch_.resource())};
+    table<std::uint64_t> hashes(picked_count_, uninitialized, picked_.resource());
+    std::uint64_t* next = hashes.data();
+    for (std::size_t byte = 0; byte < picked_.size(); byte += sizeof(std::uint64_t)) {
+      const std::uint64_t* const slots = &left_[8 * byte];
+      for (auto bits = load_le<std::uint64_t>(&picked_[byte]); bits != 0; bits &= bits - 1) {
+        *next++ = slots[std::countr_zero(bits)];
+      }
+    }
+    return {goal, limit_, std::move(hashes)};
   }
 
   /// For `part::shared`.
-  [[nodiscard]] bounded<double> jaccard(confidence wanted) const noexcept {
-    return sampled_share(static_cast<double>(picked_), static_cast<double>(left_count_ + right_count_ - picked_),
-                         theta_state::rate_at(limit_), wanted);
+  [[nodiscard]] bounded<double> jaccard(confidence wanted) const {
+    const std::size_t right_count = simd::mark_distinct(right_, bitmap_for(right_, picked_.resource()).data());
+    return sampled_share(static_cast<double>(picked_count_),
+                         static_cast<double>(left_count_ + right_count - picked_count_), theta_state::rate_at(limit_),
+                         wanted);
   }
 
  private:
-  /// A walk down both samples that moves the picked hashes to the start of its stretch of the left one.
-  template <part Wanted>
-  struct walk {
-    std::uint64_t* picked;
-    const std::uint64_t* left;
-    const std::uint64_t* left_end;
-    const std::uint64_t* right;
-    const std::uint64_t* right_end;
-
-    /// So many steps cannot pass either end.
-    [[nodiscard]] std::ptrdiff_t safe_steps() const noexcept {
-      return left_end - left < right_end - right ? left_end - left : right_end - right;
-    }
-
-    INKLING_INLINE void step() noexcept {
-      const std::uint64_t ours = *left;
-      const std::uint64_t theirs = *right;
-      *picked = ours;
-      picked += static_cast<std::size_t>(Wanted == part::shared ? ours == theirs : ours < theirs);
-      left += static_cast<std::size_t>(ours <= theirs);
-      right += static_cast<std::size_t>(theirs <= ours);
-    }
-
-    INKLING_INLINE void finish() noexcept {
-      while (safe_steps() != 0) {
-        step();
-      }
-      while (Wanted == part::left_only && left != left_end) {
-        *picked++ = *left++;
-      }
-    }
-  };
-
-  /// Each step of a walk waits for the one before, so the lower and the upper half are walked side by side.
-  template <part Wanted>
-  std::size_t pick() noexcept {
-    if (left_count_ == 0) {
-      return 0;
-    }
-    std::uint64_t* const left = scratch_.data();
-    std::uint64_t* const left_middle = left + left_count_ / 2;
-    const std::uint64_t* const right = left + left_count_;
-    const std::uint64_t* const right_middle = right + count_below({right, right_count_}, *left_middle);
-    walk<Wanted> lower{left, left, left_middle, right, right_middle};
-    walk<Wanted> upper{left_middle, left_middle, right, right_middle, right + right_count_};
-    for (std::ptrdiff_t steps = 1; steps != 0;) {
-      steps = lower.safe_steps() < upper.safe_steps() ? lower.safe_steps() : upper.safe_steps();
-      for (std::ptrdiff_t done = 0; done < steps; ++done) {
-        lower.step();
-        upper.step();
-      }
-    }
-    lower.finish();
-    upper.finish();
-    const auto upper_count = static_cast<std::size_t>(upper.picked - left_middle);
-    std::memmove(lower.picked, left_middle, upper_count * sizeof(std::uint64_t));
-    return static_cast<std::size_t>(lower.picked - left) + upper_count;
+  /// A zero bit for each slot, in whole words.
+  static table<std::uint8_t> bitmap_for(std::span<const std::uint64_t> slots, resource_ptr resource) {
+    return {divide_rounding_up(slots.size(), 64) * sizeof(std::uint64_t), resource};
   }
 
   std::uint64_t limit_;
-  table<std::uint64_t> scratch_;
-  std::size_t left_count_;
-  std::size_t right_count_;
-  std::size_t picked_;
+  std::span<const std::uint64_t> left_;
+  std::span<const std::uint64_t> right_;
+  table<std::uint8_t> picked_;
+  std::size_t left_count_ = 0;
+  std::size_t picked_count_ = 0;
 };
 
 /// The hashes in both. With a set that is known to be empty, the result is known to be empty too.

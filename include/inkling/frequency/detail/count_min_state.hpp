@@ -62,9 +62,22 @@ struct count_min_shape {
   INKLING_INLINE void for_each_index(std::uint64_t hash, Visit&& visit) const {
     const std::size_t step = width;  // locals, which no store to a counter can change
     const std::size_t end = step * rows;
-    for (std::size_t row_start = 0; row_start != end; row_start += step) {
-      visit(row_start + to_size(multiply_high(hash, step)));
-      hash *= step;
+    std::size_t row_start = 0;
+    const auto next_row = [&]() INKLING_INLINE_LAMBDA {
+      const auto [rest, column] = multiply_wide(hash, step);
+      visit(row_start + to_size(column));
+      hash = rest;
+      row_start += step;
+    };
+    if (rows >= 5) {  // as at the default; a loop's own instructions would take a third of the time
+      next_row();
+      next_row();
+      next_row();
+      next_row();
+      next_row();
+    }
+    while (row_start != end) {
+      next_row();
     }
   }
 
@@ -163,6 +176,9 @@ class count_min_state {
       slack_ = pass.slack_after(slack_);
     }
   }
+
+  /// An empty one of this shape. It reads nothing that an insert writes.
+  [[nodiscard]] count_min_state blank(resource_ptr resource) const { return {goal_, shape_, resource}; }
 
   void clear() noexcept {
     counters_.zero();

@@ -119,7 +119,9 @@ class key_counts {
   /// Adds a key that `find` missed at `slot`. There must be room. If making the key throws, nothing has changed.
   template <std::equality_comparable Probe>
   INKLING_INLINE void append(std::size_t slot, std::uint32_t tag, const Probe& probe, std::uint64_t count) {
-    if constexpr (reuses_keys) {
+    if constexpr (word_key<Key>) {
+      keys_[size_] = probe;
+    } else if constexpr (reuses_keys) {
       if (size_ < keys_.size()) {
         keys_[size_] = probe;
       } else {
@@ -131,6 +133,27 @@ class key_counts {
     counts_[size_] = count;
     tags_[size_] = tag;
     point(slot, size_++);
+  }
+
+  /// `find` and `append` in one, with no branch on whether the key is new, which a skewed stream makes a coin toss.
+  /// The key is first written past the last entry, where every free slot leads. There must be room.
+  INKLING_INLINE void add_word(std::uint32_t tag, const Key& key, std::uint64_t weight) noexcept
+    requires word_key<Key>
+  {
+    const std::size_t size = size_;
+    keys_[size] = key;
+    tags_[size] = tag;
+    counts_[size] = 0;
+    for (std::size_t slot = tag & slot_mask();; slot = (slot + 1) & slot_mask()) {
+      const std::size_t found = entry_at(slot);
+      const std::size_t entry = found < size ? found : size;
+      if (same_key(keys_[entry], key)) [[likely]] {
+        point(slot, entry);
+        counts_[entry] += weight;
+        size_ = size + static_cast<std::size_t>(found == absent);
+        return;
+      }
+    }
   }
 
   void reserve(std::size_t new_room) {
@@ -172,7 +195,7 @@ class key_counts {
           Key(keys_[spare].get_allocator()).swap(keys_[spare]);
         }
       }
-    } else {
+    } else if constexpr (!word_key<Key>) {
       keys_.erase(keys_.begin() + static_cast<std::ptrdiff_t>(kept), keys_.end());
     }
     index_.zero();
@@ -180,7 +203,9 @@ class key_counts {
   }
 
   void clear() noexcept {
-    keys_.clear();
+    if constexpr (!word_key<Key>) {
+      keys_.clear();
+    }
     truncate(0);
   }
 
@@ -198,7 +223,7 @@ class key_counts {
       : keys_(resource),
         counts_(room, uninitialized, resource),
         tags_(room, uninitialized, resource),
-        index_(room == 0 ? 0 : std::bit_ceil(3 * room) * (room > max_narrow_room ? 2 : 1), resource) {
+        index_(room == 0 ? 0 : std::bit_ceil(5 * room / 2) * (room > max_narrow_room ? 2 : 1), resource) {
     keys_.reserve(room);
   }
 
@@ -233,6 +258,9 @@ class key_counts {
 
   void take_numbers_from(const key_counts& other) noexcept {
     size_ = other.size_;
+    if constexpr (word_key<Key>) {
+      keys_.resize(room());  // within what is reserved
+    }
     for (std::size_t entry = 0; entry < size_; ++entry) {
       counts_[entry] = other.counts_[entry];
       tags_[entry] = other.tags_[entry];

@@ -90,14 +90,20 @@ class top_k_state {
   INKLING_INLINE void insert(std::uint64_t hash, const Probe& probe, std::uint64_t weight) {
     const std::uint64_t total = checked_total(summary_.total, weight);
     const auto tag = static_cast<std::uint32_t>(hash);
+    if constexpr (word_key<Key>) {
+      if (weight != 0 && entries_.size() < entries_.room()) [[likely]] {
+        entries_.add_word(tag, probe, weight);
+        summary_.total = total;
+        evict_if_full();
+        return;
+      }
+    }
     const auto [entry, slot] = entries_.find(tag, probe);
     if (entry != absent) {
       entries_.counts()[entry] += weight;
     } else if (weight != 0) {
       entries_.append(entries_.size() < entries_.room() ? slot : grow(tag, probe), tag, probe, weight);
-      if (entries_.size() > summary_.capacity) [[unlikely]] {
-        evict();
-      }
+      evict_if_full();
     }
     summary_.total = total;
   }
@@ -245,6 +251,12 @@ class top_k_state {
   INKLING_COLD std::size_t grow(std::uint32_t tag, const Probe& probe) {
     entries_.reserve(room_for(entries_.size(), summary_));
     return entries_.find(tag, probe).slot;
+  }
+
+  INKLING_INLINE void evict_if_full() {
+    if (entries_.size() > summary_.capacity) [[unlikely]] {
+      evict();
+    }
   }
 
   INKLING_NOINLINE void evict() {
