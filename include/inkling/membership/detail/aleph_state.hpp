@@ -57,9 +57,9 @@ class aleph_state {
     return simd::dispatch([=, this](simd::instruction_set auto /*isa*/) INKLING_INLINE_LAMBDA {
       std::size_t hits = 0;
       for_each_hash(ready.size(), upcoming, [&](std::size_t index) INKLING_INLINE_LAMBDA {
-        const bool hit = may_contain(ready[index]);
-        answers[index] = hit ? 1 : 0;
-        hits += hit ? 1 : 0;
+        const auto hit = static_cast<std::uint8_t>(may_contain(ready[index]));
+        answers[index] = hit;
+        hits += hit;
       });
       return hits;
     });

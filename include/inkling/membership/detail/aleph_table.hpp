@@ -66,6 +66,7 @@ class aleph_table {
   [[nodiscard]] INKLING_INLINE bool covers(std::uint64_t address) const noexcept {
     const std::byte* const block = block_of(address);
     const unsigned home = home_of(address);
+    simd::prefetch(block + blocks_.block_bytes() / 2);  // with the two ends, read next, all its lines come at once
     if (blocks_.is_full(block) && longest_spilled(address) != 0) [[unlikely]] {
       return true;
     }

@@ -57,8 +57,7 @@ class cuckoo_layout {
   /// So each gives the other, they always differ, and the count need not be a power of two.
   [[nodiscard]] INKLING_INLINE std::uint64_t other_bucket(std::uint64_t bucket,
                                                           std::uint64_t fingerprint) const noexcept {
-    const std::uint64_t sum = sum_of_buckets(simd::scalar{}, fingerprint);
-    return sum - bucket + (sum < bucket ? buckets_ : 0);
+    return other_bucket(simd::scalar{}, bucket, fingerprint);
   }
 
   [[nodiscard]] INKLING_INLINE cuckoo_place place_in(std::uint64_t bucket, std::uint64_t fingerprint) const noexcept {
@@ -66,8 +65,7 @@ class cuckoo_layout {
   }
 
   [[nodiscard]] INKLING_INLINE cuckoo_place place_of(std::uint64_t hash) const noexcept {
-    const std::uint64_t low = hash & mask_;
-    return place_in(multiply_high(hash, buckets_), low + (low == 0 ? 1 : 0));
+    return place_in(multiply_high(hash, buckets_), fingerprint_from(hash));
   }
 
   /// `place_of` for each hash.
@@ -82,8 +80,7 @@ class cuckoo_layout {
             const words fingerprint = low + ((low - std::uint64_t{1}) >> 63);
             const words first =
                 (Isa::multiply_halves(hash >> 32, count) + (Isa::multiply_halves(hash, count) >> 32)) >> 32;
-            const words difference = shape.sum_of_buckets(isa, fingerprint) - first;
-            const words second = difference + (difference >> 32 & count);  // the high half is all ones if it wrapped
+            const words second = shape.other_bucket(isa, first, fingerprint);
             Isa::store(places->fingerprint + index, fingerprint);
             Isa::store(places->first + index, Isa::multiply_halves(first, words(shape.bucket_bits())));
             Isa::store(places->second + index, Isa::multiply_halves(second, words(shape.bucket_bits())));
@@ -110,36 +107,57 @@ class cuckoo_layout {
     return index;
   }
 
-  /// Compares all eight slots at once: subtracting one from a slot sets its clear top bit only if it is zero.
-  [[nodiscard]] INKLING_INLINE bool narrow_has(const std::byte* table, const cuckoo_place& place) const noexcept {
-    const std::uint64_t pattern = place.fingerprint * ones_;
-    const std::uint64_t first = load_bits(table, place.first) ^ pattern;
-    const std::uint64_t second = load_bits(table, place.second) ^ pattern;
-    return ((((first - ones_) & ~first) | ((second - ones_) & ~second)) & tops_) != 0;
+  [[nodiscard]] INKLING_INLINE bool has(const std::byte* table, std::uint64_t hash) const noexcept {
+    if (!is_narrow()) [[unlikely]] {
+      return wide_has(table, place_of(hash));
+    }
+    const std::uint64_t fingerprint = fingerprint_from(hash);
+    const std::uint64_t first = multiply_high(hash, buckets_);
+    const std::uint64_t second = other_bucket(first, fingerprint);
+    if (bits_ % 2 == 0) {  // buckets of whole bytes need no shifts
+      return matches(load_le<std::uint64_t>(table + to_size(first * (bits_ / 2))),
+                     load_le<std::uint64_t>(table + to_size(second * (bits_ / 2))), fingerprint * ones_) != 0;
+    }
+    return matches(load_bits(table, start_of(first)), load_bits(table, start_of(second)), fingerprint * ones_) != 0;
   }
 
-  [[nodiscard]] INKLING_INLINE bool wide_has(const std::byte* table, const cuckoo_place& place) const noexcept {
-    unsigned matches = 0;
+  /// Compares the eight slots of two narrow buckets with `pattern`, the fingerprint four times over. It is zero if
+  /// none is equal: subtracting one from a field sets its clear top bit only if it, or a field below it, is zero.
+  template <word_lanes Words>
+  [[nodiscard]] INKLING_INLINE Words matches(const Words& first, const Words& second,
+                                             const Words& pattern) const noexcept {
+    const Words left = first ^ pattern;
+    const Words right = second ^ pattern;
+    return (((left - ones_) & (left ^ UINT64_MAX)) | ((right - ones_) & (right ^ UINT64_MAX))) & tops_;
+  }
+
+  [[nodiscard]] bool wide_has(const std::byte* table, const cuckoo_place& place) const noexcept {
+    unsigned equal = 0;
     for (unsigned index = 0; index < slots_per_bucket; ++index) {
-      matches += slot(table, place.first, index) == place.fingerprint ? 1U : 0U;
-      matches += slot(table, place.second, index) == place.fingerprint ? 1U : 0U;
+      equal += slot(table, place.first, index) == place.fingerprint ? 1U : 0U;
+      equal += slot(table, place.second, index) == place.fingerprint ? 1U : 0U;
     }
-    return matches != 0;
+    return equal != 0;
   }
 
   friend bool operator==(const cuckoo_layout&, const cuckoo_layout&) = default;
 
  private:
+  [[nodiscard]] INKLING_INLINE std::uint64_t fingerprint_from(std::uint64_t hash) const noexcept {
+    return (hash & mask_) + ((hash & mask_) == 0 ? 1 : 0);
+  }
+
   [[nodiscard]] std::uint64_t bucket_bits() const noexcept { return std::uint64_t{bits_} * slots_per_bucket; }
 
-  /// One product alone would give evenly spaced sums, and evictions would then circle among few buckets.
   template <simd::instruction_set Isa>
-  [[nodiscard]] INKLING_INLINE typename Isa::words sum_of_buckets(
-      Isa /*unused*/, const typename Isa::words& fingerprint) const noexcept {
+  [[nodiscard]] INKLING_INLINE typename Isa::words other_bucket(Isa /*unused*/, const typename Isa::words& bucket,
+                                                                const typename Isa::words& fingerprint) const noexcept {
     using words = typename Isa::words;
+    // One product alone would give evenly spaced sums, and evictions would then circle among few buckets.
     const words scattered = Isa::multiply_halves(fingerprint, words(std::uint64_t{0x9E3779B1})) ^
                             Isa::multiply_halves(fingerprint, words(std::uint64_t{0x85EBCA77}));
-    return Isa::multiply_halves(scattered, words(buckets_)) >> 32 | std::uint64_t{1};
+    const words difference = (Isa::multiply_halves(scattered, words(buckets_)) >> 32 | std::uint64_t{1}) - bucket;
+    return difference + (difference >> 32 & buckets_);  // the high half is all ones if it wrapped
   }
 
   std::uint64_t buckets_;

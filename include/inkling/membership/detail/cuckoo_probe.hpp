@@ -3,6 +3,7 @@
 #include <cmath>
 #include <cstddef>
 #include <cstdint>
+#include <cstring>
 #include <inkling/core/frame.hpp>
 #include <inkling/membership/detail/cuckoo_layout.hpp>
 #include <optional>
@@ -54,10 +55,7 @@ class cuckoo_probe {
   [[nodiscard]] std::uint64_t size() const noexcept { return size_; }
   [[nodiscard]] bool empty() const noexcept { return size_ == 0; }
 
-  [[nodiscard]] INKLING_INLINE bool may_contain(std::uint64_t hash) const noexcept {
-    const cuckoo_place place = layout_.place_of(hash);
-    return layout_.is_narrow() ? layout_.narrow_has(table_, place) : layout_.wide_has(table_, place);
-  }
+  [[nodiscard]] INKLING_INLINE bool may_contain(std::uint64_t hash) const noexcept { return layout_.has(table_, hash); }
 
   /// Calls `work(index, place)` for each of `ready`, while the buckets of `upcoming` are fetched.
   template <std::invocable<std::size_t, cuckoo_place> Work>
@@ -65,9 +63,9 @@ class cuckoo_probe {
                                      std::size_t upcoming_count, Work&& work) const {
     interleave(
         ready_count, [&](std::size_t index) INKLING_INLINE_LAMBDA { work(index, ready[index]); }, upcoming_count,
-        [&](std::size_t index) INKLING_INLINE_LAMBDA {
-          simd::prefetch(table_ + to_size(upcoming.first[index] / 8));
-          simd::prefetch(table_ + to_size(upcoming.second[index] / 8));
+        [&upcoming, table = table_](std::size_t index) INKLING_INLINE_LAMBDA {
+          simd::prefetch(table + to_size(upcoming.first[index] / 8));
+          simd::prefetch(table + to_size(upcoming.second[index] / 8));
         });
   }
 
@@ -83,17 +81,22 @@ class cuckoo_probe {
     upcoming = to_fetch(upcoming);
     layout_.locate(ready, places);
     layout_.locate(upcoming, next);
-    return simd::dispatch([&, answers, self = *this](simd::instruction_set auto /*isa*/) INKLING_INLINE_LAMBDA {
+    if (!layout_.is_narrow()) {
       std::size_t hits = 0;
-      self.for_each_place(places, ready.size(), next, upcoming.size(),
-                          [&](std::size_t index, const cuckoo_place& place) INKLING_INLINE_LAMBDA {
-                            const bool hit = self.layout_.is_narrow() ? self.layout_.narrow_has(self.table_, place)
-                                                                      : self.layout_.wide_has(self.table_, place);
-                            answers[index] = hit ? 1 : 0;
-                            hits += hit ? 1 : 0;
-                          });
+      for_each_place(places, ready.size(), next, upcoming.size(), [&](std::size_t index, const cuckoo_place& place) {
+        answers[index] = static_cast<std::uint8_t>(layout_.wide_has(table_, place));
+        hits += answers[index];
+      });
       return hits;
-    });
+    }
+    // Only the loads are scalar, as they beat a hardware gather.
+    alignas(64) std::uint64_t loaded[2][block_keys];
+    for_each_place(places, ready.size(), next, upcoming.size(),
+                   [&loaded, table = table_](std::size_t index, const cuckoo_place& place) INKLING_INLINE_LAMBDA {
+                     loaded[0][index] = load_le<std::uint64_t>(table + to_size(place.first / 8));
+                     loaded[1][index] = load_le<std::uint64_t>(table + to_size(place.second / 8));
+                   });
+    return compare_loaded(ready, places, loaded[0], loaded[1], answers);
   }
 
   [[nodiscard]] double false_positive_rate() const noexcept {
@@ -102,6 +105,41 @@ class cuckoo_probe {
   }
 
  private:
+  /// Answers for narrow buckets, from the words in which they start.
+  std::size_t compare_loaded(std::same_as<hash_block> auto ready, const cuckoo_places& places,
+                             const std::uint64_t* first, const std::uint64_t* second,
+                             std::uint8_t* answers) const noexcept {
+    return simd::dispatch([=, where = &places, shape = layout_](simd::instruction_set auto isa) INKLING_INLINE_LAMBDA {
+      std::size_t hits = 0;
+      simd::for_each_register(
+          isa, ready.size(), [&]<simd::instruction_set Isa>(Isa, std::size_t index) INKLING_INLINE_LAMBDA {
+            using words = typename Isa::words;
+            const words once = Isa::load(where->fingerprint + index);
+            const words twice = once | once << words(shape.bits());
+            const words found =
+                shape.matches<words>(Isa::load(first + index) >> (Isa::load(where->first + index) & std::uint64_t{7}),
+                                     Isa::load(second + index) >> (Isa::load(where->second + index) & std::uint64_t{7}),
+                                     twice | twice << words(2 * shape.bits()));
+            const std::uint64_t flags = bits_to_bytes<Isa::lanes>(~Isa::equal(found, words(std::uint64_t{0})));
+            const std::uint64_t ordered = little_endian(flags);
+            std::memcpy(answers + index, &ordered, Isa::lanes);
+            hits += to_size(flags * 0x0101010101010101 >> 56);
+          });
+      return hits;
+    });
+  }
+
+  /// Byte `i` of the result is bit `i`, for the lowest `Count` bits.
+  template <std::size_t Count>
+    requires(Count <= 8)
+  INKLING_INLINE static std::uint64_t bits_to_bytes(std::uint64_t bits) noexcept {
+    if constexpr (Count > 4) {
+      return bits_to_bytes<4>(bits) | bits_to_bytes<Count - 4>(bits >> 4) << 32;
+    } else {
+      return (bits & low_mask(Count)) * 0x00204081 & 0x01010101;
+    }
+  }
+
   cuckoo_filter_options goal_;
   cuckoo_layout layout_;
   std::uint64_t size_;
