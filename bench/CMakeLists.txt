@@ -3,7 +3,7 @@ inkling_require_benchmark()
 file(GLOB support CONFIGURE_DEPENDS support/*.cpp)
 inkling_glob(sources */*_bench.cpp)
 add_executable(inkling_bench ${support} ${sources})
-target_include_directories(inkling_bench PRIVATE .)
+target_include_directories(inkling_bench PRIVATE . ../tests) # for the seeded key generators
 target_link_libraries(inkling_bench PRIVATE inkling_program benchmark::benchmark)
 inkling_unity(inkling_bench)
 
