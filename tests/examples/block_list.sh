@@ -22,7 +22,8 @@ prints() {
 refuses() {
   local status=0
   "$program" "${@:2}" >out 2>err </dev/null || status=$?
-  [[ $status == 1 ]] && grep -qF -- "$1" err || fail "${*:2} gave status $status and no '$1': $(cat err)"
+  [[ $status == 1 ]] || fail "${*:2} gave status $status"
+  grep -qF -- "$1" err || fail "${*:2} did not say '$1': $(cat err)"
 }
 
 prints "blocked 200000 of them"
@@ -31,7 +32,8 @@ seq -f 'bad%g.example' 1 5000 >list
 seq -f 'good%g.example' 1 5000 >others
 prints "5000 distinct entries" build filter list list
 "$program" check filter list | cmp - list
-"$program" check --no-verify filter <list | cmp - list
+"$program" check --no-verify filter <list >out
+cmp out list
 # 0.08 false positives are expected; five or more come for 2 lists in 10^8.
 (($("$program" check filter others | wc -l) < 5)) || fail "too many false positives"
 

@@ -95,7 +95,7 @@ TEST_CASE("binary_fuse_filter at scale", "[.large]") {
 
   watched_resource resource;
   const fuse8_of_words filter(generator(1).words(1'000'000), {}, {}, &resource);
-  CHECK(resource.peak_bytes() < 24 * filter.size());
+  CHECK(resource.peak_bytes() < 20 * filter.size());
 }
 
 }  // namespace

@@ -11,7 +11,7 @@ namespace inkling::inline v1 {
 /// A filter of a fixed set, built once from all its keys: smaller than a Bloom filter, and three reads a lookup.
 /// Guarantee: it always builds; no false negative; false positives at 1/256 or 1/65536, by `Fingerprint`.
 /// Cost: from a million keys up, 1.13 fingerprints a key, or 1.08 with `{.arity = 4}`. Building takes linear time
-/// and 24 bytes a key.
+/// and about 20 bytes a key.
 /// Paper: Graf and Lemire, "Binary Fuse Filters: Fast and Smaller Than Xor Filters", 2022.
 ///
 ///     const inkling::binary_fuse8<std::string> blocked(hosts);

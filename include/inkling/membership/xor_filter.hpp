@@ -11,8 +11,8 @@ namespace inkling::inline v1 {
 /// A filter of a fixed set, built once from all its keys. Up to about 20,000 keys it is smaller than a Binary Fuse
 /// filter; beyond that it is larger, and slower to build.
 /// Guarantee: it always builds; no false negative; false positives at 1/256 or 1/65536, by `Fingerprint`.
-/// Cost: 1.23 fingerprints a key and 32 more, and three reads a lookup. Building takes linear time and 26 bytes a key.
-/// Paper: Graf and Lemire, "Xor Filters: Faster and Smaller Than Bloom and Cuckoo Filters", 2020.
+/// Cost: 1.23 fingerprints a key and 32 more, and three reads a lookup. Building takes linear time and about 21 bytes a
+/// key. Paper: Graf and Lemire, "Xor Filters: Faster and Smaller Than Bloom and Cuckoo Filters", 2020.
 ///
 ///     const inkling::xor8<std::string> blocked(hosts);
 ///     if (blocked.may_contain(host)) ...

@@ -39,8 +39,8 @@ class peeled_state : public static_table<peeled_state<Layout, Fingerprint>, peel
   static base solve(hash_block hashes, const options& goal, resource_ptr resource) {
     for (std::uint64_t failures = 0, seed = 0;; ++failures, seed = next_seed(hashes, seed)) {
       const Layout layout = Layout::for_keys(hashes.size(), goal, failures);
-      peeler<Layout, Arity> graph(layout, hashes.size(), resource);
-      if (graph.peel(hashes, seed)) {
+      peeler<Layout, Arity> graph(layout, hashes, seed, resource);
+      if (graph.peel()) {
         table<std::byte> cells(layout.cell_count() * sizeof(Fingerprint), resource);
         graph.template assign<Fingerprint>(cells.data());
         return base({layout, hashes.size(), seed, nullptr}, std::move(cells));

@@ -30,70 +30,82 @@ concept cell_layout = requires(const Layout& layout, const typename Layout::opti
 template <cell_layout Layout, std::size_t Arity>
 class peeler {
  public:
-  peeler(const Layout& layout, std::size_t key_count, resource_ptr resource)
+  peeler(const Layout& layout, hash_block hashes, std::uint64_t seed, resource_ptr resource)
       : layout_(layout),
+        hashes_(hashes),
+        seed_(seed),
         sums_(layout.cell_count(), resource),
         counts_(layout.cell_count(), resource),
-        queue_(layout.cell_count() + 1, uninitialized, resource),
-        key_count_(key_count) {}
+        queue_(layout.cell_count() + 1, uninitialized, resource) {}
 
   /// False if some keys cannot be peeled under this seed.
-  bool peel(hash_block hashes, std::uint64_t seed) noexcept {
-    if (!add(hashes, seed)) {
+  bool peel() noexcept {
+    if (!add_keys()) {
       return false;
     }
     // Sweeping a stretch at a time keeps a Binary Fuse filter's work near one place, and so in cache.
     for (std::size_t first = 0; first < counts_.size(); first += sweep_cells) {
       sweep(first, std::min(first + sweep_cells, counts_.size()));
     }
-    return peeled_ == key_count_;
+    return peeled_ == hashes_.size();
   }
 
   /// Sets the cells, which must be zero, in the reverse of the order of peeling.
   template <fingerprint_type Fingerprint>
   void assign(std::byte* cells) const noexcept {
     const Layout layout = layout_;
-    const std::uint64_t* const sums = sums_.data();
-    const std::uint32_t* const order = queue_.data();
-    for (std::size_t index = peeled_; index-- > 0;) {
-      simd::prefetch(sums + order[index - std::min(index, batch_cells)]);
-      const std::size_t own = order[index];
-      std::uint64_t value = fingerprint_bits(sums[own]);
-      layout.for_each_cell(sums[own], Arity, [&](std::size_t cell) INKLING_INLINE_LAMBDA {
-        value ^= load_le<Fingerprint>(cells + cell * sizeof(Fingerprint));
-      });
-      store_le(cells + own * sizeof(Fingerprint), static_cast<Fingerprint>(value));
+    std::uint64_t batch[batch_cells];
+    for (std::size_t left = peeled_; left > 0;) {
+      const std::size_t count = std::min(left, batch_cells);
+      left -= count;
+      const std::uint32_t* const order = queue_.data() + left;
+      fetch_hashes(order, count, batch);
+      for (std::size_t index = count; index-- > 0;) {
+        std::uint64_t value = fingerprint_bits(batch[index]);
+        layout.for_each_cell(batch[index], Arity, [&](std::size_t cell) INKLING_INLINE_LAMBDA {
+          value ^= load_le<Fingerprint>(cells + cell * sizeof(Fingerprint));
+        });
+        store_le(cells + order[index] * sizeof(Fingerprint), static_cast<Fingerprint>(value));
+      }
     }
   }
 
  private:
-  // Both decide the order of peeling, and so the saved bytes.
-  static constexpr std::size_t sweep_cells = 4096;
+  static constexpr std::size_t sweep_cells = 4096;  // it decides the order of peeling, and so the saved bytes
   static constexpr std::size_t batch_cells = 64;
 
   /// False if a cell has more keys than its counter holds.
-  bool add(hash_block hashes, std::uint64_t seed) noexcept {
+  bool add_keys() noexcept {
     const Layout layout = layout_;
-    std::uint64_t* const sums = sums_.data();
+    const std::uint64_t seed = seed_;
+    std::uint32_t* const sums = sums_.data();
     std::uint8_t* const counts = counts_.data();
     unsigned carries = 0;
-    for (const std::uint64_t original : hashes) {
-      const std::uint64_t hash = reseeded(original, seed);
-      layout.for_each_cell(hash, Arity, [&](std::size_t cell) INKLING_INLINE_LAMBDA {
+    std::uint32_t key = 0;
+    for (const std::uint64_t hash : hashes_) {
+      layout.for_each_cell(reseeded(hash, seed), Arity, [&](std::size_t cell) INKLING_INLINE_LAMBDA {
         const unsigned count = counts[cell] + 1U;
         counts[cell] = static_cast<std::uint8_t>(count);
         carries |= count;
-        sums[cell] ^= hash;
+        sums[cell] ^= key;
       });
+      ++key;
     }
     return carries <= UINT8_MAX;
+  }
+
+  /// The hashes of the keys in lone or peeled cells. A loop of its own lets their cache misses overlap.
+  void fetch_hashes(const std::uint32_t* cells, std::size_t count, std::uint64_t* batch) const noexcept {
+    for (std::size_t index = 0; index < count; ++index) {
+      batch[index] = reseeded(hashes_[sums_[cells[index]]], seed_);
+    }
   }
 
   /// Peels from the lone cells in [first, last), and from every cell before `last` that this leaves lone. A cell is
   /// lone only once, so the queue never holds more than all cells; the peeled ones stay at its front, in order.
   void sweep(std::size_t first, std::size_t last) noexcept {
     const Layout layout = layout_;
-    std::uint64_t* const sums = sums_.data();
+    std::uint32_t* const sums = sums_.data();
     std::uint8_t* const counts = counts_.data();
     std::uint32_t* const queue = queue_.data();
     std::size_t peeled = peeled_;
@@ -104,25 +116,26 @@ class peeler {
     }
     for (std::size_t head = peeled; head < tail;) {
       // Dropping the cells that emptied while they waited makes the branch below predictable.
-      std::size_t live = peeled;
+      std::uint32_t lone[batch_cells];
+      std::size_t count = 0;
       for (const std::size_t end = std::min(head + batch_cells, tail); head < end; ++head) {
-        const std::uint32_t cell = queue[head];
-        simd::prefetch(sums + cell);
-        queue[live] = cell;
-        live += counts[cell];
+        lone[count] = queue[head];
+        count += counts[queue[head]];
       }
-      for (std::size_t index = peeled; index < live; ++index) {
-        const std::uint32_t own = queue[index];
+      std::uint64_t batch[batch_cells];
+      fetch_hashes(lone, count, batch);
+      for (std::size_t index = 0; index < count; ++index) {
+        const std::uint32_t own = lone[index];
         if (counts[own] == 0) {
           continue;
         }
-        const std::uint64_t hash = sums[own];
-        layout.for_each_cell(hash, Arity, [&](std::size_t cell) INKLING_INLINE_LAMBDA {
-          sums[cell] ^= hash;
+        const std::uint32_t key = sums[own];
+        layout.for_each_cell(batch[index], Arity, [&](std::size_t cell) INKLING_INLINE_LAMBDA {
+          sums[cell] ^= key;
           queue[tail] = static_cast<std::uint32_t>(cell);
           tail += static_cast<std::size_t>(--counts[cell] == 1) & static_cast<std::size_t>(cell < last);
         });
-        sums[own] = hash;
+        sums[own] = key;
         queue[peeled++] = own;
       }
     }
@@ -130,10 +143,11 @@ class peeler {
   }
 
   Layout layout_;
-  table<std::uint64_t> sums_;  // the XOR of the hashes in each cell; a peeled cell keeps its key's
+  hash_block hashes_;
+  std::uint64_t seed_;
+  table<std::uint32_t> sums_;  // the XOR of the numbers of the keys in each cell; a peeled cell keeps its key's
   table<std::uint8_t> counts_;
   table<std::uint32_t> queue_;
-  std::size_t key_count_;
   std::size_t peeled_ = 0;
 };
 
