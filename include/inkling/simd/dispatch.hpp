@@ -88,7 +88,7 @@ INKLING_INLINE void prefetch([[maybe_unused]] const void* address) noexcept {
 /// Starts to take a line from the other CPUs' caches. An x86 without PREFETCHW runs it as a no-op.
 INKLING_INLINE void prefetch_to_write([[maybe_unused]] const void* address) noexcept {
 #if (defined(__GNUC__) || defined(__clang__)) && INKLING_HAS_X86_SIMD
-  __asm__ volatile("prefetchw %a0" : : "p"(address));  // the builtin would need -mprfchw
+  __asm__ volatile("prefetchw %0" : : "m"(*static_cast<const char*>(address)));  // the builtin would need -mprfchw
 #elif defined(__GNUC__) || defined(__clang__)
   __builtin_prefetch(address, 1);
 #endif
