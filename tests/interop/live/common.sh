@@ -2,20 +2,16 @@
 # What the live checks share. A script sources this first, and so runs in a scratch folder that is removed at its end.
 #   $live      this folder           $fixtures  the folder of the fixtures, one folder a format
 #   $root      the project           $work      the scratch folder
-# CXX and CXXFLAGS pick the compiler; installed environments are kept in INKLING_INTEROP_CACHE.
-set -euo pipefail
+# CXX and CXXFLAGS pick the compiler. All of cmake/scripts/common.sh is here too.
 
 live=$(cd "$(dirname "${BASH_SOURCE[0]}")" && pwd)
-root=$(cd "$live/../../.." && pwd)
+# shellcheck source=cmake/scripts/common.sh
+source "$live/../../../cmake/scripts/common.sh"
 # shellcheck disable=SC2034 # for the scripts that source this
 fixtures=$root/tests/interop/fixtures
-cache=${INKLING_INTEROP_CACHE:-$root/build/interop}
 mode=${1:-}
 
-fail() {
-  echo "error: $*" >&2
-  exit 1
-}
+fail() { die "$@"; }
 
 [[ $# -le 1 && ($mode == '' || $mode == --fixtures) ]] || fail "the only option is --fixtures"
 
@@ -40,35 +36,19 @@ trap clean_up EXIT
 cd "$work"
 
 # need_debian COMMAND_OR_FILE PACKAGE...: installs the packages unless the command or file is there.
-need_debian() {
-  local wanted=$1 as_root=()
-  shift
-  if command -v "$wanted" >/dev/null || [[ -e $wanted ]]; then
-    return
-  fi
-  command -v apt-get >/dev/null || fail "$wanted is missing; install it (on Debian: $*)"
-  ((EUID == 0)) || as_root=(sudo)
-  echo "installing $*"
-  ${as_root[@]+"${as_root[@]}"} apt-get update -qq
-  ${as_root[@]+"${as_root[@]}"} env DEBIAN_FRONTEND=noninteractive apt-get install -qq --no-install-recommends "$@"
-}
+need_debian() { has "$1" || [[ -e $1 ]] || need "${@:2}"; }
 
 # need_conda NAME PACKAGE...: makes an environment from conda-forge once, puts it on the PATH, and sets $environment.
 need_conda() {
-  environment=$cache/$1
-  shift
-  if [[ ! -f $environment/packages.txt || $(<"$environment/packages.txt") != "$*" ]]; then
-    command -v micromamba >/dev/null || fail "micromamba is missing; it installs $* from conda-forge"
-    echo "installing $*"
-    micromamba create --quiet --yes --prefix "$environment" --override-channels --channel conda-forge "$@"
-    echo "$*" >"$environment/packages.txt"
-  fi
+  conda_tools "$@" || fail "could not install ${*:2}"
+  environment=$build/tools/$1
   PATH=$environment/bin:$PATH
 }
 
 # build NAME: compiles NAME.cpp from this folder into ./NAME.
 build() {
   local flags
+  want libxxhash-dev
   read -ra flags <<<"-O1 ${CXXFLAGS:-}"
   "${CXX:-c++}" -std=c++20 "${flags[@]}" -I"$root/include" -I"$root/tests" "$live/$1.cpp" -o "$work/$1"
 }
@@ -84,3 +64,13 @@ expect_same_file() {
   cmp "$2" "$3" || fail "$1"
   echo "ok: $1"
 }
+
+# Keys, one a line.
+users() { seq -f 'user-%.0f' "$1" $(($2 - 1)); }
+odd_keys() { printf '%s\n' '' 'é' '日本語' '🙂' $'\xff\xfe' a ab abc abcd abcde abcdef abcdefg abcdefgh abcdefghijklmnopq; }
+integers() { seq -100 99 && printf '%s\n' -9223372036854775808 9223372036854775807; }
+doubles() { printf '%s\n' 0 5 -1.5 0.1 0.0001 100000 3.141592653589793 1e-07 1e+300; }
+text_keys() { odd_keys | LC_ALL=C grep -av $'\xff'; } # for programs whose strings must be UTF-8
+
+# need_python: the Python packages of DataSketches, Datadog, Arrow and DuckDB.
+need_python() { need_conda python python=3.12 datasketches ddsketch protobuf pyarrow python-duckdb; }
