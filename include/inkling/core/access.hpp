@@ -48,7 +48,11 @@ struct access {
   static frame_info frame_type(const typename S::hasher_type& hash) {
     frame_info info = S::frame_type();
     info.version = format_version;
-    info.hasher_fingerprint = fingerprint_of(hash);
+    if constexpr (requires { hash.template fingerprint_for<typename S::key_type>(); }) {
+      info.hasher_fingerprint = hash.template fingerprint_for<typename S::key_type>();  // it hashes by width
+    } else {
+      info.hasher_fingerprint = fingerprint_of(hash);
+    }
     return info;
   }
 

@@ -15,11 +15,6 @@ for _ in {1..100}; do
 done
 expect "$(redis-server --version | cut -d' ' -f1-3) answers" "$(redis PING)" PONG
 
-users() { seq -f 'user-%.0f' "$1" $(($2 - 1)); }
-odd_keys() { printf '%s\n' '' 'é' '日本語' '🙂' $'\xff\xfe' a ab abc abcd abcde abcdef abcdefg abcdefgh abcdefghijklmnopq; }
-integers() { seq -100 99 && printf '%s\n' -9223372036854775808 9223372036854775807; }
-doubles() { printf '%s\n' 0 5 -1.5 0.1 0.0001 100000 3.141592653589793 1e-07 1e+300; }
-
 # Each takes the Redis key first.
 add() { tr '\n' '\0' | xargs -0 redis-cli -s redis.sock PFADD "$1" >/dev/null; }
 get() { redis GET "$1" | head -c -1 >"$2"; } # without the newline that redis-cli adds

@@ -1,0 +1,131 @@
+#include <cmath>
+#include <inkling/interop/datadog.hpp>
+#include <string>
+#include <vector>
+
+#include "interop/fixture.hpp"
+#include "support/catch.hpp"
+
+namespace inkling::test::datadog_cases {
+namespace {
+
+namespace datadog = interop::datadog;
+namespace protobuf = detail::protobuf;
+using datadog::dialect;
+using sketch = ddsketch<>;
+
+/// Those of live/datadog.sh, in order.
+std::vector<double> fixture_values() {
+  std::vector<double> values(2001);
+  for (std::size_t index = 0; index < values.size(); ++index) {
+    const auto place = static_cast<double>(index);
+    values[index] = index < 300 ? place - 300.5 : (index < 501 ? 0 : place - 499.5);
+  }
+  return values;
+}
+
+sketch from_python(const std::string& name) {
+  return datadog::decode<sketch>(read_fixture("datadog/" + name + ".bin"), dialect::python_js);
+}
+
+/// A message as Go and Java write it from a sparse store.
+std::string sparse_message(double gamma, double offset, unsigned curve,
+                           const std::vector<std::pair<int, double>>& bins) {
+  std::vector<std::byte> bytes;
+  detail::byte_writer out(bytes);
+  protobuf::write_delimited(out, 2, [&](detail::byte_writer& store) {
+    for (const std::pair<int, double>& bin : bins) {
+      protobuf::write_delimited(store, 1, [&](detail::byte_writer& entry) {
+        entry.varint(protobuf::tag(1, protobuf::wire::varint));
+        entry.signed_varint(bin.first);
+        protobuf::write_double(entry, 2, bin.second);
+      });
+    }
+  });
+  protobuf::write_delimited(out, 1, [&](detail::byte_writer& mapping) {
+    protobuf::write_double(mapping, 1, gamma);
+    protobuf::write_double(mapping, 2, offset);
+    mapping.varint(protobuf::tag(3, protobuf::wire::varint));
+    mapping.varint(curve);
+  });
+  return as_string(bytes);
+}
+
+bool holds(const bounded<double>& answer, double truth, double accuracy) {
+  return answer.lower <= truth && truth <= answer.upper && std::abs(answer.value - truth) <= accuracy * std::abs(truth);
+}
+
+constexpr double one_percent_gamma = 1.01 / 0.99;
+
+}  // namespace
+
+TEST_CASE("Python's DDSketches decode with true bounds, whatever their mapping") {
+  const std::vector<double> values = fixture_values();
+  for (const auto& [name, accuracy] :
+       {std::pair("logarithmic", 0.01), {"offset", 0.01}, {"linear", 0.0203}, {"cubic", 0.0203}}) {
+    const sketch decoded = deserialize<sketch>(serialize(from_python(name)));
+    std::size_t wrong = decoded.count() == values.size() ? 0 : 1;
+    for (std::size_t index = 0; index < values.size(); ++index) {
+      wrong += holds(decoded.quantile((static_cast<double>(index) + 0.5) / 2001), values[index], accuracy) ? 0U : 1U;
+    }
+    INFO(name);
+    CHECK(wrong == 0);
+  }
+  CHECK((from_python("empty") == sketch()));
+}
+
+TEST_CASE("our DDSketch has Python's bins, merges with its, and comes back in either dialect") {
+  sketch ours;
+  ours.insert_range(fixture_values());
+  CHECK((ours.bins() == from_python("logarithmic").bins()));
+  for (const dialect form : {dialect::go_java, dialect::python_js}) {
+    CHECK((datadog::decode<sketch>(datadog::encode(ours, form), form) == from_python("logarithmic")));
+  }
+  ours.merge(from_python("offset"));
+  CHECK(ours.count() == 4002);
+  const std::vector<std::byte> bytes = datadog::encode(ours, dialect::go_java);
+  CHECK(datadog::decode<sketch>(bytes, dialect::go_java, {.max_bins = 4096}).parameters().max_bins == 4096);
+}
+
+TEST_CASE("Go's numbering is read with sparse counts, any offset and any curve") {
+  constexpr double value = 1234.5;  // 2^10 * (1 + x)
+  constexpr double x = value / 1024 - 1;
+  const double octaves[] = {std::log2(value), 10 + x, 10 + (4 - x) * x / 3,
+                            10 + ((6 * x / 35 - 0.6) * x + 10.0 / 7) * x};
+  const double slopes[] = {1 / std::log(2.0), 1, 4.0 / 3, 10.0 / 7};
+  for (unsigned curve = 0; curve < 4; ++curve) {
+    for (const double offset : {0.0, 1338.5, -7.25}) {
+      const double bin_octaves = slopes[curve] * std::log(one_percent_gamma);
+      const auto index = static_cast<int>(std::floor(octaves[curve] / bin_octaves + offset));
+      const std::string bytes = sparse_message(std::exp2(bin_octaves), offset, curve, {{index + 5000, 1}, {index, 3}});
+      const auto decoded = datadog::decode<sketch>(bytes + "\x28\x01", dialect::go_java);  // and a field of the future
+      CHECK((decoded.count() == 4 && holds(decoded.quantile(0.5), value, curve == 0 ? 0.01 : 0.0203)));
+    }
+  }
+}
+
+TEST_CASE("bad DDSketch messages are refused with their cause") {
+  const auto refused = [](const std::string& bytes, std::string_view words) {
+    return fails_with(errc::format, [&] { return datadog::decode<sketch>(bytes, dialect::go_java); }, words);
+  };
+  // Protobuf has no end mark, so a cut between its four top fields is a shorter message. Any other is refused.
+  const std::string sound = read_fixture("datadog/logarithmic.bin");
+  std::size_t accepted = 0;
+  for (std::size_t size = 0; size < sound.size(); ++size) {
+    accepted += datadog::try_decode<sketch>(std::string_view(sound).substr(0, size), dialect::python_js) ? 1U : 0U;
+  }
+  CHECK(accepted == 3);
+  CHECK(refused("", "gamma is missing"));
+  CHECK(refused("\x08\x01", "wire type"));
+  CHECK(refused(sparse_message(1 + 1e-9, 0, 0, {}), "accuracy"));
+  CHECK(refused(sparse_message(1.02, std::nan(""), 0, {}), "indexOffset"));
+  CHECK(refused(sparse_message(1.02, 0, 4, {}), "interpolation"));
+  CHECK(refused(sparse_message(1.02, 0, 0, {{1, 0.5}}), "whole number"));
+  CHECK(refused(sparse_message(1.02, 0, 0, {{1, -1}}), "whole number"));
+  CHECK(refused(sparse_message(1.02, 0, 0, {{1, 1e19}, {2, 1e19}}), "add up"));
+  CHECK(refused(sparse_message(1.02, 0, 0, {{INT32_MAX, 1}}), "holds no double"));
+  const std::string far_apart = sparse_message(1.00001, 0, 0, {{-8'000'000, 1}, {8'000'000, 1}});
+  CHECK(datadog::decode<sketch>(far_apart, dialect::go_java).memory_bytes() < (2U << 20));
+}
+
+}  // namespace inkling::test::datadog_cases
