@@ -61,7 +61,7 @@ struct count_min_shape {
   template <std::invocable<std::size_t> Visit>
   INKLING_INLINE void for_each_index(std::uint64_t hash, Visit&& visit) const {
     const std::size_t step = width;  // locals, which no store to a counter can change
-    const std::size_t end = step * rows;
+    std::size_t rows_left = rows;
     std::size_t row_start = 0;
     const auto next_row = [&]() INKLING_INLINE_LAMBDA {
       const auto [rest, column] = multiply_wide(hash, step);
@@ -69,14 +69,15 @@ struct count_min_shape {
       hash = rest;
       row_start += step;
     };
-    if (rows >= 5) {  // as at the default; a loop's own instructions would take a third of the time
+    if (rows_left >= 5) {  // the default's rows are written out, which measured faster than a loop
+      rows_left -= 5;
       next_row();
       next_row();
       next_row();
       next_row();
       next_row();
     }
-    while (row_start != end) {
+    for (; rows_left != 0; --rows_left) {
       next_row();
     }
   }
