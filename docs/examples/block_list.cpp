@@ -93,9 +93,9 @@ void check(const std::string& path, std::span<const std::string_view> inputs, bo
 
 void demonstrate() {
   constexpr std::size_t count = 200'000;
-  std::vector<std::string> hosts;
-  for (std::size_t number = 0; number < 2 * count; ++number) {
-    hosts.push_back("host" + std::to_string(number) + ".example");
+  std::vector<std::string> hosts(2 * count);
+  for (std::size_t number = 0; number < hosts.size(); ++number) {
+    hosts[number] = "host" + std::to_string(number) + ".example";
   }
   const std::vector<std::byte> frame = inkling::serialize(block_list(std::span(hosts).first(count)));
   const file_handle scratch(std::tmpfile(), std::fclose);
