@@ -16,6 +16,20 @@ TEST_CASE("blocked_bloom_filter obeys the shared laws") {
   check_bloom_ranges_out_of_cache<blocked_bloom>({.capacity = 1'000'000});
 }
 
+TEST_CASE("blocked_bloom_filter's range calls take every length, and write no answer too many") {
+  const std::vector<std::uint64_t> keys = generator(1).words(300);
+  blocked_bloom by_loop({.capacity = 300}, {.seed = 9});
+  int wrong = 0;
+  for (std::size_t count = 0; count < keys.size(); by_loop.insert(keys[count++])) {
+    blocked_bloom by_range({.capacity = 300}, {.seed = 9});
+    by_range.insert_range(std::span(keys).first(count));
+    std::vector<std::uint8_t> answers(count + 1, 7);
+    const std::size_t hits = by_range.may_contain_each(std::span(keys).first(count), answers);
+    wrong += by_range == by_loop && hits == count && answers.back() == 7 ? 0 : 1;
+  }
+  CHECK(wrong == 0);
+}
+
 TEST_CASE("blocked_bloom_filter takes the space it states") {
   CHECK(bits_per_key_for<blocked_bloom>(1'000'000, 0.01) < 10.6);
   CHECK(bits_per_key_for<blocked_bloom>(1'000'000, 0.01) > 10.5);

@@ -67,6 +67,17 @@ void check_bloom_ranges_out_of_cache(const typename Filter::options& options) {
   CHECK(different == 0);
   CHECK(hits == hits_by_loop);
   CHECK(hits >= inside.size());
+
+  // Hashes take another way in than plain 64-bit keys.
+  std::vector<hashed> hashes(keys.size());
+  for (std::size_t index = 0; index < keys.size(); ++index) {
+    hashes[index] = by_loop.hash_of(keys[index]);
+  }
+  Filter by_hashes(options);
+  by_hashes.insert_range(std::span(hashes).subspan(5'000, inside.size()));
+  std::vector<std::uint8_t> answers_by_hashes(keys.size(), 7);
+  CHECK(by_hashes.may_contain_each(hashes, answers_by_hashes) == hits);
+  CHECK((by_hashes == by_loop && answers_by_hashes == answers));
 }
 
 /// Filters merge if their tables are alike, whichever comes first.

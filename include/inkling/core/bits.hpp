@@ -76,6 +76,13 @@ struct wide_product {
 
 /// Both halves of the product, from one multiplication where the CPU has it.
 INKLING_INLINE constexpr wide_product multiply_wide(std::uint64_t left, std::uint64_t right) noexcept {
+#if defined(__x86_64__) && defined(__GNUC__) && !defined(__clang__)
+  if (!std::is_constant_evaluated()) {  // in a loop, GCC passes a 128-bit product through the stack
+    wide_product halves{};
+    __asm__("{mulq %3|mul %3}" : "=a"(halves.low), "=d"(halves.high) : "0"(left), "r"(right) : "cc");
+    return halves;
+  }
+#endif
 #if defined(__SIZEOF_INT128__)
   __extension__ using wide = unsigned __int128;
   const wide product = wide{left} * right;

@@ -16,6 +16,31 @@ inline constexpr std::size_t block_keys = 256;
 
 using hash_block = std::span<const std::uint64_t>;
 
+/// Keys that lie in memory as the very words that the default hasher mixes, so a kernel can hash them itself.
+template <class Range, class Key, class Hash>
+concept word_range = std::same_as<Hash, default_hasher> && std::ranges::contiguous_range<Range> &&
+                     std::ranges::sized_range<Range> && integer_key<Key> && sizeof(Key) == 8 &&
+                     integer_key<std::ranges::range_value_t<Range>> && sizeof(std::ranges::range_value_t<Range>) == 8;
+
+/// A `word_range`. Key i has the hash `mix(word i ^ mask)`.
+struct word_keys {
+  const std::byte* words = nullptr;
+  std::size_t count = 0;
+  std::uint64_t mask = 0;
+
+  template <std::ranges::contiguous_range Range>
+  static word_keys of(Range& keys, const default_hasher& hash) {
+    return {reinterpret_cast<const std::byte*>(std::ranges::data(keys)),
+            static_cast<std::size_t>(std::ranges::size(keys)), seed_mask(hash.seed)};
+  }
+
+  /// The hashes of a register of keys.
+  template <simd::instruction_set Isa>
+  [[nodiscard]] INKLING_INLINE typename Isa::words hashes_at(std::size_t index) const noexcept {
+    return mix_lanes<typename Isa::words>(Isa::load(words + 8 * index) ^ mask);
+  }
+};
+
 namespace simd {
 
 /// The default hasher on `count` words. `words` may be `hashes`.

@@ -9,6 +9,7 @@ namespace inkling::inline v1::detail {
 
 /// Adds the inserts to a structure whose state works on hashes alone, through `insert(hash)` and
 /// `insert_block(ready, upcoming)`. A state with `skips_ignored_keys` never sees a key that the hasher ignores.
+/// One that is faster hashing and inserting in one loop may add `insert_words(word_keys)`.
 template <class Derived, structure_state State, class Key, hasher<Key> Hash>
 class keyed_facade : public facade<Derived, State, key_hashing<Key, Hash>> {
   static constexpr bool skips_keys = ignoring_hasher<Hash, Key> && requires { State::skips_ignored_keys; };
@@ -34,19 +35,23 @@ class keyed_facade : public facade<Derived, State, key_hashing<Key, Hash>> {
   void insert_range(Range&& keys)
     requires requires(State& state) { state.insert_block(hash_block(), hash_block()); }
   {
-    for_each_hash_block(*this, keys, [this](hash_block ready, hash_block upcoming) {
-      if constexpr (skips_keys) {
-        std::uint64_t kept[block_keys];
-        std::size_t count = 0;
-        for (const std::uint64_t hash : ready) {
-          kept[count] = hash;
-          count += hash != ignored_hash ? 1 : 0;
+    if constexpr (word_range<Range, Key, Hash> && requires(State& state) { state.insert_words(word_keys()); }) {
+      this->state_.insert_words(word_keys::of(keys, this->hash_function()));
+    } else {
+      for_each_hash_block(*this, keys, [this](hash_block ready, hash_block upcoming) {
+        if constexpr (skips_keys) {
+          std::uint64_t kept[block_keys];
+          std::size_t count = 0;
+          for (const std::uint64_t hash : ready) {
+            kept[count] = hash;
+            count += hash != ignored_hash ? 1 : 0;
+          }
+          this->state_.insert_block(hash_block(kept, count), upcoming);
+        } else {
+          this->state_.insert_block(ready, upcoming);
         }
-        this->state_.insert_block(hash_block(kept, count), upcoming);
-      } else {
-        this->state_.insert_block(ready, upcoming);
-      }
-    });
+      });
+    }
   }
 };
 

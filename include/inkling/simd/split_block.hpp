@@ -1,5 +1,6 @@
 #pragma once
 
+#include <bit>
 #include <cstddef>
 #include <cstdint>
 #include <inkling/core/bits.hpp>
@@ -10,9 +11,15 @@
 namespace inkling::inline v1::detail::simd {
 
 inline constexpr std::size_t split_block_bytes = 32;
+inline constexpr std::size_t split_block_group = 8;
 
 alignas(32) inline constexpr std::uint32_t split_block_salts[8] = {0x47B6137B, 0x44974D91, 0x8824AD5B, 0xA2B7289D,
                                                                    0x705495C7, 0x2DF1424B, 0x9EFC4947, 0x5C6BFB31};
+
+/// Loads just the low 32 bits, so that they can go from memory straight into every lane of a register.
+INKLING_INLINE std::uint32_t split_block_key(const std::uint64_t& word) noexcept {
+  return std::endian::native == std::endian::little ? load_le<std::uint32_t>(&word) : static_cast<std::uint32_t>(word);
+}
 
 /// The key's two bits in the block's 64-bit word number `pair`.
 INKLING_INLINE std::uint64_t split_block_mask(std::uint32_t hash, std::size_t pair) noexcept {
@@ -39,10 +46,45 @@ INKLING_INLINE bool split_block_add(scalar /*unused*/, std::byte* block, std::ui
 }
 
 #if INKLING_HAS_X86_SIMD
-INKLING_AVX2 inline __m256i split_block_masks(std::uint32_t hash) noexcept {
+/// Every x86-64 CPU has SSE2, and a block fits it well enough to beat scalar code.
+struct split_block_sse2 {};
+
+/// The key's bits in one half of the block. SSE2 cannot shift each lane by its own count, so the counts become the
+/// exponents of floats. Those are negative, since -2^31 converts exactly and 2^31 would raise a floating-point flag.
+inline __m128i split_block_half_masks(std::uint32_t hash, std::size_t half) noexcept {
+  const auto salted = [hash](std::size_t word) {
+    const __m128i salts = _mm_set_epi64x(split_block_salts[word + 1], split_block_salts[word]);
+    return _mm_castsi128_ps(_mm_mul_epu32(_mm_set1_epi32(static_cast<int>(hash)), salts));
+  };
+  const __m128i products = _mm_castps_si128(_mm_shuffle_ps(salted(4 * half), salted(4 * half + 2), 0x88));
+  const __m128i powers =
+      _mm_add_epi32(_mm_slli_epi32(_mm_srli_epi32(products, 27), 23), _mm_castps_si128(_mm_set1_ps(-1)));
+  return _mm_sub_epi32(_mm_setzero_si128(), _mm_cvttps_epi32(_mm_castsi128_ps(powers)));
+}
+
+inline bool split_block_has(split_block_sse2 /*unused*/, const std::byte* block, std::uint32_t hash) noexcept {
+  const auto* const halves = reinterpret_cast<const __m128i*>(block);
+  const __m128i missing = _mm_or_si128(_mm_andnot_si128(_mm_loadu_si128(halves), split_block_half_masks(hash, 0)),
+                                       _mm_andnot_si128(_mm_loadu_si128(halves + 1), split_block_half_masks(hash, 1)));
+  return _mm_movemask_epi8(_mm_cmpeq_epi32(missing, _mm_setzero_si128())) == 0xFFFF;
+}
+
+inline bool split_block_add(split_block_sse2 isa, std::byte* block, std::uint32_t hash) noexcept {
+  const bool was_there = split_block_has(isa, block, hash);
+  auto* const halves = reinterpret_cast<__m128i*>(block);
+  _mm_storeu_si128(halves, _mm_or_si128(_mm_loadu_si128(halves), split_block_half_masks(hash, 0)));
+  _mm_storeu_si128(halves + 1, _mm_or_si128(_mm_loadu_si128(halves + 1), split_block_half_masks(hash, 1)));
+  return !was_there;
+}
+
+INKLING_AVX2 inline avx2::words split_block_bits(std::uint32_t hash) noexcept {
   const __m256i salted =
       _mm256_mullo_epi32(_mm256_set1_epi32(static_cast<int>(hash)), avx2::load(split_block_salts).raw);
-  return _mm256_sllv_epi32(_mm256_set1_epi32(1), _mm256_srli_epi32(salted, 27));
+  return avx2::words(_mm256_srli_epi32(salted, 27));
+}
+
+INKLING_AVX2 inline __m256i split_block_masks(std::uint32_t hash) noexcept {
+  return _mm256_sllv_epi32(_mm256_set1_epi32(1), split_block_bits(hash).raw);
 }
 
 INKLING_AVX2 inline bool split_block_has(avx2 /*unused*/, const std::byte* block, std::uint32_t hash) noexcept {
@@ -54,6 +96,33 @@ INKLING_AVX2 inline bool split_block_add(avx2 /*unused*/, std::byte* block, std:
   const avx2::words masks(split_block_masks(hash));
   avx2::store(block, before | masks);
   return _mm256_testc_si256(before.raw, masks.raw) == 0;
+}
+
+/// 1 in each 32-bit word where the key's bit is set.
+INKLING_AVX2 inline __m256i split_block_found(const std::byte* table, std::uint64_t offset,
+                                              const std::uint64_t* hash) noexcept {
+  const __m256i bits = split_block_bits(split_block_key(*hash)).raw;
+  return _mm256_and_si256(_mm256_srlv_epi32(avx2::load(table + offset).raw, bits), _mm256_set1_epi32(1));
+}
+
+/// Four keys' words as bytes: key i has the 32-bit word i of each half.
+INKLING_AVX2 inline __m256i split_block_found_four(const std::byte* table, const std::uint64_t* offsets,
+                                                   const std::uint64_t* hashes) noexcept {
+  return _mm256_packs_epi16(_mm256_packs_epi32(split_block_found(table, offsets[0], hashes),
+                                               split_block_found(table, offsets[1], hashes + 1)),
+                            _mm256_packs_epi32(split_block_found(table, offsets[2], hashes + 2),
+                                               split_block_found(table, offsets[3], hashes + 3)));
+}
+
+/// Packs eight keys' answers into one register, which is faster than testing each.
+INKLING_AVX2 inline unsigned split_block_has_group(avx2 /*unused*/, const std::byte* table,
+                                                   const std::uint64_t* offsets, const std::uint64_t* hashes) noexcept {
+  const __m256i first = split_block_found_four(table, offsets, hashes);
+  const __m256i second = split_block_found_four(table, offsets + 4, hashes + 4);
+  const __m256i both_halves =
+      _mm256_and_si256(_mm256_permute2x128_si256(first, second, 0x21), _mm256_blend_epi32(first, second, 0xF0));
+  return static_cast<unsigned>(
+      _mm256_movemask_ps(_mm256_castsi256_ps(_mm256_cmpeq_epi32(both_halves, _mm256_set1_epi8(1)))));
 }
 #endif
 
@@ -76,5 +145,42 @@ inline bool split_block_add(neon isa, std::byte* block, std::uint32_t hash) noex
   return !was_there;
 }
 #endif
+
+/// What single-key calls use.
+#if INKLING_HAS_X86_SIMD && !defined(__AVX2__)
+using split_block_baseline = split_block_sse2;
+#else
+using split_block_baseline = baseline;
+#endif
+
+/// Bit i says whether the block at `offsets[i]` has `hashes[i]`, for a group of keys.
+template <instruction_set Isa>
+  requires(Isa::lanes < 4)
+INKLING_INLINE unsigned split_block_has_group(Isa isa, const std::byte* table, const std::uint64_t* offsets,
+                                              const std::uint64_t* hashes) noexcept {
+  unsigned found = 0;
+  for (std::size_t index = 0; index < split_block_group; ++index) {
+    const bool hit = split_block_has(isa, table + to_size(offsets[index]), static_cast<std::uint32_t>(hashes[index]));
+    found |= static_cast<unsigned>(hit) << index;
+  }
+  return found;
+}
+
+template <instruction_set Isa>
+INKLING_INLINE void split_block_add_group(Isa isa, std::byte* table, const std::uint64_t* offsets,
+                                          const std::uint64_t* hashes) noexcept {
+  const auto add = [=](std::size_t index) INKLING_INLINE_LAMBDA {
+    split_block_add(isa, table + to_size(offsets[index]), split_block_key(hashes[index]));
+  };
+  constexpr std::size_t step = Isa::lanes < 4 ? 1 : 4;  // on wide registers, a loop's own work would be a quarter more
+  for (std::size_t index = 0; index < split_block_group; index += step) {
+    add(index);
+    if constexpr (step == 4) {
+      add(index + 1);
+      add(index + 2);
+      add(index + 3);
+    }
+  }
+}
 
 }  // namespace inkling::inline v1::detail::simd

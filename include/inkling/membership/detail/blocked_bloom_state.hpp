@@ -5,9 +5,9 @@
 #include <inkling/core/bit_array.hpp>
 #include <inkling/core/frame.hpp>
 #include <inkling/membership/detail/blocked_bloom_sizing.hpp>
+#include <inkling/membership/detail/blocked_bloom_table.hpp>
 #include <inkling/membership/detail/bloom_fill.hpp>
 #include <inkling/membership/detail/bloom_options.hpp>
-#include <inkling/simd/hash_blocks.hpp>
 #include <inkling/simd/merge.hpp>
 #include <inkling/simd/split_block.hpp>
 #include <optional>
@@ -41,36 +41,27 @@ class blocked_bloom_probe {
   [[nodiscard]] bit_span bits() const noexcept { return bits_; }
   [[nodiscard]] bool empty() const noexcept { return bits_.none(); }
   [[nodiscard]] std::uint64_t block_count() const noexcept { return bits_.bytes().size() / simd::split_block_bytes; }
-  [[nodiscard]] bool is_cached() const noexcept { return bits_.bytes().size() <= simd::cached_table_bytes; }
+  [[nodiscard]] split_block_table table() const noexcept { return {bits_.bytes().data(), block_count()}; }
 
   /// Where the key's block starts, in bytes.
   [[nodiscard]] INKLING_INLINE std::size_t offset_of(std::uint64_t hash) const noexcept {
-    return to_size((hash >> 32) * block_count() >> 32) * simd::split_block_bytes;
+    return to_size(table().offsets_of<simd::scalar>(hash));
   }
   [[nodiscard]] INKLING_INLINE const std::byte* block_of(std::uint64_t hash) const noexcept {
     return bits_.bytes().data() + offset_of(hash);
   }
 
   [[nodiscard]] INKLING_INLINE bool may_contain(std::uint64_t hash) const noexcept {
-    return simd::split_block_has(simd::baseline{}, block_of(hash), static_cast<std::uint32_t>(hash));
+    return simd::split_block_has(simd::split_block_baseline{}, block_of(hash), static_cast<std::uint32_t>(hash));
   }
 
   std::size_t may_contain_block(std::same_as<hash_block> auto ready, hash_block upcoming,
                                 std::uint8_t* answers) const noexcept {
-    return simd::dispatch([=, table = *this](simd::instruction_set auto isa) INKLING_INLINE_LAMBDA {
-      std::size_t hits = 0;
-      interleave(
-          ready.size(),
-          [&](std::size_t index) INKLING_INLINE_LAMBDA {
-            const bool hit =
-                simd::split_block_has(isa, table.block_of(ready[index]), static_cast<std::uint32_t>(ready[index]));
-            answers[index] = hit ? 1 : 0;
-            hits += hit ? 1 : 0;
-          },
-          table.is_cached() ? 0 : upcoming.size(),
-          [&](std::size_t index) INKLING_INLINE_LAMBDA { simd::prefetch(table.block_of(upcoming[index])); });
-      return hits;
-    });
+    return table().look_up(hashed_keys{ready, upcoming}, answers);
+  }
+
+  std::size_t may_contain_words(std::same_as<word_keys> auto keys, std::uint8_t* answers) const noexcept {
+    return table().look_up(keys, answers);
   }
 
   [[nodiscard]] double false_positive_rate() const noexcept {
@@ -135,23 +126,15 @@ class blocked_bloom_state {
   [[nodiscard]] std::string describe() const { return describe_goal(goal_); }
 
   INKLING_INLINE bool insert(std::uint64_t hash) noexcept {
-    return simd::split_block_add(simd::baseline{}, bits_.bytes().data() + probe().offset_of(hash),
+    return simd::split_block_add(simd::split_block_baseline{}, bits_.bytes().data() + probe().offset_of(hash),
                                  static_cast<std::uint32_t>(hash));
   }
 
   void insert_block(std::same_as<hash_block> auto ready, hash_block upcoming) noexcept {
-    simd::dispatch(
-        [=, table = probe(), blocks = bits_.bytes().data()](simd::instruction_set auto isa) INKLING_INLINE_LAMBDA {
-          interleave(
-              ready.size(),
-              [&](std::size_t index) INKLING_INLINE_LAMBDA {
-                simd::split_block_add(isa, blocks + table.offset_of(ready[index]),
-                                      static_cast<std::uint32_t>(ready[index]));
-              },
-              table.is_cached() ? 0 : upcoming.size(),
-              [&](std::size_t index) INKLING_INLINE_LAMBDA { simd::prefetch(table.block_of(upcoming[index])); });
-        });
+    probe().table().insert(hashed_keys{ready, upcoming}, bits_.bytes().data());
   }
+
+  void insert_words(std::same_as<word_keys> auto keys) noexcept { probe().table().insert(keys, bits_.bytes().data()); }
 
   void clear() noexcept { bits_.clear(); }
 

@@ -84,6 +84,9 @@ class bloom_state {
     probe().insert_block(bits_.bytes().data(), ready, upcoming);
   }
 
+  /// An empty one of this shape. It reads nothing that an insert writes.
+  [[nodiscard]] bloom_state blank(resource_ptr resource) const { return {goal_, shape_, resource}; }
+
   void clear() noexcept { bits_.clear(); }
 
   void merge(const bloom_state& other) {
@@ -106,6 +109,9 @@ class bloom_state {
   friend bool operator==(const bloom_state&, const bloom_state&) = default;
 
  private:
+  bloom_state(const options& goal, const bloom_shape& shape, resource_ptr resource)
+      : goal_(goal), shape_(shape), bits_(shape.word_count, resource) {}
+
   options goal_;
   bloom_shape shape_;
   bit_array bits_;

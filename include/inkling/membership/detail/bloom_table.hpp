@@ -40,8 +40,20 @@ class bloom_table {
 
   [[nodiscard]] const bloom_shape& shape() const noexcept { return shape_; }
 
-  /// It reads every cell: the loads overlap, which costs less than a branch that is wrong half of the time.
+  /// In the cache, reading every cell costs less than a branch that is often wrong; out of it, it costs more.
   [[nodiscard]] INKLING_INLINE bool may_contain(std::uint64_t hash) const noexcept {
+    if (is_cached()) {
+      return all_used(hash);
+    }
+    for (std::uint64_t left = shape_.probes_per_key; left != 0; --left) {
+      if ((Cells::is_used(cells_, shape_.next_cell(hash, left)) & 1) == 0) {
+        return false;
+      }
+    }
+    return true;
+  }
+
+  [[nodiscard]] INKLING_INLINE bool all_used(std::uint64_t hash) const noexcept {
     std::uint64_t all = 1;
     shape_.for_each_cell(hash, [&](std::uint64_t cell) INKLING_INLINE_LAMBDA { all &= Cells::is_used(cells_, cell); });
     return all != 0;
@@ -77,7 +89,7 @@ class bloom_table {
       }
       std::size_t hits = 0;
       for (std::size_t index = 0; index < ready.size(); ++index) {
-        const std::uint8_t hit = table.may_contain(ready[index]) ? 1 : 0;
+        const auto hit = static_cast<std::uint8_t>(table.all_used(ready[index]));
         answers[index] = hit;
         hits += hit;
       }

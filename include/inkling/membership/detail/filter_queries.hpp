@@ -16,7 +16,14 @@ concept answer_range = std::ranges::contiguous_range<Range> && std::ranges::size
 
 namespace detail {
 
+inline void require_room(std::size_t room, std::size_t needed) {
+  if (needed > room) {
+    fail(errc::parameter, {"out has room for ", room, " answers; it needs one for each key, at least ", needed});
+  }
+}
+
 /// Answers lookups on hashes. `may_contain_block` writes 0 or 1 for each of `ready`, and returns their sum.
+/// A probe that is faster hashing and probing in one loop may add `may_contain_words(word_keys, answers)`.
 template <class Probe>
 concept filter_probe = requires(const Probe& probe, std::uint64_t hash, hash_block hashes, std::uint8_t* answers) {
   { probe.may_contain(hash) } -> std::same_as<bool>;
@@ -46,15 +53,20 @@ class filter_queries : public Base {
       require_room(room, static_cast<std::size_t>(std::ranges::size(keys)));
     }
     auto* const answers = reinterpret_cast<std::uint8_t*>(std::ranges::data(out));
-    std::size_t answered = 0;
-    std::size_t hits = 0;
     const filter_probe auto& table = probe();
-    for_each_hash_block(*this, keys, [&](hash_block ready, hash_block upcoming) {
-      require_room(room, answered + ready.size());
-      hits += table.may_contain_block(ready, upcoming, answers + answered);
-      answered += ready.size();
-    });
-    return hits;
+    if constexpr (word_range<Range, key_type, typename Base::hasher_type> &&
+                  requires { table.may_contain_words(word_keys(), answers); }) {
+      return table.may_contain_words(word_keys::of(keys, this->hash_function()), answers);
+    } else {
+      std::size_t answered = 0;
+      std::size_t hits = 0;
+      for_each_hash_block(*this, keys, [&](hash_block ready, hash_block upcoming) {
+        require_room(room, answered + ready.size());
+        hits += table.may_contain_block(ready, upcoming, answers + answered);
+        answered += ready.size();
+      });
+      return hits;
+    }
   }
 
   /// The chance that an absent key is reported, as the filter is filled now. It may read the whole table.
@@ -66,12 +78,6 @@ class filter_queries : public Base {
       return this->state_.probe();
     } else {
       return (this->state_);
-    }
-  }
-
-  static void require_room(std::size_t room, std::size_t needed) {
-    if (needed > room) {
-      fail(errc::parameter, {"out has room for ", room, " answers; it needs one for each key, at least ", needed});
     }
   }
 };
