@@ -63,7 +63,7 @@ class coded_set {
   }
 
   /// True if the key is new.
-  INKLING_INLINE bool insert(const Key& key, std::uint64_t checksum) {
+  bool insert(const Key& key, std::uint64_t checksum) {
     const bool is_new = members_.find(key, checksum).index == members_.absent;
     if (is_new) {
       append(key, checksum, unobserved);
@@ -107,7 +107,7 @@ class coded_set {
 
   /// Adds an absent key, and calls `touched(position)` after each cell that it goes into.
   template <std::invocable<std::uint32_t> Touched>
-  INKLING_INLINE void append(const Key& key, std::uint64_t checksum, Touched touched) {
+  void append(const Key& key, std::uint64_t checksum, Touched touched) {
     if constexpr (owned_bytes<Key>) {
       for (key_cursor cursor{.checksum = checksum}; cursor.position < horizon_; cursor.step(goal_.irregular)) {
         make_room(cells_[cursor.position], key);

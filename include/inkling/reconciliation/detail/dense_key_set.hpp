@@ -42,7 +42,7 @@ class dense_key_set {
     return total;
   }
 
-  [[nodiscard]] INKLING_INLINE lookup find(const Key& key, std::uint64_t checksum) const noexcept {
+  [[nodiscard]] lookup find(const Key& key, std::uint64_t checksum) const noexcept {
     std::size_t probes = 0;
     if (slots_.size() != 0) {
       for (std::size_t slot = home_of(checksum); slots_[slot] != 0; slot = after(slot), ++probes) {
@@ -72,7 +72,7 @@ class dense_key_set {
   }
 
   /// The key must be absent.
-  INKLING_INLINE void push_back(const Key& key, std::uint64_t checksum) {
+  void push_back(const Key& key, std::uint64_t checksum) {
     if (size() == cursors_.capacity() || 2 * size() == slots_.size()) [[unlikely]] {
       grow();
     }
@@ -134,7 +134,7 @@ class dense_key_set {
     return slot;
   }
 
-  INKLING_INLINE void place(std::size_t index) noexcept {
+  void place(std::size_t index) noexcept {
     std::size_t slot = home_of(cursors_[index].checksum);
     while (slots_[slot] != 0) {
       slot = after(slot);

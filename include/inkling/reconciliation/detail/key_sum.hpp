@@ -6,6 +6,7 @@
 #include <inkling/reconciliation/detail/riblt_types.hpp>
 #include <optional>
 #include <span>
+#include <type_traits>
 
 namespace inkling::inline v1::detail {
 
@@ -21,10 +22,10 @@ INKLING_INLINE void xor_bytes(std::byte* target, std::span<const std::byte> sour
 
 /// A XOR of keys of one width.
 template <riblt_key Key>
-class key_sum {
+class fixed_sum {
  public:
-  explicit key_sum(resource_ptr /*unused*/) noexcept {}
-  key_sum(const key_sum& other, resource_ptr /*unused*/) noexcept : sum_(other.sum_) {}
+  explicit fixed_sum(resource_ptr /*unused*/) noexcept {}
+  fixed_sum(const fixed_sum& other, resource_ptr /*unused*/) noexcept : sum_(other.sum_) {}
 
   INKLING_INLINE void toggle_key(const Key& key) noexcept {
     if constexpr (std::integral<Key>) {
@@ -48,11 +49,10 @@ class key_sum {
 /// A XOR of strings, each followed by a mark and then zeros without end, so that a lone one shows its length.
 /// It never shrinks: whatever was toggled once can be toggled again without memory.
 template <riblt_key Key>
-  requires owned_bytes<Key>
-class key_sum<Key> {
+class string_sum {
  public:
-  explicit key_sum(resource_ptr resource) noexcept : bytes_(resource) {}
-  key_sum(const key_sum& other, resource_ptr resource) : bytes_(other.bytes_, resource) {}
+  explicit string_sum(resource_ptr resource) noexcept : bytes_(resource) {}
+  string_sum(const string_sum& other, resource_ptr resource) : bytes_(other.bytes_, resource) {}
 
   /// Both need `heap_bytes()` above the argument's size.
   void toggle_key(const Key& key) noexcept {
@@ -100,5 +100,9 @@ class key_sum<Key> {
 
   table<std::byte> bytes_;
 };
+
+// Not a constrained specialisation: Clang 19 takes minutes to order two constraints with so many alternatives.
+template <riblt_key Key>
+using key_sum = std::conditional_t<owned_bytes<Key>, string_sum<Key>, fixed_sum<Key>>;
 
 }  // namespace inkling::inline v1::detail

@@ -206,8 +206,8 @@ class riblt_decoder_state {
   }
 
   template <hasher<Key> Hash>
-  void roll_back(const key_hashing<Key, Hash>& hashing, const progress& before, std::size_t local_before,
-                 std::span<const riblt_symbol<Key>> symbols) {
+  INKLING_COLD void roll_back(const key_hashing<Key, Hash>& hashing, const progress& before, std::size_t local_before,
+                              std::span<const riblt_symbol<Key>> symbols) {
     while (queue_top_ != end_of_stream) {
       dequeue();
     }
