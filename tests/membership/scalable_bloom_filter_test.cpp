@@ -33,6 +33,14 @@ TEST_CASE("the first stage takes the initial capacity, in under 13.5 bits a key"
   CHECK(filter.memory_bytes() * 8 <= 135'000);
 }
 
+TEST_CASE("a scalable_bloom_filter keeps its rate at 10,000 times a capacity of 1,000", "[.large]") {
+  const scalable_bloom filter = scalable_bloom_of(1, 10'000'000, 1000);
+  std::vector<std::uint8_t> answers(1'000'000);
+  // Its 14 stages have 0.78% between them, which is 25 standard errors below this.
+  CHECK(filter.may_contain_each(generator(2).words(answers.size()), answers) < 10'000);
+  CHECK(scalable_bloom_holds(filter, 1, 10'000'000));
+}
+
 TEST_CASE("repeated keys never make a scalable_bloom_filter grow") {
   scalable_bloom filter({.initial_capacity = 1});
   CHECK(filter.insert(5U));
