@@ -60,7 +60,7 @@ inline std::optional<request> parse_line(std::string_view line) noexcept {
   const bool extra_field = user.find(' ') + 1 != user.size() && (ident != "-" || user.starts_with("- "));
   const std::string_view time = take_until(line, ']');
   if (ident.empty() || !user.ends_with(' ') || extra_field || time.empty() || !line.starts_with(" \"") ||
-      parsed.client.find_first_of("\"{") == 0) {
+      parsed.client.find_first_of("\"{") == 0 || parsed.client.find('\x1b') != std::string_view::npos) {
     return std::nullopt;
   }
 
