@@ -1,0 +1,6 @@
+// A pointer's value differs from run to run, so it is no key.
+// expect: hasher<Hash, Key>|does not satisfy .hasher
+
+#include <inkling/membership/bloom_filter.hpp>
+
+inkling::bloom_filter<int*> filter({.capacity = 1});
