@@ -271,7 +271,7 @@ TEST_CASE("riblt is unchanged when memory runs out, and then goes on", "[riblt]"
   int failures = 0;
   int changed = 0;
   const auto persist = [&](auto& object, auto call) {
-    const auto before = object;
+    const auto before = object;  // NOLINT(performance-unnecessary-copy-initialization): `call` changes it
     for (std::size_t allowed = 0;; ++allowed) {
       memory.fail_after(allowed);
       try {

@@ -85,12 +85,14 @@ class shingles {
   shingles(Text&& text, Width width)
       : text_(detail::text_of(text)), width_(detail::checked_width(width, text_.size())) {}
 
-  [[nodiscard]] iterator begin() const noexcept { return {text_.data(), width_}; }
-  [[nodiscard]] iterator end() const noexcept { return {text_.data() + size(), width_}; }
+  [[nodiscard]] iterator begin() const noexcept { return at(0); }
+  [[nodiscard]] iterator end() const noexcept { return at(size()); }
   [[nodiscard]] std::size_t size() const noexcept { return empty() ? 0 : text_.size() - width_ + 1; }
   [[nodiscard]] bool empty() const noexcept { return text_.empty(); }
 
  private:
+  [[nodiscard]] iterator at(std::size_t offset) const noexcept { return {text_.data() + offset, width_}; }
+
   std::string_view text_;
   std::size_t width_;
 };
@@ -130,7 +132,7 @@ class word_shingles {
     friend word_shingles;
 
     iterator(std::string_view text, std::size_t width) noexcept
-        : text_end_(text.data() + text.size()), first_(skip(text.data(), true)), last_(first_) {
+        : text_end_(text.data() + text.size()), first_(skip(text_end_ - text.size(), true)), last_(first_) {
       while (width > 0 && take_word()) {
         --width;
       }

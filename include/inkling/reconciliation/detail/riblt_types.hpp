@@ -39,7 +39,7 @@ namespace detail {
 
 inline constexpr std::uint64_t max_riblt_keys = std::uint64_t{1} << 31;
 
-inline const riblt_options& checked_options(const riblt_options& goal) {
+inline riblt_options checked_options(const riblt_options& goal) {
   checked_count("max_symbols", goal.max_symbols, 1, end_of_stream);
   checked_count("max_bytes", goal.max_bytes, 1, std::uint64_t{1} << 40);
   return goal;
