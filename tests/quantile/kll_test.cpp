@@ -117,4 +117,19 @@ TEST_CASE("the sorts agree with std::sort on every pattern and path", "[kll][tdi
   CHECK(wrong == 0);
 }
 
+TEST_CASE("numbers narrower than a double sort too, the greatest of them included", "[kll]") {
+  generator random(4);
+  std::vector<std::int8_t> values(1000);
+  for (std::int8_t& value : values) {
+    value = static_cast<std::int8_t>(random());
+  }
+  on_every_simd_path([&] {
+    std::vector<std::int8_t> sorted = values;
+    detail::sort_numbers(sorted.data(), sorted.size());
+    CHECK((std::is_sorted(sorted.begin(), sorted.end()) &&
+           std::is_permutation(sorted.begin(), sorted.end(), values.begin())));
+    CHECK(sorted.back() == INT8_MAX);
+  });
+}
+
 }  // namespace inkling::test

@@ -24,9 +24,9 @@ namespace detail {
 /// Answers for a DDSketch of any value type. It refers to the sketch, and lives for one call.
 class ddsketch_reader {
  public:
-  /// With `estimated` extremes, the bounds rest on the bins alone.
+  /// With `estimated` extremes, the bounds rest on the bins alone. A `rebinned` value may be one bin off.
   ddsketch_reader(const log_mapping& mapping, const bin_store& positive, const bin_store& negative, std::uint64_t zeros,
-                  std::uint64_t count, double least, double greatest, bool estimated) noexcept
+                  std::uint64_t count, double least, double greatest, bool estimated, bool rebinned) noexcept
       : mapping_(mapping),
         positive_(positive),
         negative_(negative),
@@ -34,7 +34,8 @@ class ddsketch_reader {
         count_(count),
         least_(least),
         greatest_(greatest),
-        estimated_(estimated) {}
+        estimated_(estimated),
+        spread_(rebinned ? 1 : 0) {}
 
   [[nodiscard]] bounded<double> quantile(double q) const noexcept {
     const std::uint64_t position = position_of(q, count_);
@@ -65,7 +66,7 @@ class ddsketch_reader {
     std::vector<ddsketch_bin> found;
     for (std::int32_t index = negative_.high(); index >= negative_.low(); --index) {
       if (negative_.count_at(index) != 0) {
-        found.push_back({-mapping_.edge(index + 1), 0 - inner_edge(negative_, index), negative_.count_at(index)});
+        found.push_back({-outer_edge(index), 0 - inner_edge(negative_, index), negative_.count_at(index)});
       }
     }
     if (zeros_ != 0) {
@@ -73,7 +74,7 @@ class ddsketch_reader {
     }
     for (std::int32_t index = positive_.low(); index <= positive_.high(); ++index) {
       if (positive_.count_at(index) != 0) {
-        found.push_back({inner_edge(positive_, index), mapping_.edge(index + 1), positive_.count_at(index)});
+        found.push_back({inner_edge(positive_, index), outer_edge(index), positive_.count_at(index)});
       }
     }
     return found;
@@ -81,8 +82,9 @@ class ddsketch_reader {
 
  private:
   [[nodiscard]] double inner_edge(const bin_store& store, std::int32_t index) const noexcept {
-    return store.collapsed() && index == store.low() ? 0 : mapping_.edge(index);
+    return store.collapsed() && index == store.low() ? 0 : mapping_.edge(index - spread_);
   }
+  [[nodiscard]] double outer_edge(std::int32_t index) const noexcept { return mapping_.edge(index + 1 + spread_); }
 
   /// The middle and the edges of the bin that holds the sorted values' `position`.
   [[nodiscard]] bounded<double> bin_at(std::uint64_t position) const noexcept {
@@ -107,7 +109,7 @@ class ddsketch_reader {
 
   [[nodiscard]] bounded<double> magnitudes(const bin_store& store, std::int32_t index) const noexcept {
     constexpr double slack = 1e-12;  // covers the rounding of log and exp at the largest exponents
-    return {mapping_.middle(index), inner_edge(store, index) * (1 - slack), mapping_.edge(index + 1) * (1 + slack)};
+    return {mapping_.middle(index), inner_edge(store, index) * (1 - slack), outer_edge(index) * (1 + slack)};
   }
 
   const log_mapping& mapping_;
@@ -118,6 +120,7 @@ class ddsketch_reader {
   double least_;
   double greatest_;
   bool estimated_;
+  std::int32_t spread_;
 };
 
 }  // namespace detail

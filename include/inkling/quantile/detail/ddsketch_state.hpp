@@ -97,7 +97,8 @@ class ddsketch_state {
             count(),
             static_cast<double>(lowest()),
             static_cast<double>(highest()),
-            totals_.estimated};
+            totals_.estimated,
+            totals_.rebinned};
   }
   [[nodiscard]] double rank(T value) const noexcept {
     if (value < lowest() || value >= highest()) {
@@ -149,6 +150,9 @@ class ddsketch_state {
     }
   }
 
+  /// Says that the counts came from bins with other edges, so the bounds reach one bin further.
+  void mark_rebinned() noexcept { totals_.rebinned = !empty(); }
+
   void clear() noexcept {
     stores_[0].clear();
     stores_[1].clear();
@@ -181,13 +185,15 @@ class ddsketch_state {
     totals_.sum += other.totals_.sum;
     totals_.zeros += other.totals_.zeros;
     totals_.estimated = totals_.estimated || other.totals_.estimated;
+    totals_.rebinned = totals_.rebinned || other.totals_.rebinned;
   }
 
   void save(byte_writer& out) const {
     const bool shifted = mapping_.offset() != 0;
     out.fixed(mapping_.accuracy());
     out.varint(static_cast<std::uint64_t>(max_bins_));
-    out.varint((totals_.estimated ? estimated_flag : 0) | (shifted ? shifted_flag : 0));
+    out.varint((totals_.estimated ? estimated_flag : 0) | (shifted ? shifted_flag : 0) |
+               (totals_.rebinned ? rebinned_flag : 0));
     if (shifted) {
       out.fixed(mapping_.offset());
     }
@@ -203,7 +209,7 @@ class ddsketch_state {
 
   static std::optional<ddsketch_state> load(byte_reader& in, resource_ptr resource) {
     const options goal{in.fixed<double>(), in.varint("max_bins", 1, ddsketch_bin_limit)};
-    const std::uint64_t flags = in.varint("the flags", 0, estimated_flag | shifted_flag);
+    const std::uint64_t flags = in.varint("the flags", 0, estimated_flag | shifted_flag | rebinned_flag);
     const double offset = (flags & shifted_flag) != 0 ? in.probability("the index offset") : 0;
     if (!in.require(
             is_finite(goal.relative_accuracy) && is_finite(offset) && log_mapping::accepts(goal.relative_accuracy),
@@ -217,6 +223,7 @@ class ddsketch_state {
       store.load(in, state.mapping_, state.max_bins_, all.count);
     }
     all.estimated = (flags & estimated_flag) != 0;
+    all.rebinned = (flags & rebinned_flag) != 0;
     if (all.count != 0) {
       all.lowest = in.fixed<T>();
       all.highest = in.fixed<T>();
@@ -230,7 +237,7 @@ class ddsketch_state {
   friend bool operator==(const ddsketch_state& left, const ddsketch_state& right) noexcept {
     return left.mapping_ == right.mapping_ && left.max_bins_ == right.max_bins_ && left.count() == right.count() &&
            left.lowest() == right.lowest() && left.highest() == right.highest() &&
-           left.totals_.estimated == right.totals_.estimated &&
+           left.totals_.estimated == right.totals_.estimated && left.totals_.rebinned == right.totals_.rebinned &&
            canonical_word(left.sum()) == canonical_word(right.sum()) && left.positive() == right.positive() &&
            left.negative() == right.negative();
   }
@@ -239,6 +246,7 @@ class ddsketch_state {
   static constexpr std::size_t block_values = 64;
   static constexpr std::uint64_t estimated_flag = 1;
   static constexpr std::uint64_t shifted_flag = 2;
+  static constexpr std::uint64_t rebinned_flag = 4;
   static constexpr const char* accuracy_rule = "; it must be at least 1e-06 and below 1";
 
   struct totals {
@@ -248,6 +256,7 @@ class ddsketch_state {
     T lowest{};
     T highest{};
     bool estimated = false;  // some bins came without their least and greatest value and their sum
+    bool rebinned = false;
   };
 
   static double checked_accuracy(double accuracy) {

@@ -329,7 +329,7 @@ class kll_stream {
     sample(value, weight & (block_size() - 1));
     for (unsigned index = levels_.base(); index < levels_.height() && weight >> index != 0; ++index) {
       const std::uint64_t copies = index + 1 == levels_.height() ? weight >> index : weight >> index & 1;
-      levels_.add(index, to_size(copies), [&value](std::size_t) -> const T& { return value; });
+      levels_.add(index, to_size(copies), [same = std::addressof(value)](std::size_t) -> const T& { return *same; });
       control_.count += copies << index;
     }
   }

@@ -72,6 +72,9 @@ class quantile_facade : public facade<Derived, State> {
   [[nodiscard]] std::vector<quantile_type> quantiles(Range&& qs) const {
     const auto& reader = filled("quantiles").reader();
     std::vector<quantile_type> answers;
+    if constexpr (std::ranges::sized_range<Range>) {
+      answers.reserve(static_cast<std::size_t>(std::ranges::size(qs)));
+    }
     for (auto&& q : qs) {
       answers.push_back(reader.quantile(check_share(static_cast<double>(q))));
     }

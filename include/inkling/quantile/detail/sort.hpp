@@ -4,8 +4,10 @@
 #include <concepts>
 #include <cstddef>
 #include <cstdint>
+#include <cstring>
 #include <inkling/core/bits.hpp>
-#include <inkling/simd/dispatch.hpp>
+#include <inkling/simd/count_below.hpp>
+#include <limits>
 #include <type_traits>
 #include <utility>
 
@@ -96,32 +98,24 @@ void sort_values(T* values, std::size_t count, const Less& less) {
   quick_sort<8>(values, count, less, insertion_sort, split_budget(count));
 }
 
-inline constexpr std::size_t counting_sort_limit = 48;
+inline constexpr std::size_t counting_sort_limit = 3 * simd::count_below_group;
 
 /// Places each number by counting those below it: quadratic, but in vector code and with no branch to mispredict.
 template <fixed_width T>
 void sort_by_counting(T* values, std::size_t count) noexcept {
-  simd::dispatch([=](simd::instruction_set auto) INKLING_INLINE_LAMBDA {
-    constexpr std::size_t group = 32 / sizeof(T) < 16 ? 32 / sizeof(T) : 16;
-    T unsorted[counting_sort_limit + group];
-    unsigned_of_size<sizeof(T)> below[counting_sort_limit + group];
-    std::memcpy(unsorted, values, count * sizeof(T));
-    std::memset(unsorted + count, 0, group * sizeof(T));
-    for (std::size_t first = 0; first < count; first += group) {
-      unsigned_of_size<sizeof(T)> tally[group] = {};
-      for (std::size_t other = 0; other < count; ++other) {
-        for (std::size_t lane = 0; lane < group; ++lane) {
-          tally[lane] += values[other] < unsorted[first + lane] ? 1U : 0U;
-        }
-      }
-      std::memcpy(below + first, tally, sizeof tally);
-    }
-    std::uint8_t equals_placed[counting_sort_limit] = {};
-    for (std::size_t index = 0; index < count; ++index) {
-      const auto place = static_cast<std::size_t>(below[index]);
-      values[place + equals_placed[place]++] = unsorted[index];
-    }
-  });
+  T unsorted[counting_sort_limit + simd::count_below_group];
+  std::uint64_t below[counting_sort_limit];
+  std::memcpy(unsorted, values, count * sizeof(T));
+  for (std::size_t index = 0; index < simd::count_below_group; ++index) {
+    unsorted[count + index] = (std::numeric_limits<T>::max)();
+  }
+  simd::dispatch([first = +unsorted, count, out = +below](simd::instruction_set auto isa)
+                     INKLING_INLINE_LAMBDA { simd::count_below(isa, first, count, out); });
+  std::uint8_t equals_placed[counting_sort_limit] = {};
+  for (std::size_t index = 0; index < count; ++index) {
+    const std::size_t place = to_size(below[index]);
+    values[place + equals_placed[place]++] = unsorted[index];
+  }
 }
 
 /// In rising order. None may be a NaN.
