@@ -136,6 +136,11 @@ class blocked_bloom_state {
 
   void insert_words(std::same_as<word_keys> auto keys) noexcept { probe().table().insert(keys, bits_.bytes().data()); }
 
+  /// An empty one of this shape. It reads nothing that an insert writes.
+  [[nodiscard]] blocked_bloom_state blank(resource_ptr resource) const {
+    return {goal_, probe().block_count(), resource};
+  }
+
   void clear() noexcept { bits_.clear(); }
 
   void merge(const blocked_bloom_state& other) {
