@@ -3,6 +3,7 @@
 #include <inkling/adaptors/concurrent.hpp>
 #include <inkling/cardinality/hyperloglog.hpp>
 #include <inkling/frequency/count_min.hpp>
+#include <inkling/frequency/top_k.hpp>
 #include <inkling/membership/blocked_bloom_filter.hpp>
 #include <inkling/membership/bloom_filter.hpp>
 #include <inkling/quantile/ddsketch.hpp>
@@ -168,6 +169,16 @@ TEST_CASE("concurrent Count-Min takes weight up to its limit, and keeps a decay'
 }
 
 TEST_CASE("concurrent shards any other mergeable structure") { check_against_one_thread(ddsketch<>()); }
+
+TEST_CASE("shards take braces, and keep the slack of a sketch that has decayed to nothing") {
+  top_k<int> plain;
+  plain.insert(7);
+  plain.decay(0.5);
+  concurrent shared(plain);
+  CHECK(shared.snapshot().estimate(7).upper == 1);
+  shared.insert_range({8, 8});
+  CHECK(shared.take().estimate(8).lower == 2);
+}
 
 TEST_CASE("a take that runs out of memory removes nothing") {
   watched_resource resource;

@@ -1,5 +1,6 @@
 #include <inkling/adaptors/windowed.hpp>
 #include <inkling/cardinality/hyperloglog.hpp>
+#include <inkling/membership/tiny_bloom_filter.hpp>
 #include <inkling/quantile/ddsketch.hpp>
 #include <vector>
 
@@ -77,6 +78,25 @@ TEST_CASE("windows merge age by age, and save structures that have no hasher") {
   CHECK(fails_with(errc::incompatible, [&] { left.merge(right); }));
   CHECK(fails_with(errc::incompatible, [&] { left.merge(windowed(first, {.buckets = 4})); }));
   CHECK((left == before));
+}
+
+TEST_CASE("a window of tiny filters takes braces, and saves under its buckets' hasher") {
+  using cell_filter = tiny_bloom_filter<std::pair<int, int>>;
+  windowed window(cell_filter(), {.buckets = 2});
+  window.insert({1, 2});
+  window.advance();
+  window.insert_range({{3, 4}, {5, 6}});
+  cell_filter expected;
+  expected.insert_range({{1, 2}, {3, 4}, {5, 6}});
+  CHECK((merge_all({window.bucket(0), window.bucket(1)}) == expected));
+  CHECK((deserialize<windowed<cell_filter>>(serialize(window)).merged() == expected));
+  CHECK(inspect(serialize(window)).hasher_fingerprint == default_hasher().fingerprint());
+}
+
+TEST_CASE("a bucket with another hasher is not saved under the window's") {
+  windowed window(hourly_count(), {.buckets = 2});
+  window.bucket(1) = hourly_count({}, {.seed = 7});
+  CHECK(fails_with(errc::incompatible, [&] { return serialize(window); }));
 }
 
 TEST_CASE("a window takes a user's own mergeable type") {

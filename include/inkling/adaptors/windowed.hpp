@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <initializer_list>
 #include <inkling/adaptors/detail/windowed_state.hpp>
 #include <memory_resource>
 #include <utility>
@@ -30,14 +31,14 @@ class windowed
                          detail::window_hashing<S>::of(first)) {}
 
   /// `S::insert`, on the current bucket.
-  template <class... Arguments>
-    requires requires(S& bucket, Arguments&&... arguments) { bucket.insert(std::forward<Arguments>(arguments)...); }
-  INKLING_INLINE decltype(auto) insert(Arguments&&... arguments) {
-    return this->state_.current().insert(std::forward<Arguments>(arguments)...);
+  template <class Item = detail::item_of<S>, class... More>
+    requires detail::inserts<S, Item, More...>
+  INKLING_INLINE decltype(auto) insert(Item&& item, More&&... more) {
+    return this->state_.current().insert(std::forward<Item>(item), std::forward<More>(more)...);
   }
 
-  template <std::ranges::input_range Range>
-    requires requires(S& bucket, Range& items) { bucket.insert_range(items); }
+  template <std::ranges::input_range Range = std::initializer_list<detail::item_of<S>>>
+    requires detail::inserts_range<S, Range>
   void insert_range(Range&& items) {
     this->state_.current().insert_range(items);
   }

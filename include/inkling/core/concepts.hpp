@@ -2,6 +2,7 @@
 
 #include <concepts>
 #include <cstdint>
+#include <initializer_list>
 #include <inkling/core/access.hpp>
 #include <inkling/core/bounded.hpp>
 #include <inkling/core/error.hpp>
@@ -68,6 +69,12 @@ template <std::ranges::input_range Range>
     merged.merge(static_cast<const part&>(*next));
   }
   return merged;
+}
+
+/// `merge_all({monday, tuesday})`
+template <mergeable S>
+[[nodiscard]] S merge_all(std::initializer_list<S> parts) {
+  return merge_all(std::span<const S>(parts.begin(), parts.size()));
 }
 
 }  // namespace inkling::inline v1

@@ -5,6 +5,8 @@
 #include <inkling/core/concepts.hpp>
 #include <inkling/core/table.hpp>
 #include <memory_resource>
+#include <type_traits>
+#include <utility>
 
 // Adaptors hold any mergeable type, also a user's own, which may have no resource and no `clear`.
 
@@ -17,6 +19,29 @@ concept has_resource = std::constructible_from<S, const S&, resource_ptr> && req
 
 template <class S>
 concept clearable = requires(S& part) { part.clear(); };
+
+struct no_item {};
+
+template <mergeable S>
+consteval auto pick_item() {
+  if constexpr (requires { typename S::key_type; }) {
+    return std::type_identity<typename S::key_type>{};
+  } else if constexpr (requires { typename S::value_type; }) {
+    return std::type_identity<typename S::value_type>{};
+  } else {
+    return std::type_identity<no_item>{};
+  }
+}
+
+/// What a braced argument of `insert` or `insert_range` is made into, since braces cannot be forwarded.
+template <mergeable S>
+using item_of = typename decltype(pick_item<S>())::type;
+
+template <class S, class... Arguments>
+concept inserts = requires(S& part, Arguments&&... arguments) { part.insert(std::forward<Arguments>(arguments)...); };
+
+template <class S, class Range>
+concept inserts_range = requires(S& part, Range& items) { part.insert_range(items); };
 
 template <mergeable S>
 resource_ptr resource_of([[maybe_unused]] const S& part) noexcept {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <initializer_list>
 #include <inkling/adaptors/detail/parts.hpp>
 #include <inkling/adaptors/detail/threads.hpp>
 #include <memory_resource>
@@ -21,14 +22,14 @@ class sharded {
   }
 
   /// Takes what `S::insert` takes. It returns nothing: one shard cannot tell whether a key is new.
-  template <class... Arguments>
-    requires requires(S& part, Arguments&&... arguments) { part.insert(std::forward<Arguments>(arguments)...); }
-  void insert(Arguments&&... arguments) {
-    update([&](S& part) { part.insert(std::forward<Arguments>(arguments)...); });
+  template <class Item = item_of<S>, class... More>
+    requires inserts<S, Item, More...>
+  void insert(Item&& item, More&&... more) {
+    update([&](S& part) { part.insert(std::forward<Item>(item), std::forward<More>(more)...); });
   }
 
-  template <std::ranges::input_range Range>
-    requires requires(S& part, Range& items) { part.insert_range(items); }
+  template <std::ranges::input_range Range = std::initializer_list<item_of<S>>>
+    requires inserts_range<S, Range>
   void insert_range(Range&& items) {
     update([&](S& part) { part.insert_range(items); });
   }
@@ -94,7 +95,8 @@ class sharded {
   }
 
   static void gather(const shard& each, resource_ptr resource, std::optional<S>& merged) {
-    if (!each.part || is_known_empty(*each.part)) {
+    // A frequency sketch that has decayed to nothing still has the slack that keeps its bounds true.
+    if (!each.part || (!frequency_sketch<S> && is_known_empty(*each.part))) {
       return;
     }
     if (merged) {

@@ -111,6 +111,9 @@ class windowed_state : public bucket_type<S> {
   void save(byte_writer& out) const
     requires serializable<S>
   {
+    for (const S& bucket : ring_) {  // one may have been assigned to, and the frame names a single hasher
+      require_same_fingerprint(access::hasher_of(blank_), access::hasher_of(bucket));
+    }
     out.varint(ring_.size());
     access::save(blank_, out);
     for (std::size_t age = 0; age < ring_.size(); ++age) {
@@ -160,7 +163,8 @@ struct window_hashing {
 };
 
 template <mergeable S>
-  requires std::derived_from<S, key_hashing<typename S::key_type, typename S::hasher_type>>
+  requires hasher<typename S::hasher_type, typename S::key_type> &&
+           requires(const S& bucket) { bucket.hash_function(); }
 struct window_hashing<S> {
   using type = key_hashing<typename S::key_type, typename S::hasher_type>;
   static typename S::hasher_type of(const S& bucket) { return bucket.hash_function(); }
