@@ -27,6 +27,8 @@ TEST_CASE("an estimate prints with its error") {
   CHECK(printed_estimate<double>({41.2e6, 40.55e6, 41.86e6}) == "41.2M \xC2\xB1 1.6%");
   CHECK(printed_estimate<double>({999'900, 990'000, 1'009'900}) == "1M \xC2\xB1 1%");
   CHECK(printed_estimate<double>({1753, 1753, 1753}) == "1753");
+  CHECK(printed_estimate<double>({1753, 1753, 1754}) == "1753 \xC2\xB1 0.057%");
+  CHECK(printed_estimate<double>({-1'004'900, -1'005'900, -1'003'900}) == "-1.0049M \xC2\xB1 0.1%");
   CHECK(printed_estimate<double>({0, 0, 12}) == "0 [0, 12]");
   CHECK(printed_estimate<std::uint64_t>({807, 790, 807}) == "807 [790, 807]");
   CHECK(printed_estimate<std::string>({"b", "a", "c"}) == "b [a, c]");

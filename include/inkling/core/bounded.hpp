@@ -59,18 +59,35 @@ struct bounded {
 
 namespace detail {
 
-/// Three significant digits, with k, M, G, T, P or E for large numbers.
-inline std::string abbreviated(double number) {
+/// So many significant digits, with k, M, G, T, P or E for large numbers.
+inline std::string abbreviated(double number, int digits = 3) {
   constexpr std::string_view suffixes = "kMGTPE";
   constexpr double rounds_to_a_thousand = 999.5;
   double scaled = number;
   std::size_t thousands = 0;
   for (; (scaled >= rounds_to_a_thousand || scaled <= -rounds_to_a_thousand); scaled /= 1000) {
     if (++thousands > suffixes.size()) {
-      return concat({rounded{number}});
+      return concat({rounded{number, digits}});
     }
   }
-  return concat({rounded{scaled}, thousands == 0 ? "" : suffixes.substr(thousands - 1, 1)});
+  return concat({rounded{scaled, digits}, thousands == 0 ? "" : suffixes.substr(thousands - 1, 1)});
+}
+
+/// Three digits, or as many more as keep the rounding within a quarter of `reach`: 1753 ± 1 is not 1.75k ± 1.
+inline std::string rounded_within(double number, double reach) {
+  const double magnitude = number < 0 ? -number : number;
+  double last_place = 1;
+  while (last_place * 1000 <= magnitude) {
+    last_place *= 10;
+  }
+  while (last_place * 100 > magnitude) {
+    last_place /= 10;
+  }
+  int digits = 3;
+  for (; digits < 17 && last_place > reach / 2; ++digits) {
+    last_place /= 10;
+  }
+  return digits > 3 && last_place < 1 ? concat({rounded{number, digits}}) : abbreviated(number, digits);
 }
 
 template <class T>
@@ -88,7 +105,7 @@ std::string to_text(const bounded<T>& estimate) {
     const double reach = upper - value > value - lower ? upper - value : value - lower;
     const double magnitude = value < 0 ? -value : value;
     if (reach < 0.995 * magnitude) {  // a larger percentage says less than the bounds themselves
-      return concat({abbreviated(value), " \xC2\xB1 ", rounded{100 * (reach / magnitude), 2}, "%"});
+      return concat({rounded_within(value, reach), " \xC2\xB1 ", rounded{100 * (reach / magnitude), 2}, "%"});
     }
     return concat({abbreviated(value), " [", abbreviated(lower), ", ", abbreviated(upper), "]"});
   } else {
