@@ -110,11 +110,20 @@ class kll_state : public kll_stream<T, Compare> {
   /// least one value. What breaks these rules or lies outside the extremes is a format_error.
   static kll_state from_parts(const options& goal, const T& least, const T& greatest,
                               std::span<const std::span<const T>> levels, resource_ptr resource) {
-    kll_state state(goal, resource);
     byte_reader faults({});
-    faults.require(!levels.empty() && levels.size() <= kll_max_height,
-                   {"there are ", levels.size(), " levels; there must be 1 to ", kll_max_height});
+    kll_state state = from_parts(faults, goal, least, greatest, levels, resource);
     faults.throw_if_failed();
+    return state;
+  }
+
+  /// The same, but it refuses through `faults`, and the state is then only fit to be destroyed.
+  static kll_state from_parts(byte_reader& faults, const options& goal, const T& least, const T& greatest,
+                              std::span<const std::span<const T>> levels, resource_ptr resource) {
+    kll_state state(goal, resource);
+    if (!faults.require(!levels.empty() && levels.size() <= kll_max_height,
+                        {"there are ", levels.size(), " levels; there must be 1 to ", kll_max_height})) {
+      return state;
+    }
     std::size_t total = 0;
     for (const std::span<const T> level : levels) {
       total += level.size();
@@ -127,8 +136,9 @@ class kll_state : public kll_stream<T, Compare> {
       }
     }
     state.finish_filling(faults, 0);
-    faults.throw_if_failed();
-    state.settle();
+    if (faults.ok()) {
+      state.settle();
+    }
     return state;
   }
 

@@ -44,13 +44,20 @@ class tdigest_state {
   /// not finite or lies outside the extremes, is a format_error.
   static tdigest_state from_parts(const options& goal, T least, T greatest, std::span<const centroid> centroids,
                                   resource_ptr resource) {
+    byte_reader faults({});
+    tdigest_state state = from_parts(faults, goal, least, greatest, centroids, resource);
+    faults.throw_if_failed();
+    return state;
+  }
+
+  /// The same, but it refuses through `faults`, and the state is then only fit to be destroyed.
+  static tdigest_state from_parts(byte_reader& faults, const options& goal, T least, T greatest,
+                                  std::span<const centroid> centroids, resource_ptr resource) {
     tdigest_state state(goal, resource);
     state.totals_.lowest = least;
     state.totals_.highest = greatest;
     state.centroids_.assign(centroids.begin(), centroids.end());
-    byte_reader faults({});
     state.finish_filling(faults);
-    faults.throw_if_failed();
     sort_centroids(state.centroids_);
     state.totals_.sorted = centroids.size();
     return state;

@@ -1,0 +1,193 @@
+#pragma once
+
+#include <concepts>
+#include <cstddef>
+#include <cstdint>
+#include <functional>
+#include <inkling/cardinality/hyperloglog.hpp>
+#include <inkling/cardinality/theta_sketch.hpp>
+#include <inkling/core/result.hpp>
+#include <inkling/frequency/top_k.hpp>
+#include <inkling/interop/detail/datasketches_frequent.hpp>
+#include <inkling/interop/detail/datasketches_hll.hpp>
+#include <inkling/interop/detail/datasketches_kll.hpp>
+#include <inkling/interop/detail/datasketches_tdigest.hpp>
+#include <inkling/interop/detail/datasketches_theta.hpp>
+#include <inkling/quantile/kll.hpp>
+#include <inkling/quantile/tdigest.hpp>
+#include <memory_resource>
+#include <optional>
+#include <utility>
+#include <vector>
+
+/// The sketches of Apache DataSketches, which are also those of Spark SQL.
+///
+///     namespace ds = inkling::interop::datasketches;
+///     auto users = ds::decode<inkling::hyperloglog<std::string, ds::hll_hasher>>(bytes_from_hll_sketch_agg);
+///     users.insert("carol");             // counts once, even if Spark saw it too
+///     auto bytes = ds::encode(users);    // ready for hll_union_agg
+namespace inkling::inline v1::interop::datasketches {
+
+/// Gives a key the register and rank that DataSketches' HLL gives it, and skips the empty string as that does.
+/// Numbers go by value, as in Java and Python; DataSketches' C++ takes unsigned types of under 64 bits for signed ones.
+struct hll_hasher {
+  using is_avalanching = void;
+  using is_transparent = void;
+
+  template <detail::datasketches::hashable Key>
+  std::uint64_t operator()(const Key& key) const {
+    return detail::datasketches::hll::join(detail::datasketches::hash_key(key));
+  }
+
+  template <detail::bytes_key Key>
+  [[nodiscard]] bool ignores(const Key& key) const {
+    return detail::key_bytes(key).empty();
+  }
+
+  [[nodiscard]] static constexpr std::uint64_t fingerprint() noexcept { return 0x6C6C682D7364; }  // "ds-hll"
+
+  friend constexpr bool operator==(hll_hasher, hll_hasher) noexcept = default;
+};
+
+/// Gives a key twice the hash that DataSketches' Theta keeps for it. Keys are taken as `hll_hasher` takes them.
+struct theta_hasher {
+  using is_avalanching = void;
+  using is_transparent = void;
+
+  template <detail::datasketches::hashable Key>
+  std::uint64_t operator()(const Key& key) const {
+    return detail::datasketches::hash_key(key).first & ~std::uint64_t{1};
+  }
+
+  template <detail::bytes_key Key>
+  [[nodiscard]] bool ignores(const Key& key) const {
+    return detail::key_bytes(key).empty();
+  }
+
+  [[nodiscard]] static constexpr std::uint64_t fingerprint() noexcept { return 0x61746568742D7364; }  // "ds-theta"
+
+  friend constexpr bool operator==(theta_hasher, theta_hasher) noexcept = default;
+};
+
+/// How many bits a dense HLL gives each register. All three hold the same ranks.
+enum class hll_type : std::uint8_t { hll_4 = 4, hll_6 = 6, hll_8 = 8 };
+
+/// Serial version 3, or the smaller version 4, which older readers lack.
+enum class theta_form : std::uint8_t { compact, compressed };
+
+/// A `hyperloglog` with `hll_hasher`. With any other, a key added on both sides would count twice.
+template <class S>
+concept hll_sketch = std::same_as<S, hyperloglog<typename S::key_type, hll_hasher>>;
+
+/// A `theta_sketch` with `theta_hasher`, for the same reason.
+template <class S>
+concept compact_theta_sketch = std::same_as<S, theta_sketch<typename S::key_type, theta_hasher>>;
+
+/// A `kll` in ascending order, of numbers of 4 or 8 bytes or of strings.
+template <class S>
+concept kll_sketch =
+    detail::datasketches::item<typename S::value_type> &&
+    (std::same_as<S, kll<typename S::value_type>> || std::same_as<S, kll<typename S::value_type, std::less<>>>);
+
+template <class S>
+concept tdigest_sketch = std::same_as<S, tdigest<double>> || std::same_as<S, tdigest<float>>;
+
+/// A `top_k` of numbers of 4 or 8 bytes or of strings. The bytes hold its keys, so any hasher will do.
+template <class S>
+concept frequent_items_sketch = detail::datasketches::item<typename S::key_type> &&
+                                std::same_as<S, top_k<typename S::key_type, typename S::hasher_type>>;
+
+template <class S>
+concept sketch =
+    hll_sketch<S> || compact_theta_sketch<S> || kll_sketch<S> || tdigest_sketch<S> || frequent_items_sketch<S>;
+
+/// What the bytes do not say and a caller may: the least k of a `theta_sketch`, or the hasher of a `top_k`.
+template <sketch S>
+using decode_hint = std::conditional_t<compact_theta_sketch<S>, theta_sketch_options, typename S::hasher_type>;
+
+/// The compact form: a list or a set of coupons while DataSketches would keep one, and then registers.
+template <hll_sketch S>
+[[nodiscard]] std::vector<std::byte> encode(const S& source, hll_type type = hll_type::hll_8) {
+  if (type != hll_type::hll_4 && type != hll_type::hll_6 && type != hll_type::hll_8) {
+    detail::fail(errc::parameter, {"the HLL type is ", static_cast<unsigned>(type), "; it must be 4, 6 or 8"});
+  }
+  std::vector<std::byte> bytes;
+  detail::byte_writer out(bytes);
+  detail::datasketches::hll::write(out, detail::access::state(source), static_cast<unsigned>(type));
+  return bytes;
+}
+
+template <compact_theta_sketch S>
+[[nodiscard]] std::vector<std::byte> encode(const S& source, theta_form form = theta_form::compact) {
+  std::vector<std::byte> bytes;
+  detail::byte_writer out(bytes);
+  detail::datasketches::theta::write(out, detail::access::state(source), form == theta_form::compressed);
+  return bytes;
+}
+
+/// More weight than the format counts is an incompatible_error: 2^32 for a digest of floats, and over 2^61 for KLL.
+template <sketch S>
+  requires(kll_sketch<S> || tdigest_sketch<S> || frequent_items_sketch<S>)
+[[nodiscard]] std::vector<std::byte> encode(const S& source) {
+  std::vector<std::byte> bytes;
+  detail::byte_writer out(bytes);
+  if constexpr (kll_sketch<S>) {
+    detail::datasketches::kll::write(out, detail::access::state(source));
+  } else if constexpr (tdigest_sketch<S>) {
+    detail::datasketches::tdigest::write(out, detail::access::state(source));
+  } else {
+    detail::datasketches::frequent::write(out, detail::access::state(source));
+  }
+  return bytes;
+}
+
+/// Reads one whole sketch, in any form that DataSketches writes for `S`. Anything else is a format_error.
+template <sketch S, byte_source Bytes>
+result<S> try_decode(const Bytes& bytes, const decode_hint<S>& hint,
+                     std::pmr::memory_resource* resource = std::pmr::get_default_resource()) {
+  namespace format = detail::datasketches;
+  detail::checked_resource(resource);
+  detail::byte_reader in(detail::as_byte_span(bytes));
+  std::optional<detail::state_of<S>> state = [&] {
+    if constexpr (hll_sketch<S>) {
+      return format::hll::read(in, resource);
+    } else if constexpr (compact_theta_sketch<S>) {
+      return format::theta::read(in, hint, resource);
+    } else if constexpr (kll_sketch<S>) {
+      return format::kll::read<typename S::value_type, detail::state_of<S>>(in, resource);
+    } else if constexpr (tdigest_sketch<S>) {
+      return format::tdigest::read<typename S::value_type>(in, resource);
+    } else {
+      return format::frequent::read<typename S::key_type>(in, hint, resource);
+    }
+  }();
+  if (!in.require(in.remaining() == 0, {in.remaining(), " bytes are left after the sketch"}) || !state) {
+    return result<S>(in.failure());
+  }
+  if constexpr (compact_theta_sketch<S>) {
+    return result<S>(S(detail::from_state, std::move(*state), theta_hasher{}));
+  } else {
+    return result<S>(S(detail::from_state, std::move(*state), hint));
+  }
+}
+
+template <sketch S, byte_source Bytes>
+  requires std::default_initializable<decode_hint<S>>
+result<S> try_decode(const Bytes& bytes, std::pmr::memory_resource* resource = std::pmr::get_default_resource()) {
+  return try_decode<S>(bytes, decode_hint<S>{}, resource);
+}
+
+/// As `try_decode`, but throws the error.
+template <sketch S, byte_source Bytes>
+[[nodiscard]] S decode(const Bytes& bytes, const decode_hint<S>& hint,
+                       std::pmr::memory_resource* resource = std::pmr::get_default_resource()) {
+  return try_decode<S>(bytes, hint, resource).value();
+}
+
+template <sketch S, byte_source Bytes>
+  requires std::default_initializable<decode_hint<S>>
+[[nodiscard]] S decode(const Bytes& bytes, std::pmr::memory_resource* resource = std::pmr::get_default_resource()) {
+  return try_decode<S>(bytes, resource).value();
+}
+
+}  // namespace inkling::inline v1::interop::datasketches
