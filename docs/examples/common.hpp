@@ -6,6 +6,7 @@
 #include <charconv>
 #include <concepts>
 #include <cstdint>
+#include <cstdio>
 #include <exception>
 #include <filesystem>
 #include <fstream>
@@ -14,6 +15,7 @@
 #include <string>
 #include <string_view>
 #include <system_error>
+#include <utility>
 #include <vector>
 
 namespace example {
@@ -74,6 +76,23 @@ inline std::ifstream open_input(const std::filesystem::path& path) {
   return in;
 }
 
+/// Refuses a slip in the last name before the first file is read. It opens none, since one may be a pipe.
+inline void check_inputs(const arguments& names) {
+  bool has_standard_input = false;
+  for (const std::string_view name : names) {
+    std::error_code failure;
+    if (name == "-") {
+      if (std::exchange(has_standard_input, true)) {
+        throw std::runtime_error("- is given twice; standard input can be read only once");
+      }
+    } else if (std::filesystem::is_directory(std::filesystem::status(name, failure))) {
+      throw std::runtime_error(std::string(name) + ": is a folder, not a file");
+    } else if (failure) {
+      throw std::system_error(failure, std::string(name));
+    }
+  }
+}
+
 /// Calls `use` on each line of the file that is not blank. "-" is standard input.
 template <std::invocable<std::string_view> Use>
 void for_each_line(std::string_view name, Use&& use) {
@@ -88,7 +107,7 @@ void for_each_line(std::string_view name, Use&& use) {
       use(text);
     }
   }
-  if (in.bad()) {
+  if (in.bad() || (name == "-" && std::ferror(stdin) != 0)) {
     fail_with_errno(name);
   }
 }
@@ -98,14 +117,26 @@ template <std::invocable<std::ostream&> Write>
 void replace_file(const std::filesystem::path& path, Write&& write) {
   const std::filesystem::path partial = path.string() + ".partial";
   std::ofstream out(partial, std::ios::binary);
-  if (out) {
-    write(out);
-    out.close();
-  }
   if (!out) {
     fail_with_errno(path.string());
   }
-  std::filesystem::rename(partial, path);
+  try {
+    write(out);
+    out.close();
+    if (!out) {
+      fail_with_errno(path.string());
+    }
+    std::filesystem::rename(partial, path);
+  } catch (...) {
+    const std::error_code cause(out ? 0 : errno, std::generic_category());  // such as a full disk
+    std::error_code ignored;
+    out.close();
+    std::filesystem::remove(partial, ignored);
+    if (cause) {
+      throw std::system_error(cause, path.string());
+    }
+    throw;
+  }
 }
 
 template <std::integral Number>

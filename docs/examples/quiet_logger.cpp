@@ -31,13 +31,17 @@ class quiet_logger {
 
   /// A repeat takes no lock.
   void log(std::string_view message) {
-    if (!seen_.insert(message)) {
+    const inkling::hashed hash = seen_.hash_of(message);
+    if (seen_.may_contain(hash)) {
+      return;
+    }
+    const std::scoped_lock lock(output_);
+    if (!seen_.insert(hash)) {  // under the lock, since threads that race could each be told that it is new
       return;
     }
     if (++printed_ % capacity == 0) {
       seen_.clear();  // early, since an overfull filter would drop new messages
     }
-    const std::scoped_lock lock(output_);
     std::cout << example::printable(message) << '\n' << std::flush;
   }
 
@@ -88,6 +92,7 @@ void run(example::arguments files) {
     files.erase(files.begin(), files.begin() + 2);
   }
 
+  example::check_inputs(files);
   std::cin.tie(nullptr);
   quiet_logger logger{std::chrono::seconds(seconds)};
   std::vector<std::future<std::uint64_t>> threads;

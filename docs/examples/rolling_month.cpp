@@ -54,6 +54,10 @@ void generate_day(rolling_month& month, int day) {
 }
 
 void run(const example::arguments& files) {
+  if (!files.empty() && files.front().starts_with("--")) {
+    throw std::runtime_error("usage: rolling_month [FILE...]");
+  }
+  example::check_inputs(files);
   rolling_month month;
   for (const std::string_view name : files) {
     month.start_day();

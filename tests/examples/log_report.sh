@@ -28,6 +28,13 @@ tail -n 40000 big.log | run --save tuesday -
 run --top 0 --load monday tuesday; answers | diff - whole || fail "the roll-up differs"
 head -c 100 monday >cut; refuses "cut is not a whole summary" --load cut
 refuses "will not replace" --save big.log big.log
+refuses "needs a file" --save - big.log
+{ "$program" --top 1000 --save piped big.log || true; } | true
+run --top 0 --load piped; answers | diff - whole || fail "a reader that left early cost the summary"
+(trap '' XFSZ; ulimit -f 8; refuses "monday: File too large" --save monday big.log; says "60,000  requests")
+[[ ! -e monday.partial ]] || fail "a failed save left its partial file"
+run --load monday; says "20,000  requests"
+line INKLING-PC / 1 >host.log; run host.log; refuses "will not replace" --save host.log big.log
 refuses "give it after --load" monday
 refuses "cannot go with --load" --exact --load monday
 
@@ -46,6 +53,7 @@ echo '{"client": "a"}' >log.json; refuses "JSON" log.json
 tr '\n' '\r' <clean.log >mac.log; refuses "CR alone" mac.log
 sed 's/^/example.com:80 /' clean.log >vhost.log; refuses "not Common or Combined" vhost.log
 : >empty.log; refuses "it is empty" empty.log
-refuses "No such file" missing.log
+refuses "missing.log: No such file" empty.log missing.log
+refuses "given twice" - - <clean.log
 refuses "from 1 to 256" --threads 0
 refuses "unknown option" --fast

@@ -3,7 +3,7 @@
 set -euo pipefail
 program=$1/quiet_logger
 
-[[ $("$program" | sort -u | wc -l) -eq 5 ]]
+[[ $("$program" | wc -l) -eq 5 ]]
 [[ $(printf '\xef\xbb\xbfa\r\nb\033\na\n\na\n' | "$program" -) == $'a\nb\\x1b' ]]
 
 # The timer forgets: one message, repeated until it comes out a second time.

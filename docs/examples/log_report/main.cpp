@@ -1,6 +1,7 @@
 // Summarises web access logs with five sketches. `log_report --help` lists the options; summary.hpp has the sketches.
 
 #include <chrono>
+#include <exception>
 #include <filesystem>
 #include <iostream>
 #include <memory>
@@ -24,7 +25,7 @@ byte_source open_log(std::string_view name) {
   return [file, name](std::span<char> out) {
     std::istream& in = name == "-" ? std::cin : *file;
     if (in.read(out.data(), static_cast<std::streamsize>(out.size())).bad()) {
-      example::fail_with_errno(name);
+      example::fail_with_errno(name == "-" ? "standard input" : name);
     }
     return static_cast<std::size_t>(in.gcount());
   };
@@ -53,13 +54,16 @@ void load_summary(std::string_view name, summary& total) {
 
 /// Finds out before a long run, not after it. A slip such as `--save *.log` must not cost a log.
 void check_can_save(const std::filesystem::path& path) {
+  if (path == "-") {
+    throw std::runtime_error("--save needs a file, since the report goes to standard output");
+  }
   if (!std::filesystem::is_directory(std::filesystem::absolute(path).parent_path())) {
     throw std::runtime_error(path.string() + ": its folder does not exist");
   }
   if (std::filesystem::exists(path) && !(std::filesystem::is_regular_file(path) && std::filesystem::is_empty(path))) {
-    std::string magic(4, '\0');
-    if (!std::filesystem::is_regular_file(path) || !example::open_input(path).read(magic.data(), 4) ||
-        magic != "INKL") {
+    std::string start(frame_start.size(), '\0');
+    if (!std::filesystem::is_regular_file(path) || !example::open_input(path).read(start.data(), std::ssize(start)) ||
+        start != frame_start) {
       throw std::runtime_error(path.string() + " exists and is not a summary, so --save will not replace it");
     }
   }
@@ -102,6 +106,16 @@ void summarise(const options& chosen) {
   }
   const std::chrono::duration<double> elapsed = std::chrono::steady_clock::now() - start;
 
+  // Before the report, since a reader such as `head` may end this program. A failure does not cost the report.
+  std::exception_ptr save_failure;
+  try {
+    if (chosen.save) {
+      example::replace_file(*chosen.save, [&total](std::ostream& out) { total.save(out); });
+    }
+  } catch (const std::exception&) {
+    save_failure = std::current_exception();
+  }
+
   if (exact) {
     exact->finish();
   }
@@ -114,8 +128,8 @@ void summarise(const options& chosen) {
               << " lines a second, threads: " << chosen.threads << '\n';
   }
   std::cout << "SIMD path: " << inkling::simd::active() << '\n';
-  if (chosen.save) {
-    example::replace_file(*chosen.save, [&total](std::ostream& out) { total.save(out); });
+  if (save_failure) {
+    std::rethrow_exception(save_failure);
   }
 }
 
@@ -128,6 +142,7 @@ void run(const example::arguments& words) {
   } else if (chosen.lines_to_write) {
     write_log(*chosen.lines_to_write);
   } else {
+    example::check_inputs(chosen.logs);
     if (chosen.save) {
       check_can_save(*chosen.save);
     }

@@ -26,7 +26,7 @@ inline std::string_view foreign_kind(std::string_view start) noexcept {
       {"\xFD\x37zXZ", "it is compressed with xz; try: xzcat FILE | log_report -"},
       {"BZh", "it is compressed with bzip2; try: bzcat FILE | log_report -"},
       {"PK\x03\x04", "it is a zip archive; unpack it first"},
-      {"INKL", "it is a saved summary; give it after --load"}};
+      {frame_start, "it is a saved summary; give it after --load"}};
   for (const auto& [magic, kind] : kinds) {
     if (start.starts_with(magic)) {
       return kind;

@@ -16,6 +16,9 @@
 
 namespace log_report {
 
+/// The magic and version of a frame. The magic alone could start a host's name.
+inline constexpr std::string_view frame_start = "INKL\x01";
+
 /// Top-K keeps its keys, so a huge path is cut, and told from others by its hash.
 inline constexpr std::size_t max_label_bytes = 1024;
 
