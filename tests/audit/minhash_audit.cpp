@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <cmath>
 #include <cstddef>
 #include <cstdint>
@@ -109,9 +110,17 @@ void audit_minhash_lsh_corpus(report& out, std::uint32_t documents) {
   const auto twins = [](std::uint32_t id) {
     return overlapping_minhashes(hashes(key_family::sequential, 0, std::uint64_t{id} * 500, 500), 450);
   };
+  std::vector<std::uint64_t> band_keys;
   for (std::uint32_t id = 0; id < documents; ++id) {
-    index.insert(id, twins(id).left);
+    const audited_minhash document = twins(id).left;
+    index.insert(id, document);
+    for (const std::uint64_t key : index.band_keys(document)) {
+      band_keys.push_back(key);
+    }
   }
+  // A query compares only the documents that share a band key with it, and these share no item.
+  std::sort(band_keys.begin(), band_keys.end());
+  const auto shared_keys = static_cast<double>(band_keys.end() - std::unique(band_keys.begin(), band_keys.end()));
   sample found;
   double strangers = 0;
   for (std::uint32_t id = 0; id < documents; ++id) {
@@ -124,6 +133,7 @@ void audit_minhash_lsh_corpus(report& out, std::uint32_t documents) {
   const auto at = [&](std::string_view metric) { return point{metric, "planted", found.count(), "threshold=0.8"}; };
   out.at_least(at("recall"), found.mean(), 0.95, binomial_tolerance(0.05, found.count()));
   out.at_most(at("false_matches"), strangers, 0, 0);
+  out.at_most(at("false_candidates"), shared_keys, 0, 0);
   out.at_most(at("bytes_per_document"), static_cast<double>(index.memory_bytes()) / found.count(), 1000, 0);
 }
 

@@ -21,7 +21,7 @@ void audit_scalable_bloom_case(report& out, key_family keys, std::uint64_t initi
       part.insert_range(std::span(members).subspan(index * members.size() / parts, members.size() / parts));
       whole.merge(part);
     }
-    stages = whole.stage_count();
+    stages = detail::to_size(whole.stage_count());
     trials.add(whole, members, seed);
   }
   trials.check(out, rate * static_cast<double>(parts));

@@ -47,6 +47,7 @@ std::multiset<std::uint64_t>::const_iterator aleph_longest(const std::multiset<s
 
 TEST_CASE("aleph_filter keeps the shared laws") {
   check_laws<aleph>("aleph_filter", {.initial_capacity = 100}, {.items = 820, .order_free = false});
+  CHECK(aleph().parameters() == aleph::options{1024, 0.01});
 }
 
 TEST_CASE("an Aleph table answers exactly as the multiset of its prefixes") {

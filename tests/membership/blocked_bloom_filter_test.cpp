@@ -3,6 +3,7 @@
 
 #include "membership/bloom_cases.hpp"
 #include "support/laws.hpp"
+#include "support/simd_paths.hpp"
 
 namespace inkling::test {
 namespace {
@@ -66,6 +67,20 @@ TEST_CASE("a blocked Bloom table with no options reports the capacity that it ha
   CHECK(state.probe().bits().ones() == blocks.size());
   CHECK(detail::split_blocks_for(state.parameters().capacity, 0.01) == 128);
   CHECK(detail::split_blocks_for(state.parameters().capacity + 1, 0.01) == 129);
+}
+
+TEST_CASE("a blocked_bloom_filter of more than 2^32 bits uses its last block, on every path", "[.large]") {
+  blocked_bloom filter({.capacity = 450'000'000});
+  const detail::bit_span bits = detail::access::state(filter).probe().bits();
+  REQUIRE(bits.bit_count() > std::uint64_t{1} << 32);
+  const std::vector<hashed> highest(20, hashed{UINT64_MAX});
+  on_every_simd_path([&] {
+    filter.clear();
+    filter.insert_range(highest);
+    bool answers[20];
+    CHECK((filter.may_contain(highest[0]) && filter.may_contain_each(highest, answers) == 20));
+    CHECK((bits.ones() == 8 && detail::bit_span(bits.bytes().last(32)).ones() == 8));
+  });
 }
 
 TEST_CASE("an overfilled blocked_bloom_filter says so") {

@@ -39,6 +39,15 @@ void check_bloom_options() {
       unusable += filter.may_contain(7U) && filter.false_positive_rate() < 1 ? 0 : 1;
     }
   }
+  for (const hashed extreme : {hashed{0}, hashed{UINT64_MAX}}) {
+    Filter filter({1000, 0.01});
+    filter.insert(extreme);
+    bool answers[9];
+    unusable += filter.may_contain(extreme) && filter.may_contain_each(std::vector(9, extreme), answers) == 9 ? 0 : 1;
+    if constexpr (requires { filter.erase(extreme); }) {
+      unusable += filter.erase(extreme) && filter.empty() ? 0 : 1;
+    }
+  }
   CHECK(unusable == 0);
 }
 

@@ -79,6 +79,15 @@ TEST_CASE("replicas of a scalable_bloom_filter share their common stages, and sm
   CHECK(joined.stage_count() == 1);
 }
 
+TEST_CASE("a merge of many scalable_bloom_filters estimates the sum of their sizes") {
+  scalable_bloom joined = scalable_bloom_of(0, 0);
+  for (std::uint64_t shard = 0; shard < 300; ++shard) {
+    joined.merge(scalable_bloom_of(shard, 300));
+  }
+  // A stage's estimate is off by under 3% of its keys, so 600 stages by 0.13%: this is over 7 standard errors.
+  CHECK(std::fabs(joined.estimated_size() - 90'000) < 900);
+}
+
 TEST_CASE("a scalable_bloom_filter that the hash cannot carry further refuses, and keeps its keys") {
   scalable_bloom filter({.initial_capacity = 1, .false_positive_rate = 1e-15});
   std::size_t taken = 0;

@@ -60,6 +60,7 @@ TEST_CASE("kll stays near 5 KiB, and its plain levels fit DataSketches' capacity
                         {});
     REQUIRE((held <= capacity && rebuilt.count() == sketch.count() && rebuilt.rank(1) == sketch.rank(1)));
   }
+  CHECK((sketch.rank_error() > 0.0132 && sketch.rank_error() <= 0.0133));
   CHECK(sketch.memory_bytes() < 5632);
   CHECK(serialized_size(sketch) < 5248);
 }

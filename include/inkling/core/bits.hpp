@@ -116,6 +116,33 @@ constexpr std::uint64_t divide_rounding_up(std::uint64_t dividend, std::uint64_t
   return dividend / divisor + (dividend % divisor != 0 ? 1 : 0);
 }
 
+template <std::unsigned_integral Count>
+INKLING_INLINE constexpr Count smaller(Count left, Count right) noexcept {
+  return left < right ? left : right;
+}
+
+constexpr std::uint64_t saturating_sum(std::uint64_t left, std::uint64_t right) noexcept {
+  return right > UINT64_MAX - left ? UINT64_MAX : left + right;
+}
+
+/// The place after `index` in a table of `size` places that wraps around.
+constexpr std::size_t next_in_ring(std::size_t index, std::size_t size) noexcept {
+  return index + 1 == size ? 0 : index + 1;
+}
+
+constexpr std::size_t distance_in_ring(std::size_t from, std::size_t to, std::size_t size) noexcept {
+  return to >= from ? to - from : to + size - from;
+}
+
+/// Byte `i` of the result is bit `i`, for the lowest `Count` bits.
+template <std::size_t Count>
+  requires(Count <= 8)
+INKLING_INLINE constexpr std::uint64_t bits_to_bytes(std::uint64_t bits) noexcept {
+  constexpr std::uint64_t ones = 0x0101010101010101;
+  const std::uint64_t kept = bits % (1U << Count);
+  return Count <= 4 ? kept * 0x00204081 & 0x01010101 : ((kept * ones & 0x8040201008040201) + 0x7F * ones) >> 7 & ones;
+}
+
 /// Narrows a count that is known to fit in memory; a no-op on 64-bit targets.
 INKLING_INLINE constexpr std::size_t to_size(std::uint64_t count) noexcept { return static_cast<std::size_t>(count); }
 

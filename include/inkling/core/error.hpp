@@ -84,6 +84,11 @@ namespace detail {
   raise(code, concat(message));
 }
 
+/// Refuses to merge two structures, which are described by their options.
+[[noreturn]] INKLING_COLD inline void fail_to_merge(const std::string& ours, const std::string& theirs) {
+  fail(errc::incompatible, {"cannot merge (", ours, ") with (", theirs, "); both need the same options"});
+}
+
 /// Refuses a `value` of option `name` outside [lowest, highest].
 inline std::uint64_t checked_count(const char* name, std::uint64_t value, std::uint64_t lowest, std::uint64_t highest) {
   if (value < lowest || value > highest) {

@@ -20,6 +20,10 @@ concept key_like =
 template <class Argument, class Key>
 concept key_or_hashed = std::same_as<Argument, hashed> || key_like<Argument, Key>;
 
+/// An input range of the keys themselves, for structures that cannot take a `hashed`.
+template <class Range, class Key>
+concept key_like_range = std::ranges::input_range<Range> && key_like<std::ranges::range_value_t<Range>, Key>;
+
 /// An input range of keys, or of their `hashed`.
 template <class Range, class Key>
 concept key_range = std::ranges::input_range<Range> && key_or_hashed<std::ranges::range_value_t<Range>, Key>;
@@ -78,6 +82,12 @@ class key_hashing {
   using key_type = Key;
   using hasher_type = Hash;
 
+  explicit constexpr key_hashing(Hash hash) : hash_(std::move(hash)) {
+    if constexpr (mixes_words) {
+      seed_mask_ = seed_mask(hash_.seed);
+    }
+  }
+
   [[nodiscard]] constexpr const Hash& hash_function() const noexcept { return hash_; }
 
   /// Hash once, then probe every structure that has the same hasher.
@@ -91,13 +101,6 @@ class key_hashing {
       return finish(as_text(key));
     } else {
       return finish(as_key<Key>(key));
-    }
-  }
-
- protected:
-  explicit constexpr key_hashing(Hash hash) : hash_(std::move(hash)) {
-    if constexpr (mixes_words) {
-      seed_mask_ = seed_mask(hash_.seed);
     }
   }
 

@@ -43,8 +43,7 @@ class top_k : public detail::facade<top_k<Key, Hash>, detail::top_k_state<Key>, 
   }
 
   /// The same as `insert` on each key. If it throws, the keys before the offending one are inside.
-  template <std::ranges::input_range Range = std::initializer_list<Key>>
-    requires key_like<std::ranges::range_value_t<Range>, Key>
+  template <key_like_range<Key> Range = std::initializer_list<Key>>
   void insert_range(Range&& keys) {
     // Hashing a block ahead, as other structures do, measured slower here.
     for (auto&& key : keys) {
@@ -61,13 +60,13 @@ class top_k : public detail::facade<top_k<Key, Hash>, detail::top_k_state<Key>, 
 
   /// Up to `limit` of the keys held, heaviest first. Among equal counts, integers and strings go in ascending order,
   /// and other keys in the order they were taken in.
-  [[nodiscard]] std::vector<entry> top(std::size_t limit = SIZE_MAX) const {
+  [[nodiscard]] std::vector<entry> top(std::uint64_t limit = UINT64_MAX) const {
     const detail::key_counts<Key>& held = this->state_.entries();
     std::vector<std::size_t> order(held.size());
     for (std::size_t index = 0; index < order.size(); ++index) {
       order[index] = index;
     }
-    const std::size_t wanted = std::min(limit, order.size());
+    const std::size_t wanted = detail::to_size(std::min<std::uint64_t>(limit, order.size()));
     std::partial_sort(order.data(), order.data() + wanted, order.data() + order.size(),
                       [&held](std::size_t left, std::size_t right) { return ranks_before(held, left, right); });
     std::vector<entry> heaviest;

@@ -50,8 +50,7 @@ class bloom_filter : public detail::facade<bloom_filter<Key>, detail::guava_stat
     return this->state_.insert(hash(key));
   }
 
-  template <std::ranges::input_range Range = std::initializer_list<Key>>
-    requires key_like<std::ranges::range_value_t<Range>, Key>
+  template <key_like_range<Key> Range = std::initializer_list<Key>>
   void insert_range(Range&& keys) {
     for (const std::ranges::range_value_t<Range>& key : keys) {
       insert(key);
@@ -64,8 +63,7 @@ class bloom_filter : public detail::facade<bloom_filter<Key>, detail::guava_stat
   }
 
   /// Sets `out[i]` to `may_contain(keys[i])`, and returns the number of hits.
-  template <std::ranges::input_range Range = std::initializer_list<Key>, answer_range Answers>
-    requires key_like<std::ranges::range_value_t<Range>, Key>
+  template <key_like_range<Key> Range = std::initializer_list<Key>, answer_range Answers>
   std::size_t may_contain_each(Range&& keys, Answers&& out) const {
     const auto room = static_cast<std::size_t>(std::ranges::size(out));
     if constexpr (std::ranges::sized_range<Range>) {

@@ -25,7 +25,7 @@ class scalable_bloom_filter
   [[nodiscard]] double estimated_size() const { return this->state_.estimated_size(); }
 
   /// How many classic filters a lookup asks.
-  [[nodiscard]] std::size_t stage_count() const noexcept { return this->state_.stage_count(); }
+  [[nodiscard]] std::uint64_t stage_count() const noexcept { return this->state_.stage_count(); }
 };
 
 }  // namespace inkling::inline v1

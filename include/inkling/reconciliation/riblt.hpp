@@ -43,7 +43,7 @@ class riblt_encoder : public detail::facade<riblt_encoder<Key, Hash>, detail::ri
  public:
   using riblt_encoder::facade::facade;
 
-  template <riblt_key_range<Key> Range = std::initializer_list<Key>>
+  template <key_like_range<Key> Range = std::initializer_list<Key>>
   explicit riblt_encoder(Range&& keys, const riblt_options& goal = {}, Hash hash = {},
                          std::pmr::memory_resource* resource = std::pmr::get_default_resource())
       : riblt_encoder::facade(goal, std::move(hash), resource) {
@@ -58,7 +58,7 @@ class riblt_encoder : public detail::facade<riblt_encoder<Key, Hash>, detail::ri
   }
 
   /// If it throws, the keys before the offending one are inside.
-  template <riblt_key_range<Key> Range = std::initializer_list<Key>>
+  template <key_like_range<Key> Range = std::initializer_list<Key>>
   void insert_range(Range&& keys) {
     this->state_.set().insert_range(*this, keys);
   }
@@ -93,7 +93,7 @@ class riblt_decoder : public detail::facade<riblt_decoder<Key, Hash>, detail::ri
  public:
   using riblt_decoder::facade::facade;
 
-  template <riblt_key_range<Key> Range = std::initializer_list<Key>>
+  template <key_like_range<Key> Range = std::initializer_list<Key>>
   explicit riblt_decoder(Range&& keys, const riblt_options& goal = {}, Hash hash = {},
                          std::pmr::memory_resource* resource = std::pmr::get_default_resource())
       : riblt_decoder::facade(goal, std::move(hash), resource) {

@@ -65,7 +65,7 @@ class block_hasher {
 
   /// Fills `hashes` with up to `block_keys`. `count` is right even if a key, the hasher or the range throws.
   void fill(std::uint64_t* hashes, std::size_t& count) {
-    if constexpr (mixes_words && std::ranges::contiguous_range<Range> && is_sized && is_word<Key> && is_word<element>) {
+    if constexpr (word_range<Range, Key, Hash> && is_sized) {
       count = available();
       simd::hash_words(std::to_address(next_), count, seed_mask(hashing_->hash_function().seed), hashes);
       next_ += static_cast<std::ranges::range_difference_t<Range>>(count);
@@ -88,8 +88,6 @@ class block_hasher {
       std::same_as<Hash, default_hasher> && word_key<Key> && !std::same_as<element, hashed>;
   static constexpr bool is_sized =
       std::sized_sentinel_for<std::ranges::sentinel_t<Range>, std::ranges::iterator_t<Range>>;
-  template <class T>
-  static constexpr bool is_word = integer_key<T> && sizeof(T) == sizeof(std::uint64_t);
 
   [[nodiscard]] std::size_t available() const {
     const auto left = static_cast<std::uint64_t>(end_ - next_);

@@ -15,17 +15,13 @@ template <class Derived, register_layout Layout, class Key, hasher<Key> Hash>
 class loglog_facade : public keyed_facade<Derived, loglog_state<Layout>, Key, Hash> {
   using base = keyed_facade<Derived, loglog_state<Layout>, Key, Hash>;
 
-  template <class T>
-  static constexpr bool is_word = integer_key<T> && sizeof(T) == sizeof(std::uint64_t);
-
  public:
   using base::base;
 
   /// The same as `insert` on each key, but faster. If it throws, the keys before the offending one are inside.
   template <key_range<Key> Range = std::initializer_list<Key>>
   void insert_range(Range&& keys) {
-    if constexpr (std::same_as<Hash, default_hasher> && std::ranges::contiguous_range<Range> &&
-                  std::ranges::sized_range<Range> && is_word<Key> && is_word<std::ranges::range_value_t<Range>>) {
+    if constexpr (word_range<Range, Key, Hash>) {
       insert_words(
           std::span<const std::ranges::range_value_t<Range>>(std::ranges::data(keys), std::ranges::size(keys)));
     } else {

@@ -76,7 +76,7 @@ class sorted_hashes {
   [[nodiscard]] INKLING_INLINE std::size_t position_of(std::uint64_t hash) noexcept {
     if (end_ >= window) {
       const std::size_t home = home_of(hash);
-      const std::size_t first = least(home - least(home, window / 2), end_ - window);
+      const std::size_t first = smaller(home - smaller(home, window / 2), end_ - window);
       // Two rounds of comparisons that do not wait for each other end sooner than a bisection's five.
       const std::uint64_t* const nearby = slots_.data() + first;
       const auto is_below = [=](std::size_t slot) { return static_cast<std::size_t>(nearby[slot] < hash); };
@@ -157,10 +157,6 @@ class sorted_hashes {
  private:
   static constexpr std::size_t window = 16;
 
-  static constexpr std::size_t least(std::size_t left, std::size_t right) noexcept {
-    return left < right ? left : right;
-  }
-
   /// For a hash up to the limit that `spread` was given. Only speed depends on how this rounds.
   [[nodiscard]] INKLING_INLINE std::size_t home_of(std::uint64_t hash) const noexcept {
     return static_cast<std::size_t>(
@@ -180,7 +176,7 @@ class sorted_hashes {
     for (std::size_t rank = count; rank-- > 0;) {
       const std::uint64_t hash = std::exchange(slots[rank], 0);
       const std::size_t home = 4 * home_of(hash);
-      quarters = least(home > 5 * rank ? home : 5 * rank, quarters - 5);
+      quarters = smaller(home > 5 * rank ? home : 5 * rank, quarters - 5);
       slots[quarters / 4] = hash;
       end = rank + 1 == count ? quarters / 4 + 1 : end;
     }

@@ -189,8 +189,7 @@ class count_min_state {
 
   void merge(const count_min_state& other) {
     if (goal_ != other.goal_ || shape_ != other.shape_) {
-      fail(errc::incompatible,
-           {"cannot merge sketches of ", describe(), " and ", other.describe(), "; both need the same options"});
+      fail_to_merge(describe(), other.describe());
     }
     total_ = checked_total(total_, other.total_, max_total);
     slack_ = slack_ + other.slack_;

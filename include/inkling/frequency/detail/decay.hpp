@@ -10,10 +10,6 @@
 
 namespace inkling::inline v1::detail {
 
-constexpr std::uint64_t saturating_sum(std::uint64_t left, std::uint64_t right) noexcept {
-  return right > UINT64_MAX - left ? UINT64_MAX : left + right;
-}
-
 /// A `share` in [0, 1), in units of 2^-64 and rounded down. It is exact from 2^-12 up.
 constexpr std::uint64_t to_fraction(double share) noexcept { return static_cast<std::uint64_t>(share * 0x1p64); }
 

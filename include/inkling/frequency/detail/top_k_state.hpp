@@ -192,14 +192,11 @@ class top_k_state {
   template <hasher<Key> Hash, std::invocable Source>
   static std::optional<top_k_state> from_parts(byte_reader& in, const top_k_summary& summary, std::uint64_t count,
                                                const Hash& hash, resource_ptr resource, Source&& next_entry) {
-    struct rehasher : key_hashing<Key, Hash> {
-      explicit rehasher(const Hash& function) : key_hashing<Key, Hash>(function) {}
-    };
     in.require(count <= summary.capacity, {"there are ", count, " keys; the capacity is ", summary.capacity});
     if (!in.holds(count, 2)) {
       return std::nullopt;
     }
-    const rehasher hashing(hash);
+    const key_hashing<Key, Hash> hashing(hash);
     top_k_state state(summary, key_counts<Key>(resource));
     state.entries_.reserve(to_size(count));
     std::uint64_t unspent = summary.total;

@@ -7,8 +7,8 @@
 #include <inkling/core/frame_info.hpp>
 #include <inkling/interop/detail/murmur3.hpp>
 #include <inkling/membership/detail/bloom_fill.hpp>
-#include <inkling/membership/detail/bloom_options.hpp>
 #include <inkling/membership/detail/bloom_state.hpp>
+#include <inkling/membership/detail/capacity_options.hpp>
 #include <inkling/simd/merge.hpp>
 #include <optional>
 #include <string>

@@ -85,7 +85,8 @@ class aleph_annex {
       return;
     }
     for (std::size_t index = next(hole); cells_[index].prefix != 0; index = next(index)) {
-      if (distance(first_cell(group_of(cells_[index].prefix)), index) >= distance(hole, index)) {
+      const std::size_t home = first_cell(group_of(cells_[index].prefix));
+      if (distance_in_ring(home, index, cells_.size()) >= distance_in_ring(hole, index, cells_.size())) {
         cells_[hole] = cells_[index];
         hole = index;
       }
@@ -110,12 +111,7 @@ class aleph_annex {
   [[nodiscard]] std::size_t first_cell(std::uint64_t group) const noexcept {
     return to_size(multiply_high(mix(group + cells_.size() * golden_step), cells_.size()));
   }
-  [[nodiscard]] std::size_t next(std::size_t index) const noexcept {
-    return index + 1 == cells_.size() ? 0 : index + 1;
-  }
-  [[nodiscard]] std::size_t distance(std::size_t from, std::size_t to) const noexcept {
-    return to >= from ? to - from : to + cells_.size() - from;
-  }
+  [[nodiscard]] std::size_t next(std::size_t index) const noexcept { return next_in_ring(index, cells_.size()); }
 
   /// The cell that holds `prefix`, or the free one where it belongs.
   [[nodiscard]] std::size_t cell_of(std::uint64_t prefix) const noexcept {

@@ -13,7 +13,7 @@
 namespace inkling::inline v1 {
 
 struct aleph_filter_options {
-  std::uint64_t initial_capacity = 0;  ///< The keys it holds before it first doubles. It has no default.
+  std::uint64_t initial_capacity = 1024;  ///< The keys it holds before it first doubles.
   double false_positive_rate = 0.01;
 
   friend bool operator==(const aleph_filter_options&, const aleph_filter_options&) = default;
@@ -27,7 +27,6 @@ class aleph_state {
  public:
   using options = aleph_filter_options;
   static constexpr structure_kind kind = structure_kind::aleph_filter;
-  static constexpr bool needs_options = true;
 
   /// The table doubles at this mean load, when 3 entries in 1,000 have spilled from their blocks.
   static constexpr std::uint64_t entries_per_block = 52;
@@ -94,8 +93,7 @@ class aleph_state {
 
   void merge(const aleph_state& other) {
     if (goal_ != other.goal_ || table_.slot_bits() != other.table_.slot_bits()) {
-      fail(errc::incompatible, {"cannot merge filters of ", describe_options(), " and ", other.describe_options(),
-                                "; both need the same options"});
+      fail_to_merge(describe_options(), other.describe_options());
     }
     const std::uint64_t size = checked_total(size_, other.size_);
     std::uint64_t blocks = table_.block_count();

@@ -7,7 +7,7 @@
 #include <inkling/membership/detail/blocked_bloom_sizing.hpp>
 #include <inkling/membership/detail/blocked_bloom_table.hpp>
 #include <inkling/membership/detail/bloom_fill.hpp>
-#include <inkling/membership/detail/bloom_options.hpp>
+#include <inkling/membership/detail/capacity_options.hpp>
 #include <inkling/simd/merge.hpp>
 #include <inkling/simd/split_block.hpp>
 #include <optional>

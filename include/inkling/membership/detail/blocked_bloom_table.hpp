@@ -39,7 +39,7 @@ struct split_block_table {
           isa, keys,
           [&](std::size_t index, const std::uint64_t* offsets, const std::uint64_t* hashes) INKLING_INLINE_LAMBDA {
             const unsigned found = simd::split_block_has_group(isa, table.blocks, offsets, hashes);
-            store_le(answers + index, bits_to_bytes(found));
+            store_le(answers + index, bits_to_bytes<group>(found));
             hits += static_cast<std::size_t>(std::popcount(found));
           },
           [&](std::size_t index, std::size_t offset, std::uint32_t hash) INKLING_INLINE_LAMBDA {
@@ -65,12 +65,6 @@ struct split_block_table {
  private:
   [[nodiscard]] bool is_cached() const noexcept {
     return block_count <= simd::cached_table_bytes / simd::split_block_bytes;
-  }
-
-  /// Byte i is bit i of the eight `bits`.
-  INKLING_INLINE static std::uint64_t bits_to_bytes(std::uint64_t bits) noexcept {
-    constexpr std::uint64_t ones = 0x0101010101010101;
-    return ((bits * ones & 0x8040201008040201) + 0x7F * ones) >> 7 & ones;
   }
 
   template <simd::instruction_set Widest>

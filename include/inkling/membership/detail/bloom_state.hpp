@@ -3,8 +3,8 @@
 #include <cstdint>
 #include <inkling/core/bit_array.hpp>
 #include <inkling/core/frame.hpp>
-#include <inkling/membership/detail/bloom_options.hpp>
 #include <inkling/membership/detail/bloom_table.hpp>
+#include <inkling/membership/detail/capacity_options.hpp>
 #include <inkling/simd/merge.hpp>
 #include <optional>
 #include <string>

@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <cstring>
 #include <inkling/core/frame.hpp>
+#include <inkling/membership/detail/capacity_options.hpp>
 #include <inkling/membership/detail/cuckoo_layout.hpp>
 #include <optional>
 #include <span>
@@ -37,7 +38,7 @@ class cuckoo_probe {
       : goal_(goal), layout_(layout), size_(size), table_(table) {}
 
   static std::optional<cuckoo_probe> parse(byte_reader& in) {
-    const cuckoo_filter_options goal{in.varint("capacity", 1, UINT64_MAX), in.probability("false_positive_rate")};
+    const auto goal = load_goal<cuckoo_filter_options>(in);
     const std::uint64_t buckets = in.varint("the bucket count", 2, cuckoo_layout::max_buckets);
     in.require(buckets % 2 == 0, {"the bucket count is ", buckets, "; it must be even"});
     const cuckoo_layout layout(
@@ -127,17 +128,6 @@ class cuckoo_probe {
           });
       return hits;
     });
-  }
-
-  /// Byte `i` of the result is bit `i`, for the lowest `Count` bits.
-  template <std::size_t Count>
-    requires(Count <= 8)
-  INKLING_INLINE static std::uint64_t bits_to_bytes(std::uint64_t bits) noexcept {
-    if constexpr (Count > 4) {
-      return bits_to_bytes<4>(bits) | bits_to_bytes<Count - 4>(bits >> 4) << 32;
-    } else {
-      return (bits & low_mask(Count)) * 0x00204081 & 0x01010101;
-    }
   }
 
   cuckoo_filter_options goal_;

@@ -36,7 +36,7 @@ class cuckoo_state {
   [[nodiscard]] bool empty() const noexcept { return size_ == 0; }
   [[nodiscard]] std::size_t heap_bytes() const noexcept { return table_.size_bytes(); }
   [[nodiscard]] resource_ptr resource() const noexcept { return table_.resource(); }
-  [[nodiscard]] std::string describe() const { return concat({size_, " keys, ", describe_options()}); }
+  [[nodiscard]] std::string describe() const { return concat({size_, " keys, ", describe_goal(goal_)}); }
 
   INKLING_INLINE bool try_insert(std::uint64_t hash) noexcept {
     const bool added = cuckoo_add(layout_, table_.data(), layout_.place_of(hash));
@@ -84,8 +84,7 @@ class cuckoo_state {
   /// Works on a copy, since the last fingerprint may be the one that does not fit.
   void merge(const cuckoo_state& other) {
     if (goal_ != other.goal_ || layout_ != other.layout_) {
-      fail(errc::incompatible, {"cannot merge filters of ", describe_options(), " and ", other.describe_options(),
-                                "; both need the same options"});
+      fail_to_merge(describe_goal(goal_), describe_goal(other.goal_));
     }
     if (size_ + other.size_ > layout_.slots()) {
       refuse_merge(other);
@@ -104,8 +103,7 @@ class cuckoo_state {
   }
 
   void save(byte_writer& out) const {
-    out.varint(goal_.capacity);
-    out.fixed(goal_.false_positive_rate);
+    save_goal(out, goal_);
     out.varint(layout_.buckets());
     out.varint(layout_.bits());
     out.varint(size_);
@@ -161,10 +159,6 @@ class cuckoo_state {
     in.require(!has_gap, {"a bucket has a free slot before a used one"});
     in.require(load_le<std::uint64_t>(saved.bytes().last(8).data()) == 0, {"the padding after the table is not zero"});
     return in.require(used == saved.size(), {"the size is ", saved.size(), ", but ", used, " slots are in use"});
-  }
-
-  [[nodiscard]] std::string describe_options() const {
-    return concat({"capacity ", goal_.capacity, ", rate ", goal_.false_positive_rate});
   }
 
   [[noreturn]] INKLING_COLD void refuse_key() const {

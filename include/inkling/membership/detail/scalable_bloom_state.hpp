@@ -85,14 +85,20 @@ class scalable_bloom_state {
     return rate;
   }
 
-  /// Keys that an earlier stage reported never reached a later one, so each stage's share is scaled up for them.
+  /// Keys that a lower level reported never reached a higher one, so each stage's share is scaled up for them. Merges
+  /// put stages side by side on a level, but a key met only one of those.
   [[nodiscard]] double estimated_size() const noexcept {
     double size = 0;
-    double earlier_rate = 0;
+    double rate_below = 0;
+    double rate_on_level = 0;
+    std::uint64_t level = 0;
     for (const stage& part : stages_) {
+      if (std::exchange(level, part.level()) != part.level()) {
+        rate_below += (1 - rate_below) * std::exchange(rate_on_level, 0);
+      }
       const std::uint64_t ones = part.bits().ones();
-      size += part.table().shape().keys_with(ones) / (earlier_rate < 0.5 ? 1 - earlier_rate : 0.5);
-      earlier_rate += (1 - earlier_rate) * part.table().shape().rate_with(ones);
+      size += part.table().shape().keys_with(ones) / (rate_below < 0.5 ? 1 - rate_below : 0.5);
+      rate_on_level = std::fmax(rate_on_level, part.table().shape().rate_with(ones));
     }
     return size;
   }
@@ -126,8 +132,7 @@ class scalable_bloom_state {
   /// Each of their stages goes into one of ours where that keeps its rate, and is otherwise copied.
   void merge(const scalable_bloom_state& other) {
     if (goal_ != other.goal_) {
-      fail(errc::incompatible, {"cannot merge a filter of ", describe(), " with one of ", other.describe(),
-                                "; give both the same options"});
+      fail_to_merge(describe(), other.describe());
     }
     if (this == &other) {
       return;

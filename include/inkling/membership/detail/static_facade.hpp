@@ -48,10 +48,6 @@ class static_facade : public facade<Derived, State, key_hashing<Key, Hash>> {
       : base(from_state, build(keys, goal, hash, checked_resource(resource)), hash) {}
 
  private:
-  struct hashing : key_hashing<Key, Hash> {
-    explicit hashing(const Hash& hash) : key_hashing<Key, Hash>(hash) {}
-  };
-
   template <key_range<Key> Range>
   static State build(Range& keys, const options& goal, const Hash& hash, resource_ptr resource) {
     State::check(goal);
@@ -60,7 +56,7 @@ class static_facade : public facade<Derived, State, key_hashing<Key, Hash>> {
       expected = static_cast<std::uint64_t>(std::ranges::size(keys));
     }
     hash_list list(expected, resource);
-    const hashing keyed(hash);
+    const key_hashing<Key, Hash> keyed(hash);
     block_hasher<Key, Hash, Range> source(keyed, keys);
     std::uint64_t block[block_keys];
     for (std::size_t count = block_keys; count != 0;) {

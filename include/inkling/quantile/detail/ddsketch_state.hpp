@@ -161,8 +161,7 @@ class ddsketch_state {
 
   void merge(const ddsketch_state& other) {
     if (mapping_ != other.mapping_ || max_bins_ != other.max_bins_) {
-      fail(errc::incompatible, {"cannot merge DDSketches of ", describe_bins(), " and of ", other.describe_bins(),
-                                "; both need the same options"});
+      fail_to_merge(describe_bins(), other.describe_bins());
     }
     const std::uint64_t total = checked_total(totals_.count, other.totals_.count);
     if (other.empty()) {

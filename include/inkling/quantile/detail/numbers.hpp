@@ -48,11 +48,6 @@ INKLING_INLINE constexpr T without_negative_zero(T value) noexcept {
   }
 }
 
-template <std::unsigned_integral Count>
-INKLING_INLINE constexpr Count smaller(Count left, Count right) noexcept {
-  return left < right ? left : right;
-}
-
 /// `value`, or the nearer of `lowest` and `highest` if it lies outside them.
 INKLING_INLINE constexpr double clamped(double value, double lowest, double highest) noexcept {
   const double raised = value > lowest ? value : lowest;

@@ -71,7 +71,7 @@ class coded_set {
     return is_new;
   }
 
-  template <hasher<Key> Hash, riblt_key_range<Key> Range>
+  template <hasher<Key> Hash, key_like_range<Key> Range>
   void insert_range(const key_hashing<Key, Hash>& hashing, Range& keys) {
     if constexpr (std::ranges::sized_range<Range>) {
       if (const auto count = static_cast<std::uint64_t>(std::ranges::size(keys));
@@ -207,14 +207,16 @@ class coded_set {
     }
     for (std::size_t first = 0; first < members_.size(); first += block_keys) {
       const std::size_t left = members_.size() - first;
-      advance(first, left < block_keys ? left : block_keys, horizon);
+      // Scalar code, but the wide paths also bring fast bit counts and shifts.
+      simd::dispatch([=, this](simd::instruction_set auto /*isa*/)
+                         INKLING_INLINE_LAMBDA { advance(first, left < block_keys ? left : block_keys, horizon); });
     }
     horizon_ = horizon;
   }
 
   /// Moves a block of keys up to `horizon`, one step each a round. The steps of a round are independent and have no
   /// branch, where following one key to the end would wait on each step and mispredict the last.
-  void advance(std::size_t first, std::size_t count, std::uint32_t horizon) {
+  INKLING_INLINE void advance(std::size_t first, std::size_t count, std::uint32_t horizon) {
     const Key* const keys = members_.keys().data() + first;
     key_cursor* const cursors = members_.cursors().data() + first;
     cell* const cells = cells_.data();

@@ -92,7 +92,7 @@ class dense_key_set {
   void erase(std::size_t index) noexcept {
     std::size_t hole = slot_of(index);
     for (std::size_t slot = after(hole); slots_[slot] != 0; slot = after(slot)) {
-      if (distance(home_of(slots_[slot]), slot) >= distance(hole, slot)) {
+      if (distance_in_ring(home_of(slots_[slot]), slot, slots_.size()) >= distance_in_ring(hole, slot, slots_.size())) {
         slots_[std::exchange(hole, slot)] = slots_[slot];
       }
     }
@@ -120,10 +120,7 @@ class dense_key_set {
   [[nodiscard]] std::size_t home_of(std::uint64_t checksum) const noexcept {
     return to_size((checksum >> 32) * slots_.size() >> 32);
   }
-  [[nodiscard]] std::size_t after(std::size_t slot) const noexcept { return slot + 1 == slots_.size() ? 0 : slot + 1; }
-  [[nodiscard]] std::size_t distance(std::size_t from, std::size_t to) const noexcept {
-    return to >= from ? to - from : to + slots_.size() - from;
-  }
+  [[nodiscard]] std::size_t after(std::size_t slot) const noexcept { return next_in_ring(slot, slots_.size()); }
   [[nodiscard]] std::size_t index_in(std::size_t slot) const noexcept { return to_size(slots_[slot] & 0xFFFFFFFF) - 1; }
 
   [[nodiscard]] std::size_t slot_of(std::size_t index) const noexcept {

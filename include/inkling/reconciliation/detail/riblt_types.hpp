@@ -21,10 +21,6 @@ template <class Key>
 concept riblt_key =
     (std::integral<Key> && detail::fixed_width<Key>) || detail::byte_array<Key> || detail::owned_bytes<Key>;
 
-/// An input range of the keys themselves: a `hashed` will not do, since the peer must learn the key.
-template <class Range, class Key>
-concept riblt_key_range = std::ranges::input_range<Range> && key_like<std::ranges::range_value_t<Range>, Key>;
-
 /// One step of a stream: a summary of the keys that go into it.
 template <riblt_key Key>
 struct riblt_symbol {

@@ -150,8 +150,7 @@ class minhash_lsh_state {
   /// An id that both hold gets `other`'s sketch, as an insert would give it.
   void merge(const minhash_lsh_state& other) {
     if (goal_ != other.goal_ || band_width_ != other.band_width_) {
-      fail(errc::incompatible,
-           {"cannot merge indexes of ", describe(), " and ", other.describe(), "; both need the same options"});
+      fail_to_merge(describe(), other.describe());
     }
     if (this == &other) {
       return;

@@ -6,7 +6,7 @@
 #include <inkling/core/byte_writer.hpp>
 #include <string>
 
-// The handling of options that the classic, blocked and counting Bloom filters share.
+// The handling of options that the filters with a fixed capacity share.
 
 namespace inkling::inline v1::detail {
 
@@ -36,8 +36,7 @@ Options load_goal(byte_reader& in) {
 template <capacity_options Options>
 Options merged_goal(const Options& ours, const Options& theirs, bool same_layout) {
   if (!same_layout) {
-    fail(errc::incompatible, {"cannot merge a filter of ", describe_goal(ours), " with one of ", describe_goal(theirs),
-                              ": their tables differ; give both the same options"});
+    fail_to_merge(describe_goal(ours), describe_goal(theirs));
   }
   if (ours.capacity != theirs.capacity) {
     return ours.capacity > theirs.capacity ? ours : theirs;
