@@ -17,6 +17,7 @@
 #include <inkling/quantile/tdigest.hpp>
 #include <memory_resource>
 #include <optional>
+#include <type_traits>
 #include <utility>
 #include <vector>
 
@@ -125,7 +126,7 @@ template <compact_theta_sketch S>
   return bytes;
 }
 
-/// More weight than the format counts is an incompatible_error: 2^32 for a digest of floats, and over 2^61 for KLL.
+/// What the format cannot count is an incompatible_error: 2^32 values in a digest of floats, or 62 levels in KLL.
 template <sketch S>
   requires(kll_sketch<S> || tdigest_sketch<S> || frequent_items_sketch<S>)
 [[nodiscard]] std::vector<std::byte> encode(const S& source) {

@@ -110,10 +110,12 @@ inline hyperloglog_state read_sparse(byte_reader& in, const header& head, resour
   const std::uint32_t most = std::uint32_t{1} << (listed ? list_slot_bits : head.precision - 3);
   in.require(count < most, {"the header says ", count, " coupons; this mode holds fewer than ", most});
   hyperloglog_state state({head.precision}, resource);
-  read_coupons(in, head, count, listed ? list_slot_bits : head.slot_bits,
-               [&state](std::uint32_t address, unsigned rank) {
-                 state.insert(hash_with(address, token_address_bits, rank - 1));
-               });
+  read_coupons(in, head, count, listed ? list_slot_bits : head.slot_bits, [&](std::uint32_t address, unsigned rank) {
+    // Our tokens tell ranks apart up to a limit, and registers not at all.
+    const bool is_new = state.insert(hash_with(address, token_address_bits, rank - 1));
+    in.require(is_new || state.is_dense() || rank > max_token_zeros,
+               {"a coupon for address ", address, " is a repeat"});
+  });
   return state;
 }
 

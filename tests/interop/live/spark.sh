@@ -1,0 +1,15 @@
+#!/usr/bin/env bash
+# Sketches built in C++ are unioned in Spark SQL, and Spark's are read back. Spark runs in local mode, on loopback.
+# shellcheck source=tests/interop/live/common.sh
+source "$(dirname "${BASH_SOURCE[0]}")/common.sh"
+
+need_conda spark python=3.12 pyspark=4.1.2 openjdk=21
+build datasketches_client
+export JAVA_HOME=$environment/lib/jvm PYSPARK_PYTHON=$environment/bin/python
+export SPARK_LOCAL_IP=127.0.0.1 SPARK_LOCAL_HOSTNAME=localhost SPARK_LOCAL_DIRS=$work
+python -B "$live/spark_peer.py"
+
+if writing_fixtures; then
+  mkdir -p "$fixtures/spark"
+  cp theta_{0,1,20000}.bin "$fixtures/spark/"
+fi
