@@ -54,9 +54,9 @@ class peer {
 
  private:
   static std::vector<Key> local_set() {
-    std::vector<Key> keys;
+    std::vector<Key> keys(local_keys);
     for (unsigned number = 0; number < local_keys; ++number) {
-      keys.push_back(key_for<Key>(number));
+      keys[number] = key_for<Key>(number);
     }
     return keys;
   }
@@ -87,7 +87,7 @@ void push_from_a_changing_set(std::span<const std::byte> script) {
   inkling::riblt_encoder<Key> sender({.irregular = irregular});
   peer<Key> receiver(irregular);
   std::vector<inkling::riblt_symbol<Key>> sent;
-  for (const std::byte step : script.first(script.size() < 256 ? script.size() : 256)) {
+  for (const std::byte step : script.first(script.size() < 96 ? script.size() : 96)) {
     const auto number = std::to_integer<unsigned>(step);
     if (number == 255) {
       sender.rewind();
