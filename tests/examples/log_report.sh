@@ -26,7 +26,7 @@ run --top 0 big.log; answers >whole
 head -n 20000 big.log | run --save monday -
 tail -n 40000 big.log | run --save tuesday -
 run --top 0 --load monday tuesday; answers | diff - whole || fail "the roll-up differs"
-head -c 100 monday >cut; refuses "cut is not a whole summary" --load cut
+head -c 100 monday >short; refuses "short is not a whole summary" --load short
 refuses "will not replace" --save big.log big.log
 refuses "needs a file" --save - big.log
 { "$program" --top 1000 --save piped big.log || true; } | true
