@@ -20,6 +20,11 @@ struct identity {
   std::uint64_t operator()(std::uint64_t key) const noexcept { return key; }
 };
 
+template <class Key, hasher<Key> Hash>
+struct bare_hashing : detail::key_hashing<Key, Hash> {
+  explicit bare_hashing(Hash hash) : detail::key_hashing<Key, Hash>(hash) {}
+};
+
 /// Moves bit i of a 32-bit number to bit 2i.
 std::uint64_t spread_bits(std::uint64_t word) noexcept {
   word = (word | word << 16) & 0x0000FFFF0000FFFF;
@@ -40,9 +45,9 @@ std::string_view name_of(key_family keys) {
 }
 
 std::vector<hashed> hashes(key_family keys, std::uint64_t seed, std::uint64_t first, std::size_t count) {
-  const detail::key_hashing<std::uint64_t, default_hasher> words({seed});
-  const detail::key_hashing<std::string, default_hasher> strings({seed});
-  const detail::key_hashing<std::uint64_t, identity> unseeded({});
+  const bare_hashing<std::uint64_t, default_hasher> words(default_hasher{seed});
+  const bare_hashing<std::string, default_hasher> strings(default_hasher{seed});
+  const bare_hashing<std::uint64_t, identity> unseeded(identity{});
   const std::uint64_t base = test::generator(seed)();
   std::string url = "https://example.com/a/rather/long/path/that/every/key/shares?id=0000000000";
 

@@ -1,3 +1,4 @@
+#include <cmath>
 #include <inkling/membership/scalable_bloom_filter.hpp>
 
 #include "membership/bloom_cases.hpp"

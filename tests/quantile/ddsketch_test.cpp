@@ -1,5 +1,6 @@
 #include <bit>
 #include <cfloat>
+#include <cmath>
 #include <inkling/quantile/ddsketch.hpp>
 
 #include "quantile/quantile_cases.hpp"

@@ -1,3 +1,4 @@
+#include <cmath>
 #include <inkling/quantile/kll.hpp>
 #include <string>
 

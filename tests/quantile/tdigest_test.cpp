@@ -1,3 +1,4 @@
+#include <cmath>
 #include <inkling/quantile/tdigest.hpp>
 
 #include "quantile/quantile_cases.hpp"

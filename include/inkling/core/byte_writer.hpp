@@ -1,6 +1,7 @@
 #pragma once
 
 #include <bit>
+#include <concepts>
 #include <cstddef>
 #include <cstdint>
 #include <inkling/core/bits.hpp>
@@ -25,10 +26,11 @@ class byte_writer {
   explicit byte_writer(std::size_t position = 0) noexcept : position_(position) {}
   byte_writer(sink write, void* context) noexcept : sink_(write), context_(context) {}
   /// Appends to `out`.
-  explicit byte_writer(std::vector<std::byte>& out) noexcept
+  template <std::same_as<std::vector<std::byte>> Vector>  // a template, so that only files that append compile it
+  explicit byte_writer(Vector& out) noexcept
       : byte_writer(
             [](void* context, std::span<const std::byte> more) {
-              auto& target = *static_cast<std::vector<std::byte>*>(context);
+              auto& target = *static_cast<Vector*>(context);
               target.insert(target.end(), more.begin(), more.end());
             },
             &out) {}

@@ -1,9 +1,10 @@
 #pragma once
 
+#include <cstddef>
 #include <cstdint>
 #include <iosfwd>
-#include <span>
 #include <string_view>
+#include <type_traits>
 
 // What a frame says about itself. The numbers of these enumerations are saved, so they never change.
 
@@ -74,8 +75,9 @@ namespace detail {
 
 inline constexpr std::string_view unknown_name = "unknown";
 
-constexpr std::string_view name_at(std::span<const std::string_view> names, std::uint8_t index) noexcept {
-  return index < names.size() ? names[index] : unknown_name;
+template <std::size_t Count>
+constexpr std::string_view name_at(const std::string_view (&names)[Count], std::uint8_t index) noexcept {
+  return index < Count ? names[index] : unknown_name;
 }
 
 inline constexpr std::string_view kind_names[] = {"none",

@@ -43,6 +43,31 @@ inline resource_ptr checked_resource(resource_ptr resource) {
   return resource;
 }
 
+inline std::size_t table_alignment_for(std::size_t bytes, resource_ptr resource) noexcept {
+  // A user's arena should not lose megabytes to padding, and its pages are the user's business.
+  if (bytes >= huge_page_bytes && resource == std::pmr::new_delete_resource()) {
+    return huge_page_bytes;
+  }
+  return bytes >= cache_line_bytes ? cache_line_bytes : alignof(std::max_align_t);
+}
+
+// These two are out of line and untyped, so that a file compiles them once for all its tables.
+
+INKLING_NOINLINE inline void* allocate_table(std::size_t bytes, resource_ptr resource) {
+  const std::size_t alignment = table_alignment_for(bytes, resource);
+  void* const data = resource->allocate(bytes, alignment);
+#if defined(MADV_HUGEPAGE)
+  if (alignment == huge_page_bytes) {
+    madvise(data, bytes, MADV_HUGEPAGE);  // a hint: the table works without it
+  }
+#endif
+  return data;
+}
+
+INKLING_NOINLINE inline void free_table(void* data, std::size_t bytes, resource_ptr resource) noexcept {
+  resource->deallocate(data, bytes, table_alignment_for(bytes, resource));
+}
+
 template <class T>
 concept table_element = std::is_trivially_copyable_v<T>;
 
@@ -60,12 +85,7 @@ class table {
   table(std::uint64_t count, uninitialized_t /*unused*/, resource_ptr resource)
       : size_(checked_table_bytes(count, sizeof(T)) / sizeof(T)), resource_(resource) {
     if (size_ != 0) {
-      data_ = static_cast<T*>(resource_->allocate(size_bytes(), alignment()));
-#if defined(MADV_HUGEPAGE)
-      if (alignment() == huge_page_bytes) {
-        madvise(data_, size_bytes(), MADV_HUGEPAGE);  // a hint: the table works without it
-      }
-#endif
+      data_ = static_cast<T*>(allocate_table(size_bytes(), resource_));
     }
   }
 
@@ -95,7 +115,7 @@ class table {
 
   ~table() {
     if (data_ != nullptr) {
-      resource_->deallocate(data_, size_bytes(), alignment());
+      free_table(data_, size_bytes(), resource_);
     }
   }
 
@@ -126,14 +146,6 @@ class table {
   }
 
  private:
-  [[nodiscard]] std::size_t alignment() const noexcept {
-    // A user's arena should not lose megabytes to padding, and its pages are the user's business.
-    if (size_bytes() >= huge_page_bytes && resource_ == std::pmr::new_delete_resource()) {
-      return huge_page_bytes;
-    }
-    return size_bytes() >= cache_line_bytes ? cache_line_bytes : alignof(std::max_align_t);
-  }
-
   T* data_ = nullptr;
   std::size_t size_ = 0;
   resource_ptr resource_;

@@ -2,6 +2,7 @@
 
 #include <charconv>
 #include <concepts>
+#include <cstddef>
 #include <cstdint>
 #include <initializer_list>
 #include <inkling/core/config.hpp>
@@ -19,52 +20,73 @@ struct rounded {
 /// One part of a message. It is cheap to make, so a hot function pays nothing for the message it might throw.
 class piece {
  public:
+  /// Room for any number.
+  using buffer = char[32];
+
   // NOLINTBEGIN(google-explicit-constructor): any printable value is a piece
-  piece(const char* text) noexcept : text_(text) {}
-  piece(std::string_view text) noexcept : text_(text) {}
-  piece(const std::string& text) noexcept : text_(text) {}
-  piece(double number) noexcept : form_(form::real), real_(number) {}
-  piece(rounded number) noexcept : form_(form::real), digits_(number.digits), real_(number.value) {}
+  piece(const char* text) noexcept : piece(std::string_view(text)) {}
+  piece(std::string_view text) noexcept : text_(text.data()), form_(text_form + text.size()) {}
+  piece(const std::string& text) noexcept : piece(std::string_view(text)) {}
+  piece(double number) noexcept : real_(number), form_(15) {}
+  piece(rounded number) noexcept : real_(number.value), form_(static_cast<std::size_t>(number.digits)) {}
   template <std::integral Integer>
   piece(Integer number) noexcept
-      : form_(std::signed_integral<Integer> ? form::signed_integer : form::unsigned_integer),
-        integer_(static_cast<std::uint64_t>(number)) {}
+      : integer_(static_cast<std::uint64_t>(number)),
+        form_(std::signed_integral<Integer> ? signed_form : unsigned_form) {}
   // NOLINTEND(google-explicit-constructor)
 
-  void append_to(std::string& out) const {
-    char digits[32];
-    char* const last = digits + sizeof digits;
-    switch (form_) {
-      case form::text:
-        out += text_;
-        break;
-      case form::signed_integer:
-        out.append(digits, std::to_chars(digits, last, static_cast<std::int64_t>(integer_)).ptr);
-        break;
-      case form::unsigned_integer:
-        out.append(digits, std::to_chars(digits, last, integer_).ptr);
-        break;
-      case form::real:
-        out.append(digits, std::to_chars(digits, last, real_, std::chars_format::general, digits_).ptr);
-        break;
+  /// A number's text lies in `digits`.
+  INKLING_COLD std::string_view text(buffer& digits) const noexcept {
+    if (form_ >= text_form) {
+      return {text_, form_ - text_form};
     }
+    char* const last = digits + sizeof digits;
+    if (form_ < signed_form) {
+      return {digits, static_cast<std::size_t>(
+                          std::to_chars(digits, last, real_, std::chars_format::general, static_cast<int>(form_)).ptr -
+                          digits)};
+    }
+    const bool negative = form_ == signed_form && integer_ >> 63 != 0;
+    std::uint64_t rest = negative ? 0 - integer_ : integer_;
+    char* first = last;
+    do {
+      *--first = static_cast<char>('0' + rest % 10);
+      rest /= 10;
+    } while (rest != 0);
+    if (negative) {
+      *--first = '-';
+    }
+    return {first, static_cast<std::size_t>(last - first)};
   }
 
  private:
-  enum class form : std::uint8_t { text, signed_integer, unsigned_integer, real };
+  // Two words in all, since every message builds its pieces in line. A form below `signed_form` is a real's count of
+  // digits, and one from `text_form` up counts a text's length.
+  static constexpr std::size_t signed_form = 32;
+  static constexpr std::size_t unsigned_form = 33;
+  static constexpr std::size_t text_form = 34;
 
-  form form_ = form::text;
-  int digits_ = 15;
-  std::string_view text_;
-  std::uint64_t integer_ = 0;
-  double real_ = 0;
+  union {
+    const char* text_;
+    std::uint64_t integer_;
+    double real_;
+  };
+  std::size_t form_;
 };
 
-/// Joins text and numbers, whatever the locale.
+/// Joins text and numbers, whatever the locale. It measures first, so that no code to grow a string is compiled.
 INKLING_COLD inline std::string concat(std::initializer_list<piece> pieces) {
-  std::string out;
+  piece::buffer digits;
+  std::size_t size = 0;
   for (const piece& part : pieces) {
-    part.append_to(out);
+    size += part.text(digits).size();
+  }
+  std::string out(size, ' ');
+  char* next = out.data();
+  for (const piece& part : pieces) {
+    for (const char letter : part.text(digits)) {
+      *next++ = letter;
+    }
   }
   return out;
 }

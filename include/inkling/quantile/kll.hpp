@@ -1,7 +1,6 @@
 #pragma once
 
 #include <concepts>
-#include <functional>
 #include <initializer_list>
 #include <inkling/quantile/detail/kll_state.hpp>
 #include <inkling/quantile/detail/quantile_facade.hpp>

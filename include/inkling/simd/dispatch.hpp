@@ -59,6 +59,19 @@ INKLING_INLINE auto dispatch(const Kernel& work) {
   return work(scalar{});
 }
 
+/// `dispatch` for a kernel that gains nothing from registers wider than AVX2's: it is compiled twice, not three times.
+template <kernel Kernel>
+INKLING_INLINE auto dispatch_narrow(const Kernel& work) {
+#if INKLING_HAS_X86_SIMD
+  if (current_path() >= path::avx2) {
+    return run_avx2(work);
+  }
+  return work(scalar{});
+#else
+  return dispatch(work);
+#endif
+}
+
 /// Calls `step(isa, index)` for each whole register of `count` words, and `step(scalar{}, index)` for the rest.
 template <instruction_set Isa, std::invocable<Isa, std::size_t> Step>
 INKLING_INLINE void for_each_register(Isa isa, std::size_t count, Step&& step) {

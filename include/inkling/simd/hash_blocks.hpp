@@ -122,6 +122,12 @@ class block_hasher {
   std::ranges::sentinel_t<Range> end_;
 };
 
+/// Out of line, so that the loop below and its clean-up share one copy of the consumer.
+template <std::invocable<hash_block, hash_block> Consumer>
+INKLING_NOINLINE void consume_block(Consumer& consume, hash_block ready, hash_block upcoming) {
+  consume(ready, upcoming);
+}
+
 /// Calls `consume(ready, upcoming)` until every key's hash has been in `ready`, in order. Each block comes first as
 /// `upcoming`, to be prefetched while the block before it is worked on; either may be empty. If hashing throws, the
 /// keys before the offending one are still consumed.
@@ -135,10 +141,10 @@ void for_each_hash_block(const key_hashing<Key, Hash>& hashing, Range& keys, Con
     std::size_t count = 0;
     on_failure([&] { source.fill(buffer, count); },
                [&] {
-                 consume(ready, hash_block(buffer, count));
-                 consume(hash_block(buffer, count), hash_block());
+                 consume_block(consume, ready, hash_block(buffer, count));
+                 consume_block(consume, hash_block(buffer, count), hash_block());
                });
-    consume(ready, hash_block(buffer, count));
+    consume_block(consume, ready, hash_block(buffer, count));
     if (count == 0) {
       return;
     }

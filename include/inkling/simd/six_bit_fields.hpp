@@ -5,7 +5,6 @@
 #include <cstdint>
 #include <inkling/core/bits.hpp>
 #include <inkling/simd/dispatch.hpp>
-#include <type_traits>
 
 // Kernels over six-bit fields that are packed low bit first. A lane works on a group: eight fields in six bytes.
 // They are templates so that only the files that use them compile them.
@@ -55,14 +54,9 @@ INKLING_AVX2 inline void store_groups(avx2 /*unused*/, std::byte* target, const 
   _mm_storeu_si128(reinterpret_cast<__m128i*>(target), _mm256_castsi256_si128(packed));
   _mm_storel_epi64(reinterpret_cast<__m128i*>(target + 16), _mm256_extracti128_si256(packed, 1));
 }
-
-/// Spreading groups over 512 bits takes a byte permutation that the AVX-512 path does not ask of the CPU.
-template <instruction_set Isa>
-using widest_for = std::conditional_t<std::same_as<Isa, avx512>, avx2, Isa>;
-#else
-template <instruction_set Isa>
-using widest_for = Isa;
 #endif
+
+// The kernels stop at AVX2: spreading groups over 512 bits takes a byte permutation that the AVX-512 path lacks.
 
 /// Sets the high bit of each field in which `left` is at least `right`.
 template <word_lanes Words>
@@ -74,20 +68,19 @@ INKLING_INLINE Words at_least(const Words& left, const Words& right) noexcept {
 /// The sum of `measure(group)` over all groups, modulo 2^64.
 template <std::invocable<std::uint64_t> Measure>
 std::uint64_t sum_over_groups(const std::byte* fields, std::size_t groups, Measure measure) noexcept {
-  return dispatch([=]<instruction_set Path>(Path) INKLING_INLINE_LAMBDA {
-    using isa = widest_for<Path>;
-    typename isa::words sums(std::uint64_t{0});
+  return dispatch_narrow([=]<instruction_set Isa>(Isa) INKLING_INLINE_LAMBDA {
+    typename Isa::words sums(std::uint64_t{0});
     std::size_t group = 0;
-    for (; group + isa::lanes <= groups; group += isa::lanes) {
-      sums = sums + measure(load_groups(isa{}, fields + group * group_bytes));
+    for (; group + Isa::lanes <= groups; group += Isa::lanes) {
+      sums = sums + measure(load_groups(Isa{}, fields + group * group_bytes));
     }
-    std::uint64_t lanes[isa::lanes];
-    isa::store(lanes, sums);
+    std::uint64_t lanes[Isa::lanes];
+    Isa::store(lanes, sums);
     std::uint64_t total = 0;
     for (const std::uint64_t lane : lanes) {
       total += lane;
     }
-    if constexpr (isa::lanes > 1) {
+    if constexpr (Isa::lanes > 1) {
       for (; group < groups; ++group) {
         total += measure(load_groups(scalar{}, fields + group * group_bytes));
       }
@@ -121,14 +114,13 @@ std::uint64_t sum_of_halvings(const Byte* fields, std::size_t groups, std::uint6
 /// Raises each field of `target` to that of `source`.
 template <std::same_as<std::byte> Byte>
 void keep_larger(Byte* target, const Byte* source, std::size_t groups) noexcept {
-  dispatch([=]<instruction_set Path>(Path) INKLING_INLINE_LAMBDA {
-    for_each_register(
-        widest_for<Path>{}, groups, [=](instruction_set auto isa, std::size_t group) INKLING_INLINE_LAMBDA {
-          const auto ours = load_groups(isa, target + group * group_bytes);
-          const auto theirs = load_groups(isa, source + group * group_bytes);
-          const auto wins = at_least(ours, theirs);
-          store_groups(isa, target + group * group_bytes, theirs ^ ((ours ^ theirs) & ((wins << 1) - (wins >> 5))));
-        });
+  dispatch_narrow([=](instruction_set auto widest) INKLING_INLINE_LAMBDA {
+    for_each_register(widest, groups, [=](instruction_set auto isa, std::size_t group) INKLING_INLINE_LAMBDA {
+      const auto ours = load_groups(isa, target + group * group_bytes);
+      const auto theirs = load_groups(isa, source + group * group_bytes);
+      const auto wins = at_least(ours, theirs);
+      store_groups(isa, target + group * group_bytes, theirs ^ ((ours ^ theirs) & ((wins << 1) - (wins >> 5))));
+    });
   });
 }
 

@@ -1,11 +1,11 @@
 #pragma once
 
 #include <bit>
-#include <cmath>
 #include <concepts>
 #include <cstddef>
 #include <cstdint>
 #include <inkling/cardinality/detail/loglog_state.hpp>
+#include <inkling/core/math.hpp>
 
 namespace inkling::inline v1 {
 
@@ -100,7 +100,7 @@ class exaloglog_layout {
     const evidence found = gather_evidence(bytes);
     const auto count = static_cast<double>(register_count());
     return {.value = most_likely_load(found) * count / (1 + bias / count),
-            .relative_error = error / std::sqrt(count - 1),
+            .relative_error = error / math::sqrt(count - 1),
             .certain = found.all_seen};
   }
 
@@ -190,7 +190,7 @@ class exaloglog_layout {
   /// one; y is x times a value's chance. Their difference is convex, so Newton's method climbs straight to the root.
   [[nodiscard]] double most_likely_load(const evidence& found) const noexcept {
     if (found.chance_of_unseen == 0) {
-      return HUGE_VAL;
+      return math::infinity;
     }
     double chance_of_seen = 0;
     for (unsigned level = 0; level <= top_level(); ++level) {
@@ -203,7 +203,7 @@ class exaloglog_layout {
       for (unsigned level = 0; level <= top_level(); ++level) {
         if (found.seen[level] != 0) {
           const double expected = load * chance_of(hashes_for(level));
-          const double term = expected < 700 ? expected / std::expm1(expected) : 0;
+          const double term = expected < 700 ? expected / math::expm1(expected) : 0;
           excess += found.seen[level] * term;
           decline += found.seen[level] * term * (expected + term - 1);
         }

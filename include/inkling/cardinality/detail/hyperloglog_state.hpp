@@ -1,12 +1,12 @@
 #pragma once
 
 #include <bit>
-#include <cmath>
 #include <concepts>
 #include <cstddef>
 #include <cstdint>
 #include <cstring>
 #include <inkling/cardinality/detail/loglog_state.hpp>
+#include <inkling/core/math.hpp>
 #include <inkling/simd/six_bit_fields.hpp>
 #include <span>
 
@@ -40,7 +40,7 @@ inline double weight_of_full_registers(double share) noexcept {
   double sum = 1 - share;
   for (double before = 2, scale = 0.5; sum < before; scale /= 2) {
     before = sum;
-    share = std::sqrt(share);
+    share = math::sqrt(share);
     sum -= (1 - share) * (1 - share) * scale;
   }
   return sum / 3;
@@ -135,9 +135,9 @@ class hyperloglog_layout {
     // The bias runs from linear counting's 1/2 to 3 ln 2 - 1 as the registers fill; the cube root is a fit to
     // simulations. The same number gives the error.
     constexpr double variance = 1.0794415416798357;
-    const double bias = variance - (variance - 0.5) * std::cbrt(empty_share);
-    return {.value = mean > 0 ? half_over_log_two * (count - bias) / mean : HUGE_VAL,
-            .relative_error = std::sqrt(variance / (count - 2)),
+    const double bias = variance - (variance - 0.5) * math::cbrt(empty_share);
+    return {.value = mean > 0 ? half_over_log_two * (count - bias) / mean : math::infinity,
+            .relative_error = math::sqrt(variance / (count - 2)),
             .certain = static_cast<double>(used)};
   }
 

@@ -1,13 +1,13 @@
 #pragma once
 
 #include <bit>
-#include <cmath>
 #include <concepts>
 #include <cstddef>
 #include <cstdint>
 #include <cstring>
 #include <inkling/cardinality/detail/tokens.hpp>
 #include <inkling/core/frame.hpp>
+#include <inkling/core/math.hpp>
 #include <inkling/core/table.hpp>
 #include <inkling/simd/hash_blocks.hpp>
 #include <inkling/simd/sift.hpp>
@@ -138,7 +138,7 @@ class loglog_state {
     }
     ready =
         ready.subspan(sift(ready.data(), ready.size(), [](const auto& hash) INKLING_INLINE_LAMBDA { return hash; }));
-    count_changes(simd::dispatch([ready, rules = layout(), bytes = registers()](auto) INKLING_INLINE_LAMBDA {
+    count_changes(simd::dispatch_narrow([ready, rules = layout(), bytes = registers()](auto) INKLING_INLINE_LAMBDA {
       std::uint32_t changes = 0;
       for (const std::uint64_t hash : ready) {
         changes += rules.insert(bytes, hash) ? 1U : 0U;
@@ -190,7 +190,7 @@ class loglog_state {
       return count < found.certain ? found.certain : (count < distinct_hashes ? count : distinct_hashes);
     };
     // The estimate's logarithm is much nearer to normal than the estimate is.
-    const double reach = std::exp(standard_scores(wanted) * found.relative_error);
+    const double reach = math::exp(standard_scores(wanted) * found.relative_error);
     const double value = possible(found.value);
     return {.value = value, .lower = possible(value / reach), .upper = possible(value * reach)};
   }

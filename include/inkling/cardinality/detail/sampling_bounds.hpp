@@ -1,8 +1,8 @@
 #pragma once
 
-#include <cmath>
 #include <inkling/core/bounded.hpp>
 #include <inkling/core/confidence.hpp>
+#include <inkling/core/math.hpp>
 
 // What a sample says about its set, when each key is in the sample with the same chance.
 
@@ -20,7 +20,7 @@ inline double unseen_keys(double hits, sampling_rate rate, double share, double 
   constexpr double largest_summed_mean = 100;
   const double mean = hits * rate.unseen / rate.seen;
   if (mean <= largest_summed_mean) {
-    double term = std::exp(hits * std::log1p(-rate.unseen));
+    double term = math::exp(hits * math::log1p(-rate.unseen));
     double unseen = 0;
     for (double sum = term; sum < share && sum + term != sum; sum += term) {
       term *= rate.unseen * (hits + unseen) / (unseen + 1);
@@ -30,10 +30,10 @@ inline double unseen_keys(double hits, sampling_rate rate, double share, double 
   }
   // The gamma variable with the same three moments, through Wilson and Hilferty's cube.
   const double shape = 4 * hits * rate.unseen / ((1 + rate.unseen) * (1 + rate.unseen));
-  const double root = 1 - 1 / (9 * shape) + score / (3 * std::sqrt(shape));
-  const double deviation = std::sqrt(hits * rate.unseen) / rate.seen;
-  const double quantile = mean + deviation * std::sqrt(shape) * (root * root * root - 1);
-  return std::fmax(0, quantile + (score < 0 ? -0.5 : 0.5));
+  const double root = 1 - 1 / (9 * shape) + score / (3 * math::sqrt(shape));
+  const double deviation = math::sqrt(hits * rate.unseen) / rate.seen;
+  const double quantile = mean + deviation * math::sqrt(shape) * (root * root * root - 1);
+  return math::fmax(0, quantile + (score < 0 ? -0.5 : 0.5));
 }
 
 /// The size of a set of which `hits` keys were sampled. The bounds are the sizes that would make so many, or so few,
@@ -46,8 +46,8 @@ inline bounded<double> sampled_count(double hits, sampling_rate rate, confidence
   const double tail = (1 - wanted.level()) / 2;
   const double score = standard_scores(wanted);
   return {.value = value,
-          .lower = std::fmin(value, hits + unseen_keys(hits, rate, tail, -score)),
-          .upper = std::fmax(value, hits + unseen_keys(hits + 1, rate, 1 - tail, score))};
+          .lower = math::fmin(value, hits + unseen_keys(hits, rate, tail, -score)),
+          .upper = math::fmax(value, hits + unseen_keys(hits + 1, rate, 1 - tail, score))};
 }
 
 /// The share of a set that has some property, when `hits` of `sampled` keys have it: Wilson's interval, narrowed as
@@ -63,7 +63,7 @@ inline bounded<double> sampled_share(double hits, double sampled, sampling_rate 
   const double score = standard_scores(wanted);
   const double spread = score * score * rate.unseen / sampled;
   const auto wilson = [spread](double share, double side) {
-    return (share + spread / 2 + side * std::sqrt(spread * (share * (1 - share) + spread / 4))) / (1 + spread);
+    return (share + spread / 2 + side * math::sqrt(spread * (share * (1 - share) + spread / 4))) / (1 + spread);
   };
   const double step = 1 / sampled;
   return {.value = value,

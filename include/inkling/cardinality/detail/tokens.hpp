@@ -1,13 +1,13 @@
 #pragma once
 
 #include <bit>
-#include <cmath>
 #include <concepts>
 #include <cstddef>
 #include <cstdint>
 #include <cstring>
 #include <inkling/core/bounded.hpp>
 #include <inkling/core/confidence.hpp>
+#include <inkling/core/math.hpp>
 #include <span>
 
 // The sparse form of HyperLogLog and ExaLogLog. A token is all that either needs of a hash, at any precision: its low
@@ -129,7 +129,7 @@ class token_set {
     constexpr double chance_of_sharing = 1.0 / 3 / (1 << token_address_bits);  // 1/3: the same leading zeros
     const auto count = static_cast<double>(size());
     const double mean = count * (count - 1) / 2 * chance_of_sharing;
-    const auto quantile = [mean, chance_of_none = std::exp(-mean)](double share) {
+    const auto quantile = [mean, chance_of_none = math::exp(-mean)](double share) {
       double shared = 0;
       double chance = chance_of_none;
       for (double so_far = chance; so_far < share && so_far + chance > so_far; so_far += chance) {

@@ -1,9 +1,9 @@
 #pragma once
 
-#include <cmath>
 #include <cstddef>
 #include <cstdint>
 #include <inkling/core/frame.hpp>
+#include <inkling/core/math.hpp>
 #include <inkling/membership/detail/aleph_table.hpp>
 #include <inkling/simd/hash_blocks.hpp>
 #include <optional>
@@ -53,7 +53,7 @@ class aleph_state {
 
   std::size_t may_contain_block(std::same_as<hash_block> auto ready, hash_block upcoming,
                                 std::uint8_t* answers) const noexcept {
-    return simd::dispatch([=, this](simd::instruction_set auto /*isa*/) INKLING_INLINE_LAMBDA {
+    return simd::dispatch_narrow([=, this](simd::instruction_set auto /*isa*/) INKLING_INLINE_LAMBDA {
       std::size_t hits = 0;
       for_each_hash(ready.size(), upcoming, [&](std::size_t index) INKLING_INLINE_LAMBDA {
         const auto hit = static_cast<std::uint8_t>(may_contain(ready[index]));
@@ -163,7 +163,7 @@ class aleph_state {
     double rate = 1;
     for (unsigned slot_bits = min_slot_bits; most_block_bits(slot_bits) >= block_bits; ++slot_bits) {
       const unsigned doublings = most_block_bits(slot_bits) - block_bits;
-      rate = std::ldexp(56.0 / 64 * (2 + doublings), -static_cast<int>(slot_bits));
+      rate = math::ldexp(56.0 / 64 * (2 + doublings), -static_cast<int>(slot_bits));
       if (rate <= goal.false_positive_rate) {
         return {first_blocks(goal), slot_bits, resource};
       }

@@ -2,11 +2,11 @@
 
 #include <algorithm>
 #include <bit>
-#include <cmath>
 #include <cstddef>
 #include <cstdint>
 #include <cstring>
 #include <inkling/core/byte_reader.hpp>
+#include <inkling/core/math.hpp>
 #include <inkling/core/table.hpp>
 #include <inkling/membership/detail/aleph_annex.hpp>
 #include <inkling/membership/detail/aleph_block.hpp>
@@ -148,7 +148,7 @@ class aleph_table {
       voids += std::popcount(aleph_blocks::voids(block_at(index)));
     }
     voids /= static_cast<double>(block_count_ * aleph_blocks::homes);
-    return voids - (1 - voids) * std::expm1(-tails / static_cast<double>(block_count_ << block_shift()));
+    return voids - (1 - voids) * math::expm1(-tails / static_cast<double>(block_count_ << block_shift()));
   }
 
   void save(byte_writer& out) const {

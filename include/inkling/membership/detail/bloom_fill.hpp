@@ -1,7 +1,7 @@
 #pragma once
 
-#include <cmath>
 #include <cstdint>
+#include <inkling/core/math.hpp>
 
 namespace inkling::inline v1::detail {
 
@@ -10,7 +10,7 @@ namespace inkling::inline v1::detail {
 inline double keys_for_fill(double used, std::uint64_t cell_count) noexcept {
   const auto cells = static_cast<double>(cell_count);
   const double share = (used < cells - 0.5 ? used : cells - 0.5) / cells;
-  return used > 0 ? std::log1p(-share) / std::log1p(-1 / cells) : 0;
+  return used > 0 ? math::log1p(-share) / math::log1p(-1 / cells) : 0;
 }
 
 }  // namespace inkling::inline v1::detail

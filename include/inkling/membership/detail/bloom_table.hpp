@@ -83,7 +83,7 @@ class bloom_table {
 
   std::size_t may_contain_block(std::same_as<hash_block> auto ready, hash_block upcoming,
                                 std::uint8_t* answers) const noexcept {
-    return simd::dispatch([=, table = *this](simd::instruction_set auto /*unused*/) INKLING_INLINE_LAMBDA {
+    return simd::dispatch_narrow([=, table = *this](simd::instruction_set auto /*unused*/) INKLING_INLINE_LAMBDA {
       if (!table.is_cached()) {
         return table.sieve(ready, upcoming, answers);
       }
@@ -99,7 +99,7 @@ class bloom_table {
 
   /// `may_contain_block` where nearly every key is absent.
   std::size_t rarely_contains_block(std::same_as<hash_block> auto hashes, std::uint8_t* answers) const noexcept {
-    return simd::dispatch([=, table = *this](simd::instruction_set auto /*unused*/) INKLING_INLINE_LAMBDA {
+    return simd::dispatch_narrow([=, table = *this](simd::instruction_set auto /*unused*/) INKLING_INLINE_LAMBDA {
       for (std::size_t index = 0; !table.is_cached() && index < hashes.size(); ++index) {
         table.fetch(hashes[index]);
       }
@@ -115,7 +115,7 @@ class bloom_table {
   }
 
   void insert_block(std::byte* cells, std::same_as<hash_block> auto ready, hash_block upcoming) const noexcept {
-    simd::dispatch([=, table = *this](simd::instruction_set auto /*unused*/) INKLING_INLINE_LAMBDA {
+    simd::dispatch_narrow([=, table = *this](simd::instruction_set auto /*unused*/) INKLING_INLINE_LAMBDA {
       if (!table.is_cached()) {
         table.insert_in_rounds(cells, ready, upcoming);
         return;

@@ -1,10 +1,10 @@
 #pragma once
 
-#include <cmath>
 #include <cstddef>
 #include <cstdint>
 #include <cstring>
 #include <inkling/core/frame.hpp>
+#include <inkling/core/math.hpp>
 #include <inkling/membership/detail/capacity_options.hpp>
 #include <inkling/membership/detail/cuckoo_layout.hpp>
 #include <optional>
@@ -26,8 +26,8 @@ namespace detail {
 inline double expected_cuckoo_matches(std::uint64_t keys, std::uint64_t buckets, unsigned bits) noexcept {
   const double compared = 2 * static_cast<double>(keys) / static_cast<double>(buckets);
   const int width = static_cast<int>(bits);
-  return std::ldexp(compared, -width) + std::ldexp(compared, 1 - 2 * width) +
-         std::ldexp(static_cast<double>(keys), -63);
+  return math::ldexp(compared, -width) + math::ldexp(compared, 1 - 2 * width) +
+         math::ldexp(static_cast<double>(keys), -63);
 }
 
 /// Reads a cuckoo table that lies anywhere.
@@ -102,7 +102,7 @@ class cuckoo_probe {
 
   [[nodiscard]] double false_positive_rate() const noexcept {
     const double each = expected_cuckoo_matches(1, layout_.buckets(), layout_.bits());
-    return empty() ? 0 : -std::expm1(static_cast<double>(size_) * std::log1p(-each));
+    return empty() ? 0 : -math::expm1(static_cast<double>(size_) * math::log1p(-each));
   }
 
  private:

@@ -32,22 +32,23 @@ class ribbon_solver {
   void write(const ribbon_shape& shape, std::byte* bytes) const noexcept {
     std::copy_n(codes_.data(), ribbon_layers::code_bytes(bucket_count_), bytes + shape.codes_offset());
     std::copy_n(entries_, layer_count_ * ribbon_layers::entry_bytes, bytes + shape.entries_offset());
-    simd::dispatch([=, rows = rows_.data(), sums = sums_.data()](simd::instruction_set auto) INKLING_INLINE_LAMBDA {
-      std::uint64_t solved[ribbon_shape::max_columns] = {};  // in each column, the 64 slots solved last
-      for (std::size_t block = to_size(shape.blocks()); block-- > 0;) {
-        const std::size_t columns = shape.columns_of(block);
-        for (std::size_t slot = (block + 1) * ribbon_width; slot-- > block * ribbon_width;) {
-          const std::uint64_t row = rows[slot] >> 1;
-          std::uint64_t sum = rows[slot] == 0 ? 0 : sums[slot];
-          for (std::size_t column = 0; column < columns; ++column, sum >>= 1) {
-            solved[column] = 2 * solved[column] + ((simd::parity(solved[column] & row) ^ sum) & 1);
+    simd::dispatch_narrow(
+        [=, rows = rows_.data(), sums = sums_.data()](simd::instruction_set auto) INKLING_INLINE_LAMBDA {
+          std::uint64_t solved[ribbon_shape::max_columns] = {};  // in each column, the 64 slots solved last
+          for (std::size_t block = to_size(shape.blocks()); block-- > 0;) {
+            const std::size_t columns = shape.columns_of(block);
+            for (std::size_t slot = (block + 1) * ribbon_width; slot-- > block * ribbon_width;) {
+              const std::uint64_t row = rows[slot] >> 1;
+              std::uint64_t sum = rows[slot] == 0 ? 0 : sums[slot];
+              for (std::size_t column = 0; column < columns; ++column, sum >>= 1) {
+                solved[column] = 2 * solved[column] + ((simd::parity(solved[column] & row) ^ sum) & 1);
+              }
+            }
+            for (std::size_t column = 0; column < columns; ++column) {
+              store_le(bytes + to_size(shape.offset_of(block)) + 8 * column, solved[column]);
+            }
           }
-        }
-        for (std::size_t column = 0; column < columns; ++column) {
-          store_le(bytes + to_size(shape.offset_of(block)) + 8 * column, solved[column]);
-        }
-      }
-    });
+        });
   }
 
  private:

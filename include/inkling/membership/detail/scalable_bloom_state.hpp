@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <inkling/core/frame.hpp>
+#include <inkling/core/math.hpp>
 #include <inkling/membership/detail/scalable_bloom_stage.hpp>
 #include <optional>
 #include <span>
@@ -98,7 +99,7 @@ class scalable_bloom_state {
       }
       const std::uint64_t ones = part.bits().ones();
       size += part.table().shape().keys_with(ones) / (rate_below < 0.5 ? 1 - rate_below : 0.5);
-      rate_on_level = std::fmax(rate_on_level, part.table().shape().rate_with(ones));
+      rate_on_level = math::fmax(rate_on_level, part.table().shape().rate_with(ones));
     }
     return size;
   }

@@ -1,7 +1,7 @@
 #pragma once
 
-#include <cmath>
 #include <cstdint>
+#include <inkling/core/math.hpp>
 #include <inkling/quantile/detail/numbers.hpp>
 #include <inkling/quantile/detail/sort.hpp>
 #include <span>
@@ -25,8 +25,8 @@ class k2_scale {
   k2_scale(std::uint64_t compression, std::uint64_t count) noexcept : count_(count) {
     const auto width = static_cast<double>(2 * compression);
     const auto total = static_cast<double>(count);
-    step_ = (4 * std::log(total > width ? total / width : 1) + 24) / width;
-    growth_ = std::exp(step_);
+    step_ = (4 * math::log(total > width ? total / width : 1) + 24) / width;
+    growth_ = math::exp(step_);
   }
 
   /// The most that a centroid may weigh with `before` on its left. The first and the last value stay alone.
@@ -39,7 +39,7 @@ class k2_scale {
 
   /// Two neighbours span more than a step between them, and the whole scale is 2 log(count) long.
   [[nodiscard]] std::size_t most_centroids() const noexcept {
-    return static_cast<std::size_t>(4 * std::log(static_cast<double>(count_)) / step_) + 8;
+    return static_cast<std::size_t>(4 * math::log(static_cast<double>(count_)) / step_) + 8;
   }
 
  private:
@@ -142,7 +142,7 @@ class centroid_curve {
     const knot* right = first_where([q](const knot& next) { return next.share >= q; });
     const knot* left = right - 1;
     const double part = (q - left->share) / (right->share - left->share);
-    return clamped(std::lerp(left->value, right->value, part), left->value, right->value);
+    return clamped(math::lerp(left->value, right->value, part), left->value, right->value);
   }
 
   [[nodiscard]] double rank(double value) const noexcept {

@@ -1,9 +1,9 @@
 #pragma once
 
 #include <cfloat>
-#include <cmath>
 #include <cstdint>
 #include <inkling/core/bounded.hpp>
+#include <inkling/core/math.hpp>
 #include <inkling/quantile/detail/bin_store.hpp>
 #include <inkling/quantile/detail/numbers.hpp>
 #include <vector>
@@ -54,7 +54,7 @@ class ddsketch_reader {
   /// Counts the whole of the value's bin.
   [[nodiscard]] double rank(double value) const noexcept {
     const bin_store& store = value < 0 ? negative_ : positive_;
-    std::int32_t index = value == 0 ? INT32_MIN : mapping_.index_of(std::fabs(value));
+    std::int32_t index = value == 0 ? INT32_MIN : mapping_.index_of(math::fabs(value));
     if (value < 0) {
       return share_of(store.total(index, INT32_MAX), count_);
     }

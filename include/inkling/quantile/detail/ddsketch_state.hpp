@@ -1,7 +1,7 @@
 #pragma once
 
-#include <cmath>
 #include <cstdint>
+#include <inkling/core/math.hpp>
 #include <inkling/core/value_codec.hpp>
 #include <inkling/quantile/detail/bin_store.hpp>
 #include <inkling/quantile/detail/ddsketch_reader.hpp>
@@ -130,7 +130,7 @@ class ddsketch_state {
     if (real == 0) {
       totals_.zeros += weight;
     } else {
-      stores_[real < 0 ? 1 : 0].add(mapping_.index_of(std::fabs(real)), weight, mapping_, max_bins_);
+      stores_[real < 0 ? 1 : 0].add(mapping_.index_of(math::fabs(real)), weight, mapping_, max_bins_);
     }
     widen(without_negative_zero(value), without_negative_zero(value));
     totals_.count = total;
@@ -289,7 +289,7 @@ class ddsketch_state {
   static T nearest(double value) noexcept {
     constexpr T least = std::numeric_limits<T>::lowest();
     constexpr T greatest = (std::numeric_limits<T>::max)();
-    const double whole = std::integral<T> ? std::round(value) : value;
+    const double whole = std::integral<T> ? math::round(value) : value;
     if (whole <= static_cast<double>(least) || whole >= static_cast<double>(greatest)) {
       return whole <= static_cast<double>(least) ? least : greatest;
     }

@@ -3,7 +3,6 @@
 #include <bit>
 #include <concepts>
 #include <cstdint>
-#include <functional>
 #include <inkling/core/table.hpp>
 #include <inkling/quantile/detail/numbers.hpp>
 #include <inkling/quantile/detail/sort.hpp>
@@ -11,6 +10,15 @@
 #include <span>
 #include <type_traits>
 #include <vector>
+
+// For std::less and std::addressof. In libstdc++, <functional> and <memory> would add a fifth to the compile time.
+#if defined(__GLIBCXX__)
+#include <bits/move.h>
+#include <bits/stl_function.h>
+#else
+#include <functional>
+#include <memory>
+#endif
 
 namespace inkling::inline v1::detail {
 

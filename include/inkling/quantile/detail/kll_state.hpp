@@ -1,8 +1,8 @@
 #pragma once
 
-#include <cmath>
 #include <cstdint>
 #include <inkling/core/bounded.hpp>
+#include <inkling/core/math.hpp>
 #include <inkling/core/value_codec.hpp>
 #include <inkling/quantile/detail/kll_stream.hpp>
 #include <optional>
@@ -173,7 +173,7 @@ class kll_state : public kll_stream<T, Compare> {
 
   /// DataSketches' fit to its measured 99th percentile, which ours stays under. 0 while every value is kept.
   [[nodiscard]] double rank_error() const noexcept {
-    return this->levels_.height() == 1 ? 0 : 2.296 / std::pow(static_cast<double>(this->control_.k), 0.9723);
+    return this->levels_.height() == 1 ? 0 : 2.296 / math::pow(static_cast<double>(this->control_.k), 0.9723);
   }
 
   [[nodiscard]] kll_reader<T, Compare> reader() const { return {*this, rank_error()}; }

@@ -5,7 +5,6 @@
 #include <inkling/core/hasher.hpp>
 #include <inkling/core/value_codec.hpp>
 #include <inkling/quantile/detail/kll_levels.hpp>
-#include <memory>
 
 namespace inkling::inline v1::detail {
 

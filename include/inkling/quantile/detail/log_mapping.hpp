@@ -2,9 +2,9 @@
 
 #include <bit>
 #include <cfloat>
-#include <cmath>
 #include <cstdint>
 #include <inkling/core/config.hpp>
+#include <inkling/core/math.hpp>
 
 namespace inkling::inline v1::detail {
 
@@ -19,12 +19,12 @@ class log_mapping {
   /// The accuracy that `gamma` stands for. A short decimal comes back as itself, so that merges see equal options.
   static double accuracy_for(double gamma) noexcept {
     const double accuracy = (gamma - 1) / (gamma + 1);
-    const double decimal = std::round(accuracy * 1e12) / 1e12;
-    return std::fabs(decimal - accuracy) <= 2 * DBL_EPSILON ? decimal : accuracy;
+    const double decimal = math::round(accuracy * 1e12) / 1e12;
+    return math::fabs(decimal - accuracy) <= 2 * DBL_EPSILON ? decimal : accuracy;
   }
 
   log_mapping(double accuracy, double offset) noexcept
-      : accuracy_(accuracy), offset_(offset), bins_per_unit_(1 / std::log1p(2 * accuracy / (1 - accuracy))) {}
+      : accuracy_(accuracy), offset_(offset), bins_per_unit_(1 / math::log1p(2 * accuracy / (1 - accuracy))) {}
 
   [[nodiscard]] double accuracy() const noexcept { return accuracy_; }
   [[nodiscard]] double gamma() const noexcept { return (1 + accuracy_) / (1 - accuracy_); }
@@ -33,7 +33,7 @@ class log_mapping {
 
   /// For a finite magnitude above 0.
   [[nodiscard]] std::int32_t index_of(double magnitude) const noexcept {
-    const double position = std::log(magnitude) * bins_per_unit_ + offset_;
+    const double position = math::log(magnitude) * bins_per_unit_ + offset_;
     const auto truncated = static_cast<std::int32_t>(position);
     return truncated - (position < truncated ? 1 : 0);
   }
@@ -48,7 +48,7 @@ class log_mapping {
   /// The number that is within the accuracy of the whole bin. It is shaded down by a few last digits, so that a value
   /// right on the lower edge, as 1.0 is, stays within the accuracy after rounding.
   [[nodiscard]] double middle(std::int32_t index) const noexcept {
-    return scaled_edge(index, std::log1p(accuracy_)) * (1 - 4 * DBL_EPSILON);
+    return scaled_edge(index, math::log1p(accuracy_)) * (1 - 4 * DBL_EPSILON);
   }
 
   friend bool operator==(const log_mapping& left, const log_mapping& right) noexcept {
@@ -63,7 +63,7 @@ class log_mapping {
   [[nodiscard]] double scaled_edge(std::int32_t index, double log_factor) const noexcept {
     constexpr double log_of_largest = 709.782712893384;
     const double power = (index - offset_) / bins_per_unit_ + log_factor;
-    return power < log_of_largest ? std::exp(power) : DBL_MAX;
+    return power < log_of_largest ? math::exp(power) : DBL_MAX;
   }
 
   double accuracy_;

@@ -1,7 +1,7 @@
 #pragma once
 
-#include <cmath>
 #include <cstdint>
+#include <inkling/core/math.hpp>
 #include <inkling/core/table.hpp>
 #include <inkling/core/value_codec.hpp>
 #include <inkling/quantile/detail/centroids.hpp>
@@ -256,7 +256,7 @@ class tdigest_state {
       sort_centroids(all);
     }
     sort_numbers(values.data(), values.size());
-    const double largest = std::fmax(-static_cast<double>(known.lowest), static_cast<double>(known.highest));
+    const double largest = math::fmax(-static_cast<double>(known.lowest), static_cast<double>(known.highest));
     cluster({{all.data(), old}, values}, scale, largest, [&all](const centroid& next) { all.push_back(next); });
     all.erase(all.begin(), all.begin() + static_cast<std::ptrdiff_t>(old));
   }

@@ -208,8 +208,9 @@ class coded_set {
     for (std::size_t first = 0; first < members_.size(); first += block_keys) {
       const std::size_t left = members_.size() - first;
       // Scalar code, but the wide paths also bring fast bit counts and shifts.
-      simd::dispatch([=, this](simd::instruction_set auto /*isa*/)
-                         INKLING_INLINE_LAMBDA { advance(first, left < block_keys ? left : block_keys, horizon); });
+      simd::dispatch_narrow([=, this](simd::instruction_set auto /*isa*/) INKLING_INLINE_LAMBDA {
+        advance(first, left < block_keys ? left : block_keys, horizon);
+      });
     }
     horizon_ = horizon;
   }

@@ -1,10 +1,10 @@
 #pragma once
 
-#include <cmath>
 #include <cstdint>
 #include <inkling/core/bounded.hpp>
 #include <inkling/core/confidence.hpp>
 #include <inkling/core/frame.hpp>
+#include <inkling/core/math.hpp>
 #include <inkling/core/table.hpp>
 #include <inkling/simd/hash_blocks.hpp>
 #include <inkling/similarity/detail/minhash_slots.hpp>
@@ -36,7 +36,7 @@ inline double largest_share(std::uint32_t hits, std::uint32_t misses, double sco
     return 1;
   }
   const double root =
-      (hit_mean * miss_mean + score * std::sqrt(hit_mean * hit_mean * miss_variance + leading * hit_variance)) /
+      (hit_mean * miss_mean + score * math::sqrt(hit_mean * hit_mean * miss_variance + leading * hit_variance)) /
       leading;
   const double odds = root * root * root * (hits + 1.0) / misses;
   return odds / (1 + odds);
@@ -68,7 +68,7 @@ class minhash_state {
   INKLING_INLINE void insert(std::uint64_t hash) noexcept { offer(slots_.span(), hash); }
 
   void insert_block(std::same_as<hash_block> auto ready, hash_block /*upcoming*/) noexcept {
-    simd::dispatch([=, target = slots_.span()](simd::instruction_set auto /*isa*/) INKLING_INLINE_LAMBDA {
+    simd::dispatch_narrow([=, target = slots_.span()](simd::instruction_set auto /*isa*/) INKLING_INLINE_LAMBDA {
       for (const std::uint64_t hash : ready) {
         offer(target, hash);
       }
