@@ -52,7 +52,7 @@ class sizing_real {
   }
 
   /// `right` is not zero.
-  INKLING_NOINLINE friend constexpr sizing_real operator/(sizing_real left, sizing_real right) noexcept {
+  friend constexpr sizing_real operator/(sizing_real left, sizing_real right) noexcept {
     const std::uint64_t divisor = right.digits_ >> 1;
     std::uint64_t rest = left.digits_ >> 1;
     std::uint64_t quotient = 0;
@@ -76,7 +76,7 @@ class sizing_real {
 };
 
 /// 1 - (1 - chance)^trials, precise even for a tiny chance.
-INKLING_NOINLINE constexpr sizing_real at_least_once(sizing_real chance, std::uint64_t trials) noexcept {
+constexpr sizing_real at_least_once(sizing_real chance, std::uint64_t trials) noexcept {
   sizing_real total;
   for (; trials != 0; trials >>= 1) {
     if (trials % 2 == 1) {
