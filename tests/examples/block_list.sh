@@ -1,30 +1,7 @@
 #!/usr/bin/env bash
 # Runs the block_list example as a user would. $1 is the folder of built examples.
-set -euo pipefail
-
-program=$(cd "$1" && pwd)/block_list
-scratch=$(mktemp -d)
-trap 'rm -rf "$scratch"' EXIT
-cd "$scratch"
-
-fail() {
-  echo "block_list: $*" >&2
-  exit 1
-}
-
-# prints WORDS ARGS...: it succeeds, and its output has WORDS.
-prints() {
-  "$program" "${@:2}" >out </dev/null || fail "${*:2} failed"
-  grep -qF -- "$1" out || fail "${*:2} did not print '$1': $(cat out)"
-}
-
-# refuses WORDS ARGS...: it exits with 1, and its message has WORDS.
-refuses() {
-  local status=0
-  "$program" "${@:2}" >out 2>err </dev/null || status=$?
-  [[ $status == 1 ]] || fail "${*:2} gave status $status"
-  grep -qF -- "$1" err || fail "${*:2} did not say '$1': $(cat err)"
-}
+# shellcheck source=tests/examples/common.bash
+source "$(dirname "${BASH_SOURCE[0]}")/common.bash"
 
 prints "blocked 200000 of them"
 

@@ -1,24 +1,7 @@
 #!/usr/bin/env bash
 # Runs docs/examples/seen_urls. $1 is the folder of built examples.
-set -euo pipefail
-
-program=$(cd "$1" && pwd)/seen_urls
-scratch=$(mktemp -d)
-trap 'rm -rf "$scratch"' EXIT
-cd "$scratch"
-
-fail() {
-  echo "seen_urls.sh: $*" >&2
-  exit 1
-}
-
-# refused WORDS ARGS...: the program fails, and its message has WORDS.
-refused() {
-  local words=$1
-  shift
-  if "$program" "$@" >output 2>errors; then fail "accepted: $*"; fi
-  grep -q "$words" errors || fail "no \"$words\" in: $(cat errors)"
-}
+# shellcheck source=tests/examples/common.bash
+source "$(dirname "${BASH_SOURCE[0]}")/common.bash"
 
 urls() { seq "$1" "$2" | sed 's|^|https://example.org/|'; }
 
@@ -45,13 +28,13 @@ cmp state before || fail "a crash damaged the state"
 
 cp state before
 printf 'https://example.org/new\n\0\1' >binary
-refused 'binary' state binary
-refused 'missing' state missing
-refused 'usage' state
-refused 'usage' --help first
+refuses 'binary' state binary
+refuses 'missing' state missing
+refuses 'usage' state
+refuses 'usage' --help first
 cmp state before || fail "a failed run changed the state"
 
 head -c 1000 before >state
-refused 'cut short' state first
+refuses 'cut short' state first
 [[ $(wc -c <state) -eq 1000 ]] || fail "a damaged state was overwritten"
-refused 'not an inkling frame' second first
+refuses 'not an inkling frame' second first
