@@ -112,6 +112,17 @@ INKLING_INLINE constexpr std::uint64_t mix(std::uint64_t word) noexcept { return
 /// 2^64 over the golden ratio: the odd step that keeps a counter's values furthest apart.
 inline constexpr std::uint64_t golden_step = 0x9E3779B97F4A7C15;
 
+/// `word`, hidden from the optimiser at no cost. GCC's vectoriser can spend seconds on rewriting a product with a
+/// known 64-bit factor as shifts and adds, only to throw the result away.
+INKLING_INLINE constexpr std::uint64_t opaque(std::uint64_t word) noexcept {
+#if defined(__x86_64__) && defined(__GNUC__) && !defined(__clang__)
+  if (!std::is_constant_evaluated()) {
+    __asm__("" : "+r"(word));
+  }
+#endif
+  return word;
+}
+
 constexpr std::uint64_t divide_rounding_up(std::uint64_t dividend, std::uint64_t divisor) noexcept {
   return dividend / divisor + (dividend % divisor != 0 ? 1 : 0);
 }

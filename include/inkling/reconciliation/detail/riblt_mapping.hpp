@@ -81,7 +81,7 @@ struct key_cursor {
       density = 1 + std::size_t{percent >= irregular_percents[0]} +
                 std::size_t{percent >= irregular_percents[0] + irregular_percents[1]};
     }
-    position = symbol_densities[density].next(position, mix(checksum + ++steps * golden_step));
+    position = symbol_densities[density].next(position, mix(checksum + ++steps * opaque(golden_step)));
   }
 };
 
