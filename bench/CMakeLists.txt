@@ -7,6 +7,10 @@ target_include_directories(inkling_bench PRIVATE . ../tests) # for the seeded ke
 target_link_libraries(inkling_bench PRIVATE inkling_program benchmark::benchmark)
 inkling_unity(inkling_bench)
 
+add_executable(filter_map EXCLUDE_FROM_ALL filter_map.cpp) # the data of the plots in docs/choosing.md
+target_include_directories(filter_map PRIVATE . ../tests)
+target_link_libraries(filter_map PRIVATE inkling_program)
+
 find_path(INKLING_BOOST_DIR boost/bloom.hpp DOC "The include folder of Boost 1.89 or later")
 if(INKLING_BOOST_DIR)
   target_include_directories(inkling_bench SYSTEM PRIVATE "${INKLING_BOOST_DIR}")

@@ -16,6 +16,7 @@ usage: cmake/run.sh COMMAND
   portability [NAME...]       libcxx libcxx23 cxx23 catch3 aarch64 s390x no-avx2 i686 mingw
   packaging [WAY...]          include install fetch vcpkg conan single
   lint [CHECK...]             format scripts headers docs tidy
+  plots [STEP...]             filters accuracy draw: measure and redraw the plots in docs/
   single-headers DIR          write headers that need no other file
 
   INKLING_ONLY=REGEX          build only the sources whose path matches, as in INKLING_ONLY=tests/quantile
@@ -26,7 +27,7 @@ TEXT
 
 scripts=$(dirname "$(readlink -f "${BASH_SOURCE[0]}")")/scripts
 case ${1-} in
-  demo | test | bench | audit | fuzz | sanitize | portability | packaging | lint | single-headers)
+  demo | test | bench | audit | fuzz | sanitize | portability | packaging | lint | plots | single-headers)
     exec bash "$scripts/${1//-/_}.sh" "${@:2}"
     ;;
   interop) exec bash "$scripts/../../tests/interop/live/run.sh" "${@:2}" ;;
