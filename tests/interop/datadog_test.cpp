@@ -5,6 +5,7 @@
 
 #include "interop/fixture.hpp"
 #include "support/catch.hpp"
+#include "support/resources.hpp"
 
 namespace inkling::test::datadog_cases {
 namespace {
@@ -110,11 +111,8 @@ TEST_CASE("bad DDSketch messages are refused with their cause") {
   };
   // Protobuf has no end mark, so a cut between its four top fields is a shorter message. Any other is refused.
   const std::string sound = read_fixture("datadog/logarithmic.bin");
-  std::size_t accepted = 0;
-  for (std::size_t size = 0; size < sound.size(); ++size) {
-    accepted += datadog::try_decode<sketch>(std::string_view(sound).substr(0, size), dialect::python_js) ? 1U : 0U;
-  }
-  CHECK(accepted == 3);
+  const auto try_decode = [](std::string_view cut) { return datadog::try_decode<sketch>(cut, dialect::python_js); };
+  CHECK(truncations_accepted(sound, try_decode) == 3);
   CHECK(refused("", "gamma is missing"));
   CHECK(refused("\x08\x01", "wire type"));
   CHECK(refused(sparse_message(1 + 1e-9, 0, 0, {}), "accuracy"));
@@ -126,6 +124,31 @@ TEST_CASE("bad DDSketch messages are refused with their cause") {
   CHECK(refused(sparse_message(1.02, 0, 0, {{INT32_MAX, 1}}), "holds no double"));
   const std::string far_apart = sparse_message(1.00001, 0, 0, {{-8'000'000, 1}, {8'000'000, 1}});
   CHECK(datadog::decode<sketch>(far_apart, dialect::go_java).memory_bytes() < (2U << 20));
+}
+
+TEST_CASE("a DDSketch's options out of range are a failed result, and its resource may follow the dialect") {
+  const std::string sound = read_fixture("datadog/logarithmic.bin");
+  CHECK(datadog::try_decode<sketch>(sound, dialect::python_js, {.max_bins = UINT64_MAX}).error().code() ==
+        errc::parameter);
+  watched_resource memory;
+  CHECK(datadog::decode<sketch>(sound, dialect::python_js, &memory).resource() == &memory);
+  CHECK((datadog::decode<sketch>(sound, dialect::python_js, {}) == from_python("logarithmic")));
+}
+
+TEST_CASE("a DDSketch message of many stores and far-apart bins is read in one pass") {
+  std::vector<std::pair<int, double>> bins(50'000);
+  int index = -300'000'000;
+  for (std::pair<int, double>& bin : bins) {
+    bin = {index += 12'000, 1};
+  }
+  std::string bytes = sparse_message(1 + 2.1e-6, 0, 0, bins);
+  for (int store = 0; store < 500'000; ++store) {
+    bytes.append("\x12\x00", 2);
+  }
+  watched_resource memory;
+  const auto decoded = datadog::decode<sketch>(bytes, dialect::go_java, &memory);
+  CHECK((decoded.count() == bins.size() && memory.allocations() < 40));
+  CHECK(std::abs(std::log(decoded.max()) / std::log(1 + 2.1e-6) - (index + 0.5)) < 0.5);
 }
 
 }  // namespace inkling::test::datadog_cases

@@ -26,14 +26,6 @@ static_assert(!encodable<kll<double, std::greater<>>> && !encodable<kll<short>> 
 
 std::string theirs(const std::string& name) { return read_fixture("datasketches/" + name + ".bin"); }
 
-template <cardinality_sketch S>
-S with_users(S sketch, int count) {
-  for (int index = 0; index < count; ++index) {
-    sketch.insert("user-" + std::to_string(index));
-  }
-  return sketch;
-}
-
 template <detail::fixed_width T>
 std::string with_field(std::string bytes, std::size_t offset, T value) {
   detail::store_le(&bytes.at(offset + sizeof value - 1) - (sizeof value - 1), value);
@@ -52,13 +44,10 @@ template <ds::sketch S>
 int faults_under_damage(const std::string& name) {
   const std::string sound = theirs(name);
   int faults = ds::try_decode<S>(sound + '\0') ? 1 : 0;
-  for (std::size_t size = 0; size < sound.size(); ++size) {
-    faults += ds::try_decode<S>(std::span(sound.data(), size)) ? 1 : 0;
-  }
+  faults += truncations_accepted(sound, [](std::string_view cut) { return ds::try_decode<S>(cut); });
   for (std::size_t bit = 0; bit < 8 * 48 && bit / 8 < sound.size(); ++bit) {
     watched_resource memory;
-    const unsigned flipped = static_cast<unsigned char>(sound[bit / 8]) ^ 1U << bit % 8;
-    const result<S> decoded = ds::try_decode<S>(with_byte_at(sound, bit / 8, flipped), &memory);
+    const result<S> decoded = ds::try_decode<S>(with_bit_flipped(sound, bit), &memory);
     faults += memory.peak_bytes() > 24 * sound.size() + 1024 ? 1 : 0;
     faults += (decoded ? ds::try_decode<S>(ds::encode(*decoded)).has_value() : decoded.error().code() == errc::format)
                   ? 0
@@ -148,7 +137,8 @@ TEST_CASE("datasketches: Theta loses no hash, and is written back byte for byte"
   CHECK(as_string(ds::encode(ds::decode<theta>(unordered))) == theirs("theta_20000_v3"));
   CHECK(ds::decode<theta>(unordered, {.k = 16}).parameters().k == 256);
   CHECK(ds::decode<theta>(unordered, {.k = 100'000}).parameters().k == 100'000);
-  CHECK(fails_with(errc::parameter, [&] { return ds::decode<theta>(unordered, {.k = 1}); }));
+  CHECK(ds::try_decode<theta>(unordered, {.k = 1}).error().code() == errc::parameter);
+  CHECK(ds::decode<theta>(unordered, {}) == ds::decode<theta>(unordered));
 
   CHECK(ds::decode<theta>(read_fixture("spark/theta_0.bin")).empty());
   CHECK(ds::decode<theta>(read_fixture("spark/theta_1.bin")) == with_users(theta{}, 1));

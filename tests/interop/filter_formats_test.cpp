@@ -22,26 +22,6 @@ template <class S>
 concept parquet_encodable = requires(const S& filter) { parquet::encode(filter); };
 static_assert(parquet_encodable<parquet_filter<int>> && !parquet_encodable<blocked_bloom_filter<int>>);
 
-std::vector<std::string> users_and_odd_keys(int users) {
-  std::vector<std::string> keys = {"",
-                                   "\xC3\xA9",
-                                   "\xE6\x97\xA5\xE6\x9C\xAC\xE8\xAA\x9E",
-                                   "\xF0\x9F\x99\x82",
-                                   "a",
-                                   "ab",
-                                   "abc",
-                                   "abcd",
-                                   "abcde",
-                                   "abcdef",
-                                   "abcdefg",
-                                   "abcdefgh",
-                                   "abcdefghijklmnopq"};
-  for (int user = 0; user < users; ++user) {
-    keys.push_back("user-" + std::to_string(user));  // NOLINT(performance-inefficient-vector-operation)
-  }
-  return keys;
-}
-
 template <membership_filter Filter>
 Filter with_run(Filter filter, double first, int count) {
   for (int step = 0; step < count; ++step) {
@@ -67,8 +47,8 @@ bool is_guavas(const Filter& filter, const std::string& name) {
 
 TEST_CASE("our Parquet filters are Arrow's, byte for byte") {
   constexpr blocked_bloom_filter_options goal{1500, 0.01};
-  parquet_filter<std::string> strings = parquet::make_filter<std::string>(goal);
-  strings.insert_range(users_and_odd_keys(1490));
+  parquet_filter<std::string> strings = with_users(parquet::make_filter<std::string>(goal), 1490);
+  strings.insert_range(odd_keys());
   CHECK(is_arrows(strings, "string"));
   CHECK(is_arrows(with_run(parquet::make_filter<std::int32_t>(goal), -750, 1500), "int32"));
   CHECK(is_arrows(with_run(parquet::make_filter<std::int64_t>(goal), -750, 1500), "int64"));
@@ -95,13 +75,10 @@ TEST_CASE("bad Parquet filters are refused with their cause") {
   const auto refused = [](const std::string& bytes, std::string_view words) {
     return fails_with(errc::format, [&] { return parquet::decode<parquet_filter<std::int32_t>>(bytes); }, words);
   };
-  std::size_t accepted = 0;
-  for (std::size_t size = 0; size < sound.size(); ++size) {
-    accepted += parquet::try_decode<parquet_filter<std::int32_t>>(sound.substr(0, size)) ? 1U : 0U;
-  }
+  int accepted = truncations_accepted(
+      sound, [](std::string_view cut) { return parquet::try_decode<parquet_filter<std::int32_t>>(cut); });
   for (std::size_t bit = 0; bit < 8 * 16; ++bit) {
-    const unsigned flipped = static_cast<unsigned char>(sound[bit / 8]) ^ 1U << bit % 8;
-    accepted += refused(with_byte_at(sound, bit / 8, flipped), "") ? 0U : 1U;
+    accepted += refused(with_bit_flipped(sound, bit), "") ? 0 : 1;
   }
   CHECK(accepted == 0);
   CHECK(refused("PAR1", "BloomFilterHeader"));
@@ -117,8 +94,8 @@ TEST_CASE("guava::bloom_filter obeys the shared laws") {
 }
 
 TEST_CASE("our Guava filters are Guava's, byte for byte") {
-  guava_strings strings({1000, 0.01});
-  strings.insert_range(users_and_odd_keys(990));
+  guava_strings strings = with_users(guava_strings({1000, 0.01}), 990);
+  strings.insert_range(odd_keys());
   CHECK(is_guavas(strings, "string"));
   CHECK(is_guavas(guava_strings({100, 0.03}), "empty"));
   CHECK(is_guavas(with_run(guava::bloom_filter<std::int32_t>({1000, 0.03}), -500, 1000), "int32"));
@@ -129,12 +106,18 @@ TEST_CASE("our Guava filters are Guava's, byte for byte") {
   doubles.insert_range({0, 5, -1.5, 0.1, 0.0001, 100000, 3.141592653589793, 1e-7, 1e300, -0.0});
   CHECK(is_guavas(doubles, "double"));
 
-  auto old = guava::decode<guava_strings>(with_byte_at(read_fixture("guava/empty.bin"), 0, 0));
-  for (int user = 0; user < 100; ++user) {
-    old.insert("user-" + std::to_string(user));
-  }
+  auto old = with_users(guava::decode<guava_strings>(with_byte_at(read_fixture("guava/empty.bin"), 0, 0)), 100);
   CHECK(is_guavas(old, "old_strategy"));
   CHECK(fails_with(errc::incompatible, [&] { old.merge(guava_strings({100, 0.03})); }));
+}
+
+TEST_CASE("the options of a decoded filter make one that merges with it") {
+  for (const std::uint64_t capacity : {10U, 1000U, 2'000'000U}) {
+    auto javas = guava::decode<guava_strings>(guava::encode(guava_strings({capacity, 0.01})));
+    CHECK_NOTHROW(javas.merge(guava_strings(javas.parameters())));
+    auto arrows = parquet::decode<parquet_filter<int>>(parquet::encode(parquet::make_filter<int>({capacity, 0.001})));
+    CHECK_NOTHROW(arrows.merge(parquet::make_filter<int>(arrows.parameters())));
+  }
 }
 
 TEST_CASE("bad Guava filters are refused with their cause") {
@@ -142,11 +125,7 @@ TEST_CASE("bad Guava filters are refused with their cause") {
   const auto refused = [](const std::string& bytes, std::string_view words) {
     return fails_with(errc::format, [&] { return guava::decode<guava_strings>(bytes); }, words);
   };
-  std::size_t accepted = 0;
-  for (std::size_t size = 0; size < sound.size(); ++size) {
-    accepted += refused(sound.substr(0, size), "cut short") ? 0U : 1U;
-  }
-  CHECK(accepted == 0);
+  CHECK(truncations_accepted(sound, [](std::string_view cut) { return guava::try_decode<guava_strings>(cut); }) == 0);
   CHECK(refused(with_byte_at(sound, 0, 2), "strategy is 2"));
   CHECK(refused(with_byte_at(sound, 1, 0), "no hash functions"));
   CHECK(refused(with_byte_at(sound, 2, 0x80), "words"));

@@ -2,11 +2,11 @@
 #include <cstdint>
 #include <fstream>
 #include <inkling/interop/redis.hpp>
-#include <iterator>
 #include <limits>
 #include <string>
 #include <vector>
 
+#include "interop/fixture.hpp"
 #include "support/catch.hpp"
 #include "support/resources.hpp"
 
@@ -18,11 +18,7 @@ namespace {
 namespace redis = interop::redis;
 using sketch = hyperloglog<std::string, redis::hasher>;
 
-std::string fixture(const std::string& name) {
-  std::ifstream in(INKLING_TEST_DIR "/interop/fixtures/redis/" + name + ".bin", std::ios::binary);
-  REQUIRE(in);
-  return {std::istreambuf_iterator<char>(in), {}};
-}
+std::string fixture(const std::string& name) { return read_fixture("redis/" + name + ".bin"); }
 
 std::uint64_t pfcount(const std::string& wanted) {
   std::ifstream in(INKLING_TEST_DIR "/interop/fixtures/redis/counts.txt");
@@ -34,27 +30,12 @@ std::uint64_t pfcount(const std::string& wanted) {
   return count;
 }
 
-sketch users(int first, int end, std::uint64_t precision = 14) {
-  sketch made({.precision = precision});
-  for (int user = first; user < end; ++user) {
-    made.insert("user-" + std::to_string(user));
-  }
-  return made;
-}
+sketch users(int count, std::uint64_t precision = 14) { return with_users(sketch({.precision = precision}), count); }
 
-template <redis::sketch S>
-std::string encoded(const S& source) {
-  const std::vector<std::byte> bytes = redis::encode(source);
-  return {reinterpret_cast<const char*>(bytes.data()), bytes.size()};
-}
+std::string encoded(const sketch& source) { return as_string(redis::encode(source)); }
 
 bool refused(const std::string& bytes, std::string_view words = "") {
   return fails_with(errc::format, [&] { return redis::decode<sketch>(bytes); }, words);
-}
-
-std::string with_byte(std::string bytes, std::size_t offset, unsigned value) {
-  bytes[offset] = static_cast<char>(value);
-  return bytes;
 }
 
 template <class S>
@@ -66,7 +47,7 @@ TEST_CASE("redis: the same keys give Redis's bytes and its count", "[redis]") {
   for (const int count : {0, 100, 1000, 20000}) {
     const std::string name = count == 0 ? "empty" : "users_" + std::to_string(count);
     INFO(name);
-    const sketch ours = users(0, count);
+    const sketch ours = users(count);
     const auto theirs = redis::decode<sketch>(fixture(name));
     CHECK((encoded(ours) == fixture(name) && encoded(theirs) == fixture(name)));
     CHECK((redis::count(ours) == pfcount(name) && redis::count(theirs) == pfcount(name)));
@@ -74,14 +55,14 @@ TEST_CASE("redis: the same keys give Redis's bytes and its count", "[redis]") {
     CHECK(theirs.empty() == (count == 0));
   }
   for (const int count : {1, 1683, 1684, 3073}) {
-    CHECK(redis::count(users(0, count)) == pfcount("users_" + std::to_string(count)));
+    CHECK(redis::count(users(count)) == pfcount("users_" + std::to_string(count)));
   }
 }
 
 TEST_CASE("redis: empty, non-ASCII and numeric keys hash as PFADD does", "[redis]") {
   sketch odd;
-  odd.insert_range({"", "\xC3\xA9", "\xE6\x97\xA5\xE6\x9C\xAC\xE8\xAA\x9E", "\xF0\x9F\x99\x82", "\xFF\xFE", "a", "ab",
-                    "abc", "abcd", "abcde", "abcdef", "abcdefg", "abcdefgh", "abcdefghijklmnopq"});
+  odd.insert_range(odd_keys());
+  odd.insert("\xFF\xFE");
   CHECK((encoded(odd) == fixture("odd_keys")));
 
   const redis::hasher hash;
@@ -107,22 +88,22 @@ TEST_CASE("redis: empty, non-ASCII and numeric keys hash as PFADD does", "[redis
 TEST_CASE("redis: a key added on both sides counts once", "[redis]") {
   auto theirs = redis::decode<sketch>(fixture("users_100"));
   CHECK_FALSE(theirs.insert("user-7"));
-  theirs.merge(users(50, 1000));
+  theirs.merge(users(1000));
   CHECK((encoded(theirs) == fixture("users_1000")));
   CHECK((deserialize<sketch>(serialize(theirs)) == theirs));
 }
 
 TEST_CASE("redis: a cached count is neither believed nor written", "[redis]") {
-  const auto planted = redis::decode<sketch>(with_byte(fixture("cached"), 8, 7));
+  const auto planted = redis::decode<sketch>(with_byte_at(fixture("cached"), 8, 7));
   CHECK(redis::count(planted) == pfcount("cached"));
   CHECK((encoded(planted) == fixture("users_100")));
 }
 
 TEST_CASE("redis: a higher precision folds, and a lower one is refused", "[redis]") {
-  CHECK((encoded(users(0, 20000, 16)) == fixture("users_20000")));
-  CHECK((encoded(users(0, 20000, 21)) == fixture("users_20000")));
-  CHECK(fails_with(errc::incompatible, [] { return redis::encode(users(0, 1, 13)); }, "precision 13"));
-  CHECK(fails_with(errc::incompatible, [] { return redis::count(users(0, 1, 4)); }, "precision 4"));
+  CHECK((encoded(users(20000, 16)) == fixture("users_20000")));
+  CHECK((encoded(users(20000, 21)) == fixture("users_20000")));
+  CHECK(fails_with(errc::incompatible, [] { return redis::encode(users(1, 13)); }, "precision 13"));
+  CHECK(fails_with(errc::incompatible, [] { return redis::count(users(1, 4)); }, "precision 4"));
 }
 
 TEST_CASE("redis: ranks that no run can hold are written dense", "[redis]") {
@@ -145,22 +126,19 @@ TEST_CASE("redis: damage is refused, with its cause", "[redis]") {
   const std::string dense = fixture("users_20000");
   int accepted = 0;
   for (const std::string& whole : {sparse, dense}) {
-    for (std::size_t size = 0; size < whole.size(); ++size) {
-      accepted += redis::try_decode<sketch>(std::string_view(whole).substr(0, size)) ? 1 : 0;
-    }
+    accepted += truncations_accepted(whole, [](std::string_view cut) { return redis::try_decode<sketch>(cut); });
     for (std::size_t bit = 0; bit < 64; ++bit) {
-      accepted +=
-          refused(with_byte(whole, bit / 8, static_cast<unsigned char>(whole[bit / 8]) ^ 1U << bit % 8)) ? 0 : 1;
+      accepted += refused(with_bit_flipped(whole, bit)) ? 0 : 1;
     }
   }
   CHECK(accepted == 0);
   CHECK(refused("", "header"));
   CHECK(refused("just a string of some length", "HYLL"));
-  CHECK(refused(with_byte(sparse, 4, 2), "encoding is 2"));
+  CHECK(refused(with_byte_at(sparse, 4, 2), "encoding is 2"));
   CHECK(refused(sparse.substr(0, 16), "cover 0 registers"));
   CHECK(refused(sparse + "\n", "ends at register 16395"));
   CHECK(refused(dense + "\n", "12305 bytes"));
-  CHECK(refused(with_byte(dense, 16, 52), "register 0 holds 52"));
+  CHECK(refused(with_byte_at(dense, 16, 52), "register 0 holds 52"));
   CHECK(refused(sparse.substr(0, 16) + std::string(600'000, '\x7F'), "offset 18"));  // would overflow a 32-bit sum
 }
 

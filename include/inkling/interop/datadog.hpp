@@ -47,11 +47,21 @@ result<S> try_decode(const Bytes& bytes, dialect writer, decode_options how = {}
   return state ? result<S>(S(detail::from_state, std::move(*state), {})) : result<S>(in.failure());
 }
 
+template <sketch S, byte_source Bytes, std::derived_from<std::pmr::memory_resource> Resource>
+result<S> try_decode(const Bytes& bytes, dialect writer, Resource* resource) {
+  return try_decode<S>(bytes, writer, {}, resource);
+}
+
 /// As `try_decode`, but throws the error.
 template <sketch S, byte_source Bytes>
 [[nodiscard]] S decode(const Bytes& bytes, dialect writer, decode_options how = {},
                        std::pmr::memory_resource* resource = std::pmr::get_default_resource()) {
   return try_decode<S>(bytes, writer, how, resource).value();
+}
+
+template <sketch S, byte_source Bytes, std::derived_from<std::pmr::memory_resource> Resource>
+[[nodiscard]] S decode(const Bytes& bytes, dialect writer, Resource* resource) {
+  return decode<S>(bytes, writer, {}, resource);
 }
 
 }  // namespace inkling::inline v1::interop::datadog

@@ -144,7 +144,7 @@ template <sketch S>
 
 /// Reads one whole sketch, in any form that DataSketches writes for `S`. Anything else is a format_error.
 template <sketch S, byte_source Bytes>
-result<S> try_decode(const Bytes& bytes, const decode_hint<S>& hint,
+result<S> try_decode(const Bytes& bytes, const decode_hint<S>& hint = {},
                      std::pmr::memory_resource* resource = std::pmr::get_default_resource()) {
   namespace format = detail::datasketches;
   detail::checked_resource(resource);
@@ -172,22 +172,22 @@ result<S> try_decode(const Bytes& bytes, const decode_hint<S>& hint,
   }
 }
 
-template <sketch S, byte_source Bytes>
+template <sketch S, byte_source Bytes, std::derived_from<std::pmr::memory_resource> Resource>
   requires std::default_initializable<decode_hint<S>>
-result<S> try_decode(const Bytes& bytes, std::pmr::memory_resource* resource = std::pmr::get_default_resource()) {
+result<S> try_decode(const Bytes& bytes, Resource* resource) {
   return try_decode<S>(bytes, decode_hint<S>{}, resource);
 }
 
 /// As `try_decode`, but throws the error.
 template <sketch S, byte_source Bytes>
-[[nodiscard]] S decode(const Bytes& bytes, const decode_hint<S>& hint,
+[[nodiscard]] S decode(const Bytes& bytes, const decode_hint<S>& hint = {},
                        std::pmr::memory_resource* resource = std::pmr::get_default_resource()) {
   return try_decode<S>(bytes, hint, resource).value();
 }
 
-template <sketch S, byte_source Bytes>
+template <sketch S, byte_source Bytes, std::derived_from<std::pmr::memory_resource> Resource>
   requires std::default_initializable<decode_hint<S>>
-[[nodiscard]] S decode(const Bytes& bytes, std::pmr::memory_resource* resource = std::pmr::get_default_resource()) {
+[[nodiscard]] S decode(const Bytes& bytes, Resource* resource) {
   return try_decode<S>(bytes, resource).value();
 }
 

@@ -1,7 +1,6 @@
 // Our side of datadog.sh: datadog_client OUT [IN...] < VALUES
 // Merges the messages in the files IN, adds a value for each line, writes OUT, and prints the count and quantiles.
 
-#include <fstream>
 #include <inkling/interop/datadog.hpp>
 #include <iostream>
 #include <string>
@@ -18,8 +17,7 @@ int main(int argc, char** argv) {
   for (double value = 0; std::cin >> value;) {
     all.insert(value);
   }
-  std::ofstream(argv[1], std::ios::binary)
-      << inkling::test::as_string(datadog::encode(all, datadog::dialect::python_js));
+  inkling::test::write_whole_file(argv[1], datadog::encode(all, datadog::dialect::python_js));
   std::cout << all.count();
   for (const double share : {0.05, 0.25, 0.5, 0.95}) {
     std::cout << ' ' << (all.empty() ? 0 : all.quantile(share).value);

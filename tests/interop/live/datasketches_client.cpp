@@ -16,17 +16,6 @@ namespace {
 namespace ds = inkling::interop::datasketches;
 using arguments = std::vector<std::string>;
 
-template <std::regular Key>
-Key parse(const std::string& line) {
-  if constexpr (std::integral<Key>) {
-    return static_cast<Key>(std::stoll(line));
-  } else if constexpr (std::floating_point<Key>) {
-    return static_cast<Key>(std::stod(line));
-  } else {
-    return line;
-  }
-}
-
 template <ds::sketch S>
 void print_answers(const S& sketch) {
   if constexpr (ds::hll_sketch<S> || ds::compact_theta_sketch<S>) {
@@ -82,7 +71,7 @@ void run(const arguments& words) {
     sketch.merge(load(word));
   }
   for (std::string line; std::getline(std::cin, line);) {
-    sketch.insert(parse<Key>(line));
+    sketch.insert(inkling::test::parse_key<Key>(line));
   }
   std::cout << inkling::test::as_string(encode_as(sketch, words.at(3)));
 }

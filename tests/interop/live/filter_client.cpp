@@ -19,16 +19,8 @@ using arguments = std::vector<std::string>;
 
 template <inkling::membership_filter Filter>
 void use_keys(Filter& filter, bool probing) {
-  using key = typename Filter::key_type;
   for (std::string line; std::getline(std::cin, line);) {
-    key parsed{};
-    if constexpr (std::integral<key>) {
-      parsed = static_cast<key>(std::stoll(line));
-    } else if constexpr (std::floating_point<key>) {
-      parsed = static_cast<key>(std::stod(line));
-    } else {
-      parsed = line;
-    }
+    const auto parsed = inkling::test::parse_key<typename Filter::key_type>(line);
     if (probing) {
       std::cout << filter.may_contain(parsed);
     } else {

@@ -4,35 +4,31 @@
 #include <concepts>
 #include <cstddef>
 #include <exception>
-#include <fstream>
 #include <inkling/interop/redis.hpp>
 #include <iostream>
-#include <iterator>
 #include <span>
 #include <string>
 #include <string_view>
-#include <vector>
+
+#include "interop/fixture.hpp"
 
 namespace {
 
 namespace redis = inkling::interop::redis;
 
-template <class Key, std::invocable<const std::string&> Parse>
-int run(std::span<char*> files, Parse parse) {
+template <std::regular Key>
+int run(std::span<char*> files) {
   using sketch = inkling::hyperloglog<Key, redis::hasher>;
   sketch all;
   for (const char* path : files.subspan(1)) {
-    std::ifstream in(path, std::ios::binary);
-    all.merge(redis::decode<sketch>(std::string(std::istreambuf_iterator<char>(in), {})));
+    all.merge(redis::decode<sketch>(inkling::test::read_whole_file(path)));
   }
   for (std::string line; std::getline(std::cin, line);) {
-    all.insert(parse(line));
+    all.insert(inkling::test::parse_key<Key>(line));
   }
-  const std::vector<std::byte> bytes = redis::encode(all);
-  std::ofstream out(files.front(), std::ios::binary);
-  out.write(reinterpret_cast<const char*>(bytes.data()), static_cast<std::streamsize>(bytes.size()));
+  inkling::test::write_whole_file(files.front(), redis::encode(all));
   std::cout << redis::count(all) << '\n';
-  return out.flush() ? 0 : 1;
+  return 0;
 }
 
 }  // namespace
@@ -41,13 +37,13 @@ int main(int argc, char** argv) try {
   const std::span<char*> arguments(argv, static_cast<std::size_t>(argc));
   const std::string_view type = arguments.size() > 2 ? arguments[1] : "";
   if (type == "strings") {
-    return run<std::string>(arguments.subspan(2), [](const std::string& line) { return line; });
+    return run<std::string>(arguments.subspan(2));
   }
   if (type == "integers") {
-    return run<long long>(arguments.subspan(2), [](const std::string& line) { return std::stoll(line); });
+    return run<long long>(arguments.subspan(2));
   }
   if (type == "doubles") {
-    return run<double>(arguments.subspan(2), [](const std::string& line) { return std::stod(line); });
+    return run<double>(arguments.subspan(2));
   }
   std::cerr << "usage: redis_client strings|integers|doubles OUT [IN...] < KEYS\n";
   return 2;

@@ -5,6 +5,8 @@
 #include <inkling/interop/detail/datadog_message.hpp>
 #include <numbers>
 #include <optional>
+#include <span>
+#include <utility>
 
 // From Datadog's bin numbers to ours.
 
@@ -73,13 +75,13 @@ class bin_translation {
   double offset_;
 };
 
-/// Renumbers `bins`, and returns how many lie from the lowest to the highest.
+/// Renumbers `bins`, and returns how many lie from the lowest to the highest. The highest comes first: a store that
+/// got far-apart bins in rising order would move its whole window for each.
 inline std::uint64_t translate(byte_reader& in, const bin_translation& translation, std::span<indexed_count> bins) {
   const log_mapping mapping(translation.accuracy(), translation.offset());
   const std::int32_t lowest = mapping.lowest_index();
   const std::int32_t highest = mapping.highest_index();
   std::int32_t low = highest;
-  std::int32_t high = lowest;
   for (indexed_count& bin : bins) {
     const double index = translation.our_index(bin.index);
     if (!in.require(index >= lowest && index <= highest, {"the DDSketch's bin ", bin.index, " holds no double"})) {
@@ -87,14 +89,19 @@ inline std::uint64_t translate(byte_reader& in, const bin_translation& translati
     }
     bin.index = static_cast<std::int32_t>(index);
     low = bin.index < low ? bin.index : low;
-    high = bin.index > high ? bin.index : high;
+    if (bin.index > bins.front().index) {
+      std::swap(bin, bins.front());
+    }
   }
-  return bins.empty() ? 0 : static_cast<std::uint64_t>(high - low) + 1;
+  return bins.empty() ? 0 : static_cast<std::uint64_t>(bins.front().index - low) + 1;
 }
 
 /// A `max_bins` of 0 is the default, or more if the bins need it.
 template <sketch_number T>
 std::optional<ddsketch_state<T>> read(byte_reader& in, bool rounds_up, std::uint64_t max_bins, resource_ptr resource) {
+  if (max_bins > ddsketch_bin_limit) {
+    in.refuse({"max_bins is ", max_bins, "; it must be at most ", ddsketch_bin_limit}, errc::parameter);
+  }
   // Two bins far apart must not cost much memory. This spans all doubles at 1%; past it, the smallest collapse.
   const std::uint64_t affordable = (std::uint64_t{1} << 17) + in.remaining();
   message source(in, resource);

@@ -89,9 +89,14 @@ class message {
   void read_store(byte_reader& in, std::pmr::vector<indexed_count>& bins) {
     std::pmr::vector<std::uint64_t> run(bins.get_allocator());
     std::int64_t index = 0;
+    const auto keep = [&bins](indexed_count bin) {
+      if (bin.count != 0) {
+        bins.push_back(bin);
+      }
+    };
     protobuf::for_each_field(in, protobuf::delimited_end(in), 3, [&](std::uint64_t field) {
       if (field == tag(1, wire::delimited)) {
-        bins.push_back(read_map_entry(in));
+        keep(read_map_entry(in));
       } else if (field == tag(2, wire::fixed64)) {
         run.push_back(read_count(in));
       } else if (field == tag(2, wire::delimited)) {
@@ -109,9 +114,8 @@ class message {
     });
     for (const std::uint64_t count : run) {
       in.require(index <= INT32_MAX, {"a DDSketch's run of counts goes past index 2^31 - 1"});
-      bins.push_back({static_cast<std::int32_t>(index++), count});
+      keep({static_cast<std::int32_t>(index++), count});
     }
-    std::erase_if(bins, [](const indexed_count& bin) { return bin.count == 0; });
   }
 
   std::uint64_t total_ = 0;
@@ -138,8 +142,8 @@ template <sketch_number T>
 void write(byte_writer& out, const ddsketch_state<T>& sketch, std::int32_t shift) {
   protobuf::write_delimited(out, 1, [&sketch](byte_writer& mapping) {
     const double accuracy = sketch.mapping().accuracy();
-    protobuf::write_double(mapping, 1,
-                           1 + 2 * accuracy / (1 - accuracy));  // as Python rounds it: its merge needs equality
+    // As Python rounds it: its merge needs equality.
+    protobuf::write_double(mapping, 1, 1 + 2 * accuracy / (1 - accuracy));
     protobuf::write_double(mapping, 2, sketch.mapping().offset());
   });
   write_store(out, 2, sketch.positive(), shift);

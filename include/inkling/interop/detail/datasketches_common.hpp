@@ -98,6 +98,14 @@ inline bool require_words(byte_reader& in, preamble head, unsigned wanted) {
   return in.require(head.words == wanted, {"the preamble has ", head.words, " words; this form has ", wanted});
 }
 
+/// The log of the smallest table that `count` entries fill to at most three quarters.
+constexpr unsigned slot_bits_for(std::size_t count, unsigned least) noexcept {
+  while (4 * std::uint64_t{count} > std::uint64_t{3} << least) {
+    ++least;
+  }
+  return least;
+}
+
 /// A number of 4 or 8 bytes, or a string, which is stored after a 32-bit length.
 template <class T>
 concept item = (fixed_width<T> && sizeof(T) >= 4) || owned_bytes<T>;

@@ -8,23 +8,13 @@
 #include <span>
 #include <utility>
 
-// DataSketches' frequent items. Its counts are lower bounds and its offset is our slack, so both carry over as they
-// are.
+// DataSketches' frequent items. Its counts are lower bounds and its offset is our slack, so both carry over.
 
 namespace inkling::inline v1::detail::datasketches::frequent {
 
 inline constexpr unsigned empty_flags = 5;  // writers set either bit, or both
 inline constexpr unsigned least_map_bits = 3;
 inline constexpr unsigned finest_map_bits = 25;  // the last whose epsilon a top_k takes
-
-/// The log of the smallest map that `keys` fill to at most three quarters.
-constexpr unsigned map_bits_for(std::size_t keys) noexcept {
-  unsigned bits = least_map_bits;
-  while (4 * std::uint64_t{keys} > std::uint64_t{3} << bits) {
-    ++bits;
-  }
-  return bits;
-}
 
 /// A sketch that took in a coarser one has more slack than its own map would give. Then epsilon rises to cover that,
 /// and the evictions that the stored counts can still pay for.
@@ -77,8 +67,8 @@ void write(byte_writer& out, const top_k_state<Key>& state) {
   const top_k_summary& summary = state.summary();
   const key_counts<Key>& entries = state.entries();
   write_preamble(out, family::frequent_items, {state.empty() ? 1U : 4U, 1});
-  write_bytes(out,
-              {map_bits_for(summary.capacity), map_bits_for(entries.size()), state.empty() ? empty_flags : 0, 0, 0});
+  write_bytes(out, {slot_bits_for(summary.capacity, least_map_bits), slot_bits_for(entries.size(), least_map_bits),
+                    state.empty() ? empty_flags : 0, 0, 0});
   if (state.empty()) {
     return;
   }

@@ -44,14 +44,6 @@ constexpr unsigned first_exception_slot_bits(unsigned precision) noexcept {
   return precision < 14 ? small[precision - min_loglog_precision] : precision - 8;
 }
 
-/// The log of the smallest table that `count` coupons fill to at most three quarters.
-constexpr unsigned slot_bits_for(std::size_t count, unsigned least) noexcept {
-  while (4 * std::uint64_t{count} > std::uint64_t{3} << least) {
-    ++least;
-  }
-  return least;
-}
-
 constexpr std::size_t register_bytes(unsigned precision, unsigned width) noexcept {
   return (std::size_t{width} << precision) / 8 + (width == 6 ? 1 : 0);
 }

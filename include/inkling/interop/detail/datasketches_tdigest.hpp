@@ -78,7 +78,7 @@ inline std::vector<centroid> with_single_ends(std::span<const centroid> centroid
 
 template <real_key T>
 void write(byte_writer& out, const tdigest_state<T>& state) {
-  if (constexpr std::uint64_t most = std::numeric_limits<weight_of<T>>::max(); state.count() > most) {
+  if (constexpr std::uint64_t most = (std::numeric_limits<weight_of<T>>::max)(); state.count() > most) {
     fail(errc::incompatible, {"the digest counts ", state.count(), " values; DataSketches' digest of floats takes ",
                               most, ", so use tdigest<double>"});
   }

@@ -11,8 +11,8 @@
 #include <utility>
 #include <vector>
 
-// DataSketches' compact Theta. It keeps 63-bit hashes below theta: its hash x is our 2x, and its theta our limit 2t
-// - 1.
+// DataSketches' compact Theta. It keeps 63-bit hashes below theta.
+// Its hash x is our 2x, and its theta t our limit 2t - 1.
 
 namespace inkling::inline v1::detail::datasketches::theta {
 
@@ -103,7 +103,10 @@ inline void unpack_gaps(std::span<const std::byte> packed, unsigned gap_bits, st
 
 /// The bytes hold no k. It is that of `least`, or if that is too small the next power of two that loses no hash.
 inline std::optional<theta_state> read(byte_reader& in, const theta_sketch_options& least, resource_ptr resource) {
-  checked_count("k", least.k, theta_state::min_k, theta_state::max_k);
+  if (least.k < theta_state::min_k || least.k > theta_state::max_k) {
+    in.refuse({"k is ", least.k, "; it must be from ", theta_state::min_k, " to ", theta_state::max_k},
+              errc::parameter);
+  }
   const header head = read_fields(in);
   const std::span<const std::byte> stored =
       in.bytes(divide_rounding_up(std::uint64_t{head.count} * (head.gap_bits != 0 ? head.gap_bits : 64), 8));

@@ -94,7 +94,8 @@ class guava_state {
     if (!in.holds(found.words, 8)) {
       return std::nullopt;
     }
-    const std::uint64_t capacity = found.words * 44'361 / (1000 * found.probes);  // 64 ln 2 = 44.361
+    const auto capacity =
+        static_cast<std::uint64_t>(static_cast<double>(64 * found.words) * log_two / static_cast<double>(found.probes));
     guava_state state({capacity == 0 ? 1 : capacity, std::ldexp(1.0, -static_cast<int>(found.probes))}, found,
                       resource);
     for (std::uint64_t& word : state.bits_.words()) {
@@ -124,6 +125,7 @@ class guava_state {
 
  private:
   static constexpr std::uint64_t max_words = INT32_MAX;
+  static constexpr double log_two = 0.6931471805599453;
 
   struct shape {
     guava_strategy strategy;
@@ -138,7 +140,6 @@ class guava_state {
 
   /// Guava 31's arithmetic, step for step, so that the same options give the same file.
   static shape shape_for(const options& goal) {
-    constexpr double log_two = 0.6931471805599453;
     const auto keys = static_cast<double>(checked_count("capacity", goal.capacity, 1, INT64_MAX));
     const double rate = checked_probability("false_positive_rate", goal.false_positive_rate);
     const double bits = std::fmax(1, std::floor(-keys * std::log(rate) / (log_two * log_two)));
