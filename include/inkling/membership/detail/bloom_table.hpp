@@ -70,7 +70,7 @@ class bloom_table {
       probe();
       probe();
     }
-    while (all != 0 && left != 0) {
+    while (all != 0 && left != 0) {  // NOLINT(bugprone-infinite-loop): `probe` counts down
       probe();
     }
     return all != 0;
@@ -100,8 +100,16 @@ class bloom_table {
   /// `may_contain_block` where nearly every key is absent.
   std::size_t rarely_contains_block(std::same_as<hash_block> auto hashes, std::uint8_t* answers) const noexcept {
     return simd::dispatch_narrow([=, table = *this](simd::instruction_set auto /*unused*/) INKLING_INLINE_LAMBDA {
-      for (std::size_t index = 0; !table.is_cached() && index < hashes.size(); ++index) {
-        table.fetch(hashes[index]);
+      if (table.is_cached()) {
+        std::size_t hits = 0;
+        for (std::size_t index = 0; index < hashes.size(); ++index) {
+          answers[index] = static_cast<std::uint8_t>(table.rarely_contains(hashes[index]));
+          hits += answers[index];
+        }
+        return hits;
+      }
+      for (const std::uint64_t hash : hashes) {
+        table.fetch(hash);
       }
       return table.sieve(hashes, {}, answers);
     });
