@@ -4,9 +4,7 @@
 #include <cstdint>
 #include <inkling/simd/avx2.hpp>
 
-#if INKLING_AVX512_BUILTINS
-#include <inkling/simd/avx512_builtins.hpp>
-#elif INKLING_HAS_X86_SIMD
+#if INKLING_HAS_X86_SIMD
 namespace inkling::inline v1::detail::simd {
 
 /// `scalar`'s operations on eight lanes. It derives from `avx2`, so a kernel overloaded only for that serves both.

@@ -18,14 +18,6 @@
 #define INKLING_HAS_NEON 0
 #endif
 
-// GCC 12 takes 0.3 s to parse its AVX-512 intrinsics, so there the builtins behind them are used.
-#if INKLING_HAS_X86_SIMD && defined(__GNUC__) && !defined(__clang__) && __GNUC__ == 12 && \
-    !defined(INKLING_EMULATED_AVX512)
-#define INKLING_AVX512_BUILTINS 1
-#else
-#define INKLING_AVX512_BUILTINS 0
-#endif
-
 // A wrapper of intrinsics asks for no more than they need, so that it inlines into any caller that may run it.
 // An entry point asks for all that detection checked, and pulls its whole kernel in.
 #if INKLING_HAS_X86_SIMD && (defined(__GNUC__) || defined(__clang__))
