@@ -50,8 +50,9 @@ class exact_answers {
 
   /// A node is taken to be its value, a link and a hash; the allocator's own overhead is left out.
   [[nodiscard]] std::size_t memory_bytes() const {
+    constexpr std::size_t bare_node_bytes = sizeof(std::string) + 2 * sizeof(void*);
     const auto node_bytes = [](const std::string& key) {
-      return sizeof key + 2 * sizeof(void*) + (key.capacity() > std::string().capacity() ? key.capacity() + 1 : 0);
+      return bare_node_bytes + (key.capacity() > std::string().capacity() ? key.capacity() + 1 : 0);
     };
     std::size_t total =
         sizes_.capacity() * sizeof(double) + (clients_.bucket_count() + paths_.bucket_count()) * sizeof(void*);

@@ -43,7 +43,8 @@ inline options parse_options(const example::arguments& words) {
   for (auto next = words.begin(); next != words.end(); ++next) {
     const std::string_view word = *next;
     const auto value = [&] {
-      if (++next == words.end() || next->empty() || next->starts_with("--")) {
+      ++next;
+      if (next == words.end() || next->empty() || next->starts_with("--")) {
         throw std::runtime_error(std::string(word) + " needs a value; see --help");
       }
       return *next;

@@ -84,7 +84,9 @@ class report {
     for (const auto& [label, estimate] : sketches_->top_paths.top(count)) {
       rows.emplace_back(label, label.size() > max_label_bytes ? estimate : sketches_->count_of(label));
     }
-    std::ranges::stable_sort(rows, std::greater(), [](const auto& entry) { return entry.second.value; });
+    std::ranges::sort(rows, [](const auto& left, const auto& right) {
+      return left.second != right.second ? left.second > right.second : left.first < right.first;
+    });
     for (const auto& [label, estimate] : rows) {
       path_row(estimate, label);
     }

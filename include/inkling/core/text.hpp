@@ -25,29 +25,29 @@ class piece {
 
   // NOLINTBEGIN(google-explicit-constructor): any printable value is a piece
   piece(const char* text) noexcept : piece(std::string_view(text)) {}
-  piece(std::string_view text) noexcept : text_(text.data()), form_(text_form + text.size()) {}
+  piece(std::string_view text) noexcept : characters(text.data()), form_(text_form + text.size()) {}
   piece(const std::string& text) noexcept : piece(std::string_view(text)) {}
-  piece(double number) noexcept : real_(number), form_(15) {}
-  piece(rounded number) noexcept : real_(number.value), form_(static_cast<std::size_t>(number.digits)) {}
+  piece(double number) noexcept : real(number), form_(15) {}
+  piece(rounded number) noexcept : real(number.value), form_(static_cast<std::size_t>(number.digits)) {}
   template <std::integral Integer>
   piece(Integer number) noexcept
-      : integer_(static_cast<std::uint64_t>(number)),
+      : integer(static_cast<std::uint64_t>(number)),
         form_(std::signed_integral<Integer> ? signed_form : unsigned_form) {}
   // NOLINTEND(google-explicit-constructor)
 
   /// A number's text lies in `digits`.
   INKLING_COLD std::string_view text(buffer& digits) const noexcept {
     if (form_ >= text_form) {
-      return {text_, form_ - text_form};
+      return {characters, form_ - text_form};
     }
     char* const last = digits + sizeof digits;
     if (form_ < signed_form) {
-      return {digits, static_cast<std::size_t>(
-                          std::to_chars(digits, last, real_, std::chars_format::general, static_cast<int>(form_)).ptr -
-                          digits)};
+      return {digits,
+              static_cast<std::size_t>(
+                  std::to_chars(digits, last, real, std::chars_format::general, static_cast<int>(form_)).ptr - digits)};
     }
-    const bool negative = form_ == signed_form && integer_ >> 63 != 0;
-    std::uint64_t rest = negative ? 0 - integer_ : integer_;
+    const bool negative = form_ == signed_form && integer >> 63 != 0;
+    std::uint64_t rest = negative ? 0 - integer : integer;
     char* first = last;
     do {
       *--first = static_cast<char>('0' + rest % 10);
@@ -67,9 +67,9 @@ class piece {
   static constexpr std::size_t text_form = 34;
 
   union {
-    const char* text_;
-    std::uint64_t integer_;
-    double real_;
+    const char* characters;
+    std::uint64_t integer;
+    double real;
   };
   std::size_t form_;
 };
