@@ -59,7 +59,10 @@ bool reconciles(const std::vector<Key>& shared, const std::vector<Key>& theirs, 
 riblt_texts riblt_lines(generator& random, std::size_t count) {
   riblt_texts lines(count);
   for (std::string& line : lines) {
-    line = std::to_string(random()) + std::string(random.below(60), static_cast<char>(random.below(3) * 64));
+    // One draw a statement: compilers evaluate arguments in different orders.
+    const auto filler = static_cast<char>(random.below(3) * 64);
+    const std::string tail(detail::to_size(random.below(60)), filler);
+    line = std::to_string(random()) + tail;
   }
   return lines;
 }
