@@ -59,7 +59,8 @@ void print_new_urls(const std::filesystem::path& state, std::span<const std::str
       std::cout << example::printable(url) << '\n';
       ++fresh;
       // A larger set is saved less often, so that saving stays a small share of the work.
-      if (++unsaved >= 100'000 && unsaved >= seen.memory_bytes() / 64) {
+      ++unsaved;
+      if (unsaved >= 100'000 && unsaved >= seen.memory_bytes() / 64) {
         save(seen, state);
         unsaved = 0;
       }

@@ -51,7 +51,7 @@ TEST_CASE("aleph_filter keeps the shared laws") {
 }
 
 TEST_CASE("an Aleph table answers exactly as the multiset of its prefixes") {
-  const detail::resource_ptr resource = std::pmr::get_default_resource();
+  std::pmr::memory_resource* const resource = std::pmr::get_default_resource();
   detail::aleph_table table(3, 3, resource);  // slots so narrow that prefixes turn void, nest and repeat
   std::multiset<std::uint64_t> model;
   std::uint64_t counter = 0;
@@ -141,7 +141,7 @@ TEST_CASE("aleph_filter counts the copies of a key and does not grow for them") 
   CHECK(fails_with(errc::capacity, [&] {
     aleph one({.initial_capacity = 1});
     one.insert(7);
-    for (int merge = 0; merge < 70; ++merge) {
+    for (int merge = 0; merge < 70; merge += 1) {
       one.merge(one);
     }
   }));
