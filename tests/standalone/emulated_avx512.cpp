@@ -27,7 +27,7 @@ using inkling::detail::simd::current_path;
 using inkling::detail::simd::path;
 
 template <inkling::serializable S, std::ranges::input_range Range>
-void record(S sketch, const Range& items, std::vector<std::byte>& out) {
+void record(S&& sketch, const Range& items, std::vector<std::byte>& out) {
   if constexpr (inkling::mergeable<S>) {
     S other = sketch;
     sketch.insert_range(std::span(items).first(items.size() / 2));

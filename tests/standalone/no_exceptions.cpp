@@ -8,7 +8,7 @@
 namespace {
 
 template <inkling::serializable S>
-bool survives_saving(S sketch) {
+bool survives_saving(S& sketch) {
   if constexpr (requires { sketch.insert(1); }) {
     sketch.insert(1);
   }
@@ -19,8 +19,8 @@ bool survives_saving(S sketch) {
 }
 
 template <inkling::serializable... S>
-bool all_survive_saving(S... sketches) {
-  return (survives_saving(std::move(sketches)) && ...);
+bool all_survive_saving(S&&... sketches) {
+  return (survives_saving(sketches) && ...);
 }
 
 }  // namespace
