@@ -1,5 +1,5 @@
 // A pointer's value differs from run to run, so it is no key.
-// expect: hasher<Hash, Key>|does not satisfy .hasher
+// expect: hasher<[^>]*(Key|int)
 
 #include <inkling/membership/bloom_filter.hpp>
 
