@@ -17,7 +17,8 @@
 
 namespace inkling::bench {
 
-/// `name` is structure/work/call/size. `peer` names the other side, and is empty if there is none.
+/// `name` is the structure, operation, call and size, joined by slashes. `peer` names the other side, and is empty if
+/// there is none.
 void add_race(const std::string& name, const std::string& peer, std::function<outcome()> run);
 
 struct registration {
