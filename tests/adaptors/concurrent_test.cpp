@@ -120,7 +120,8 @@ void check_shared_filter() {
   CHECK(missed == 0);
   std::vector<std::uint8_t> found(shared_key_count);
   CHECK(shared.may_contain_each(item_run(0, shared_key_count), found) == shared_key_count);
-  CHECK(shared.false_positive_rate() == shared.snapshot().false_positive_rate());
+  CHECK(detail::math::stored(shared.false_positive_rate()) ==
+        detail::math::stored(shared.snapshot().false_positive_rate()));
 }
 
 }  // namespace

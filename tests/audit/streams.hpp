@@ -5,6 +5,7 @@
 #include <cmath>
 #include <cstdint>
 #include <inkling/core/concepts.hpp>
+#include <inkling/core/math.hpp>
 #include <span>
 #include <string_view>
 #include <vector>
@@ -59,7 +60,7 @@ struct stream {
 
  private:
   [[nodiscard]] double share(std::ptrdiff_t count) const {
-    return static_cast<double>(count) / static_cast<double>(sorted.size());
+    return detail::math::stored(static_cast<double>(count) / static_cast<double>(sorted.size()));
   }
 };
 

@@ -40,7 +40,7 @@ TEST_CASE("a view answers as its filter does, at every alignment and before othe
     bool answers[3] = {};
     const bool agrees = seen.may_contain_each({"ant", "cat", "bee"}, answers) == 2 && answers[0] && !answers[1] &&
                         seen.may_contain("bee") && seen.parameters() == filter.parameters() && !seen.empty() &&
-                        seen.estimated_size() == filter.estimated_size();
+                        detail::math::stored(seen.estimated_size()) == detail::math::stored(filter.estimated_size());
     wrong += agrees ? 0 : 1;
   }
   CHECK(wrong == 0);

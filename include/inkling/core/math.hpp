@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cfloat>
 #include <limits>
 
 // The few functions of <cmath> that are needed. In C++20 that header also holds the special functions, which add a
@@ -29,6 +30,16 @@ inline double fmax(double left, double right) noexcept { return INKLING_CMATH(fm
 inline double fmin(double left, double right) noexcept { return INKLING_CMATH(fmin)(left, right); }
 inline double pow(double base, double exponent) noexcept { return INKLING_CMATH(pow)(base, exponent); }
 inline double ldexp(double value, int exponent) noexcept { return INKLING_CMATH(ldexp)(value, exponent); }
+
+/// `value` as memory would hold it. An x87 register keeps extra bits, so equal sums could otherwise differ.
+inline double stored(double value) noexcept {
+#if FLT_EVAL_METHOD != 0
+  const volatile double in_memory = value;
+  return in_memory;
+#else
+  return value;
+#endif
+}
 
 /// The point `part` of the way from `low` to `high`, for a part in [0, 1]. Exact at both ends, and never overflows.
 inline double lerp(double low, double high, double part) noexcept {

@@ -116,7 +116,7 @@ class ddsketch_state {
     const std::uint32_t slot = store.finder().find(upper & 0x7FFFFFFF);
     if (slot != 0 && totals_.count != UINT64_MAX) [[likely]] {
       ++totals_.count;
-      totals_.sum += static_cast<double>(value);
+      totals_.sum = math::stored(totals_.sum + static_cast<double>(value));
       ++store.counts()[slot];
     } else {
       insert(value, 1);
@@ -328,7 +328,7 @@ class ddsketch_state {
       const std::size_t first = index;
       double running = totals_.sum;
       for (; index < block_values && slots[index] != 0; ++index) {
-        running += static_cast<double>(block[index]);
+        running = math::stored(running + static_cast<double>(block[index]));
         ++counts[slots[index]];
       }
       totals_.sum = running;

@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <inkling/core/bits.hpp>
 #include <inkling/core/error.hpp>
+#include <inkling/core/math.hpp>
 #include <inkling/simd/dispatch.hpp>
 #include <span>
 #include <type_traits>
@@ -55,7 +56,7 @@ INKLING_INLINE constexpr double clamped(double value, double lowest, double high
 }
 
 inline double share_of(std::uint64_t part, std::uint64_t whole) noexcept {
-  return static_cast<double>(part) / static_cast<double>(whole);
+  return math::stored(static_cast<double>(part) / static_cast<double>(whole));
 }
 
 /// The first of `count` sorted values, from 1, whose rank is at least `q`. Any `q` but NaN will do.
@@ -66,8 +67,7 @@ inline std::uint64_t position_of(double q, std::uint64_t count) noexcept {
   }
   // 0.07 * 100 is a little over 7, so rounding the product up would miss: the rank itself decides.
   const std::uint64_t below = product > 1 ? static_cast<std::uint64_t>(product) : 1;
-  const volatile double rank = share_of(below, count);  // volatile drops the extra bits of an x87 register
-  return rank >= q || below == count ? below : below + 1;
+  return share_of(below, count) >= q || below == count ? below : below + 1;
 }
 
 /// How many of the first values, in whole blocks, lie from `least` to `greatest`.
