@@ -64,7 +64,7 @@ class blocked_bloom_probe {
     return table().look_up(keys, answers);
   }
 
-  [[nodiscard]] double false_positive_rate() const noexcept {
+  [[nodiscard]] INKLING_NOINLINE double false_positive_rate() const noexcept {
     double sum = 0;
     for (std::size_t first = 0; first < bits_.word_count(); first += 4) {
       double chance = 1;

@@ -45,7 +45,7 @@ struct bloom_shape {
   }
 
   /// The chance that all of an absent key's cells are among `used_cells`.
-  [[nodiscard]] double rate_with(std::uint64_t used_cells) const noexcept {
+  [[nodiscard]] INKLING_NOINLINE double rate_with(std::uint64_t used_cells) const noexcept {
     const double share =
         used_cells < cell_count() ? static_cast<double>(used_cells) / static_cast<double>(cell_count()) : 1;
     double rate = 1;
