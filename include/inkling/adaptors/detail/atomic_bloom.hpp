@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <concepts>
 #include <cstddef>
 #include <cstdint>
@@ -12,9 +13,32 @@
 
 namespace inkling::inline v1::detail {
 
+/// Whether a thread's next key is likely to be new. Looking a key up before inserting it leaves a repeat's cache lines
+/// shared between the CPUs, but doubles the cost of a new key, whose lines then come once to read and once to write.
+/// Only speed rests on it, so threads that share one may lose each other's updates.
+class alignas(stripe_alignment) novelty_forecast {
+ public:
+  [[nodiscard]] INKLING_INLINE bool expects_new() const noexcept {
+    return new_share_.load(std::memory_order_relaxed) > whole * 2 / 3;
+  }
+
+  INKLING_INLINE void record(bool was_new) noexcept {
+    const unsigned share = new_share_.load(std::memory_order_relaxed);
+    new_share_.store(share - share / memory + unsigned{was_new} * (whole / memory), std::memory_order_relaxed);
+  }
+
+ private:
+  static constexpr unsigned whole = 1024;
+  static constexpr unsigned memory = 16;  ///< About how many keys the moving average spans.
+
+  std::atomic<unsigned> new_share_ = 0;
+};
+
 /// A classic or blocked Bloom filter whose words are read and set atomically. Lookups write nothing.
 template <structure_state State>
 class atomic_bloom {
+  using bank_visit = typename generations<State>::visit;
+
  public:
   explicit atomic_bloom(State state) : banks_(std::move(state)) {}
 
@@ -46,16 +70,27 @@ class atomic_bloom {
   }
 
   INKLING_INLINE bool insert(std::uint64_t hash) noexcept {
-    if (may_contain(hash)) {
-      return false;
+    novelty_forecast& forecast = own_forecast();
+    bool is_new = false;
+    if (forecast.expects_new() || !may_contain(hash)) {
+      claim_lines(banks_.peek(banks_.number()), hash);
+      is_new = add(*bank_visit(banks_), hash);
     }
-    const typename generations<State>::visit bank(banks_);
-    return add(*bank, hash);
+    forecast.record(is_new);
+    return is_new;
   }
 
   void insert_block(hash_block ready, hash_block upcoming) noexcept {
-    const typename generations<State>::visit bank(banks_);
-    for_each_key(*bank, ready, upcoming, [&](std::size_t index) { add(*bank, ready[index]); });
+    novelty_forecast& forecast = own_forecast();
+    const bank_visit bank(banks_);
+    for_each_key(*bank, ready, upcoming, [&](std::size_t index) {
+      bool is_new = false;
+      if (forecast.expects_new() || !has(*bank, ready[index])) {
+        claim_lines(*bank, ready[index]);
+        is_new = add(*bank, ready[index]);
+      }
+      forecast.record(is_new);
+    });
   }
 
   [[nodiscard]] State snapshot(resource_ptr resource) const {
@@ -77,6 +112,8 @@ class atomic_bloom {
   void clear() { banks_.between_turns(wipe); }
 
  private:
+  novelty_forecast& own_forecast() noexcept { return forecasts_[thread_number() % max_stripes]; }
+
   /// Calls `visit(word, mask)` for the key's bits.
   template <std::invocable<std::uint64_t&, std::uint64_t> Visit>
   INKLING_INLINE static void for_each_word(State& bank, std::uint64_t hash, Visit visit) noexcept {
@@ -110,33 +147,20 @@ class atomic_bloom {
     return missing == 0;
   }
 
-  /// A word that has its bits already is not written, so it stays shared between the CPUs' caches. The others are all
-  /// asked for first, since each atomic write would wait for its line alone.
+  /// Each atomic write would wait for its line alone, so all are asked for first.
+  INKLING_INLINE static void claim_lines(State& bank, std::uint64_t hash) noexcept {
+    for_each_word(bank, hash,
+                  [](std::uint64_t& word, std::uint64_t) INKLING_INLINE_LAMBDA { simd::prefetch_to_write(&word); });
+  }
+
+  /// It writes every word: with no branch on what they hold, the next insert's misses overlap this one's.
   INKLING_INLINE static bool add(State& bank, std::uint64_t hash) noexcept {
-    constexpr std::size_t batch = 16;
-    std::uint64_t* words[batch];
-    std::uint64_t masks[batch];
-    std::size_t count = 0;
-    bool is_new = false;
-    const auto write_batch = [&]() INKLING_INLINE_LAMBDA {
-      is_new |= count != 0;
-      for (std::size_t index = 0; index < count; ++index) {
-        simd::prefetch_to_write(words[index]);
-      }
-      for (; count != 0; --count) {
-        shared(*words[count - 1]).fetch_or(masks[count - 1], std::memory_order_release);
-      }
-    };
+    std::uint64_t missing = 0;
     for_each_word(bank, hash, [&](std::uint64_t& word, std::uint64_t mask) INKLING_INLINE_LAMBDA {
-      words[count] = &word;
-      masks[count] = mask;
-      count += (mask & ~shared(word).load(std::memory_order_acquire)) != 0 ? 1U : 0U;
-      if (count == batch) [[unlikely]] {
-        write_batch();
-      }
+      missing |= mask & ~shared(word).load(std::memory_order_acquire);
+      shared(word).fetch_or(mask, std::memory_order_release);  // on x86, using its result would make it a loop
     });
-    write_batch();
-    return is_new;
+    return missing != 0;
   }
 
   static void copy_bits(State& bank, State& copy) noexcept {
@@ -153,6 +177,7 @@ class atomic_bloom {
   }
 
   generations<State> banks_;
+  novelty_forecast forecasts_[max_stripes];
 };
 
 }  // namespace inkling::inline v1::detail

@@ -6,7 +6,6 @@
 #include <inkling/adaptors/detail/threads.hpp>
 #include <mutex>
 #include <optional>
-#include <thread>
 #include <utility>
 
 namespace inkling::inline v1::detail {
@@ -71,9 +70,7 @@ class generations {
     }
     const std::size_t old = number_.fetch_add(1) % 2;
     for (const stripe& others : stripes_) {
-      while (others.inside[old].load() != 0) {
-        std::this_thread::yield();
-      }
+      poll_until([&] { return others.inside[old].load() == 0; });
     }
     drain(*banks_[old]);
   }

@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <initializer_list>
 #include <inkling/adaptors/detail/parts.hpp>
+#include <inkling/adaptors/detail/shard_lock.hpp>
 #include <inkling/adaptors/detail/threads.hpp>
 #include <memory_resource>
 #include <mutex>
@@ -45,7 +46,7 @@ class sharded {
 
   /// With every lock held, so that a merge which throws has removed nothing.
   [[nodiscard]] S take() {
-    std::unique_lock<std::mutex> locks[max_stripes];
+    std::unique_lock<shard_lock> locks[max_stripes];
     std::optional<S> merged;
     for (std::size_t index = 0; index < max_stripes; ++index) {
       locks[index] = std::unique_lock(shards_[index].mutex);
@@ -81,7 +82,7 @@ class sharded {
 
  private:
   struct alignas(stripe_alignment) shard {
-    mutable std::mutex mutex;
+    mutable shard_lock mutex;
     std::optional<S> part;
   };
 

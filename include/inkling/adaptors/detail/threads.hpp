@@ -2,6 +2,8 @@
 
 #include <atomic>
 #include <bit>
+#include <chrono>
+#include <concepts>
 #include <cstddef>
 #include <cstdint>
 #include <inkling/core/bits.hpp>
@@ -56,6 +58,19 @@ INKLING_INLINE std::size_t thread_number() noexcept {
     number = thread_ticket::draw();
   }
   return number;
+}
+
+/// A long wait sleeps, since yielding alone would never let a thread of lower priority finish.
+template <std::predicate Done>
+void poll_until(Done done) {
+  for (int yields_left = 100; !done();) {
+    if (yields_left > 0) {
+      --yields_left;
+      std::this_thread::yield();
+    } else {
+      std::this_thread::sleep_for(std::chrono::microseconds(50));
+    }
+  }
 }
 
 /// Atomic access to a table's element, from const calls too.
