@@ -14,7 +14,7 @@ void on_every_simd_path(Work&& work) {
   const paths::path before = paths::current_path();
   const auto restore = [before] { paths::current_path() = before; };
   for (const paths::path path : {paths::path::scalar, paths::path::neon, paths::path::avx2, paths::path::avx512}) {
-    if (paths::capped_path(paths::detected_path(), paths::path_names[static_cast<std::size_t>(path)]) == path) {
+    if (paths::capped_path(paths::detected_path(), paths::path_name(path)) == path) {
       paths::current_path() = path;
       detail::on_failure(work, restore);
     }

@@ -41,7 +41,7 @@ class byte_reader {
   /// For readers that may throw.
   void throw_if_failed() const {
     if (!ok()) {
-      raise(code_, message_);
+      raise(code_, message_.c_str());
     }
   }
 

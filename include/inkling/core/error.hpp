@@ -17,6 +17,7 @@ enum class errc : std::uint8_t { parameter = 1, format, incompatible, capacity, 
 class error : public std::runtime_error {
  public:
   error(errc code, const std::string& message) : std::runtime_error(message), code_(code) {}
+  error(errc code, const char* message) : std::runtime_error(message), code_(code) {}
   [[nodiscard]] errc code() const noexcept { return code_; }
 
  private:
@@ -27,36 +28,41 @@ class error : public std::runtime_error {
 class parameter_error : public error {
  public:
   explicit parameter_error(const std::string& message) : error(errc::parameter, message) {}
+  explicit parameter_error(const char* message) : error(errc::parameter, message) {}
 };
 
 /// Bytes are cut short, damaged, or not what they claim to be.
 class format_error : public error {
  public:
   explicit format_error(const std::string& message) : error(errc::format, message) {}
+  explicit format_error(const char* message) : error(errc::format, message) {}
 };
 
 /// Two sound things do not fit together: another kind, size, class of key or hasher.
 class incompatible_error : public error {
  public:
   explicit incompatible_error(const std::string& message) : error(errc::incompatible, message) {}
+  explicit incompatible_error(const char* message) : error(errc::incompatible, message) {}
 };
 
 /// A table, counter or buffer is full.
 class capacity_error : public error {
  public:
   explicit capacity_error(const std::string& message) : error(errc::capacity, message) {}
+  explicit capacity_error(const char* message) : error(errc::capacity, message) {}
 };
 
 /// The question has no answer until something is inserted.
 class empty_error : public error {
  public:
   explicit empty_error(const std::string& message) : error(errc::empty, message) {}
+  explicit empty_error(const char* message) : error(errc::empty, message) {}
 };
 
 namespace detail {
 
 /// Throws the class that `code` stands for.
-[[noreturn]] INKLING_COLD inline void raise(errc code, const std::string& message) {
+[[noreturn]] INKLING_COLD inline void raise(errc code, const char* message) {
 #if INKLING_HAS_EXCEPTIONS
   switch (code) {
     case errc::parameter:
@@ -74,14 +80,16 @@ namespace detail {
   }
 #else
   static_cast<void>(code);
-  static_cast<void>(std::fprintf(stderr, "inkling: %s\n", message.c_str()));
+  static_cast<void>(std::fprintf(stderr, "inkling: %s\n", message));
   std::abort();
 #endif
 }
 
 /// `fail(errc::parameter, {"precision is ", precision, "; it must be 4 to 21"})`
 [[noreturn]] INKLING_COLD inline void fail(errc code, std::initializer_list<piece> message) {
-  raise(code, concat(message));
+  char text[1024] = {};  // far more than any message takes; a std::string would be compiled into every file
+  join(message, text, sizeof text - 1);
+  raise(code, text);
 }
 
 /// Refuses to merge two structures, which are described by their options.

@@ -4,6 +4,7 @@
 #include <concepts>
 #include <cstddef>
 #include <cstdint>
+#include <cstring>
 #include <initializer_list>
 #include <inkling/core/config.hpp>
 #include <string>
@@ -20,11 +21,8 @@ struct rounded {
 /// One part of a message. It is cheap to make, so a hot function pays nothing for the message it might throw.
 class piece {
  public:
-  /// Room for any number.
-  using buffer = char[32];
-
   // NOLINTBEGIN(google-explicit-constructor): any printable value is a piece
-  piece(const char* text) noexcept : piece(std::string_view(text)) {}
+  piece(const char* text) noexcept : characters(text), form_(text_form + std::strlen(text)) {}
   piece(std::string_view text) noexcept : characters(text.data()), form_(text_form + text.size()) {}
   piece(const std::string& text) noexcept : piece(std::string_view(text)) {}
   piece(double number) noexcept : real(number), form_(15) {}
@@ -35,28 +33,27 @@ class piece {
         form_(std::signed_integral<Integer> ? signed_form : unsigned_form) {}
   // NOLINTEND(google-explicit-constructor)
 
-  /// A number's text lies in `digits`.
-  INKLING_COLD std::string_view text(buffer& digits) const noexcept {
+  /// Writes as much as fits in `room` characters, and returns the length of the whole.
+  std::size_t write(char* out, std::size_t room) const noexcept {
+    char digits[32];
+    char* const end = digits + sizeof digits;
+    const char* first = digits;
+    std::size_t length = 0;
     if (form_ >= text_form) {
-      return {characters, form_ - text_form};
+      first = characters;
+      length = form_ - text_form;
+    } else if (form_ < signed_form) {
+      const auto precision = static_cast<int>(form_);
+      length = static_cast<std::size_t>(std::to_chars(digits, end, real, std::chars_format::general, precision).ptr -
+                                        digits);
+    } else {
+      first = integer_before(end);
+      length = static_cast<std::size_t>(end - first);
     }
-    char* const last = digits + sizeof digits;
-    if (form_ < signed_form) {
-      return {digits,
-              static_cast<std::size_t>(
-                  std::to_chars(digits, last, real, std::chars_format::general, static_cast<int>(form_)).ptr - digits)};
+    if (length != 0 && room != 0) {
+      std::memcpy(out, first, length < room ? length : room);
     }
-    const bool negative = form_ == signed_form && integer >> 63 != 0;
-    std::uint64_t rest = negative ? 0 - integer : integer;
-    char* first = last;
-    do {
-      *--first = static_cast<char>('0' + rest % 10);
-      rest /= 10;
-    } while (rest != 0);
-    if (negative) {
-      *--first = '-';
-    }
-    return {first, static_cast<std::size_t>(last - first)};
+    return length;
   }
 
  private:
@@ -66,6 +63,21 @@ class piece {
   static constexpr std::size_t unsigned_form = 33;
   static constexpr std::size_t text_form = 34;
 
+  /// Writes the integer so that it ends at `end`, and returns its start.
+  char* integer_before(char* end) const noexcept {
+    const bool negative = form_ == signed_form && integer >> 63 != 0;
+    std::uint64_t rest = negative ? 0 - integer : integer;
+    char* first = end;
+    do {
+      *--first = static_cast<char>('0' + rest % 10);
+      rest /= 10;
+    } while (rest != 0);
+    if (negative) {
+      *--first = '-';
+    }
+    return first;
+  }
+
   union {
     const char* characters;
     std::uint64_t integer;
@@ -74,20 +86,20 @@ class piece {
   std::size_t form_;
 };
 
-/// Joins text and numbers, whatever the locale. It measures first, so that no code to grow a string is compiled.
+/// Joins text and numbers, whatever the locale. Writes as much as fits in `room`, and returns the length of the whole.
+INKLING_COLD inline std::size_t join(std::initializer_list<piece> pieces, char* out, std::size_t room) noexcept {
+  std::size_t length = 0;
+  for (const piece& part : pieces) {
+    const std::size_t written = length < room ? length : room;
+    length += part.write(out + written, room - written);
+  }
+  return length;
+}
+
+/// It measures first, so that no code to grow a string is compiled.
 INKLING_COLD inline std::string concat(std::initializer_list<piece> pieces) {
-  piece::buffer digits;
-  std::size_t size = 0;
-  for (const piece& part : pieces) {
-    size += part.text(digits).size();
-  }
-  std::string out(size, ' ');
-  char* next = out.data();
-  for (const piece& part : pieces) {
-    for (const char letter : part.text(digits)) {
-      *next++ = letter;
-    }
-  }
+  std::string out(join(pieces, nullptr, 0), ' ');
+  join(pieces, out.data(), out.size());
   return out;
 }
 

@@ -1,7 +1,9 @@
 #pragma once
 
+#include <cstddef>
 #include <cstdint>
 #include <cstdlib>
+#include <cstring>
 #include <inkling/simd/target.hpp>
 #include <string_view>
 
@@ -14,7 +16,10 @@ namespace inkling::inline v1::detail::simd {
 /// From narrowest to widest.
 enum class path : std::uint8_t { scalar, neon, avx2, avx512 };
 
-inline constexpr std::string_view path_names[] = {"scalar", "neon", "avx2", "avx512"};
+inline const char* path_name(path named) noexcept {
+  static constexpr const char* names[] = {"scalar", "neon", "avx2", "avx512"};
+  return names[static_cast<std::size_t>(named)];
+}
 
 /// The registers of an x86 that decide its path.
 struct x86_features {
@@ -86,10 +91,10 @@ inline path detected_path() noexcept {
 }
 
 /// `widest`, lowered to the path that `cap` names. A name that is no path's caps nothing.
-constexpr path capped_path(path widest, std::string_view cap) noexcept {
-  for (const path lower : {path::scalar, path::neon, path::avx2}) {
-    if (lower < widest && cap == path_names[static_cast<std::size_t>(lower)]) {
-      return lower == path::neon ? path::scalar : lower;  // whatever is wider than NEON has no NEON
+inline path capped_path(path widest, const char* cap) noexcept {
+  for (std::size_t lower = 0; lower < static_cast<std::size_t>(widest); ++lower) {
+    if (const auto named = static_cast<path>(lower); std::strcmp(cap, path_name(named)) == 0) {
+      return named == path::neon ? path::scalar : named;  // whatever is wider than NEON has no NEON
     }
   }
   return widest;
@@ -116,7 +121,7 @@ namespace inkling::inline v1::simd {
 /// The path that range calls take: "avx512", "avx2", "neon" or "scalar".
 /// The environment variable INKLING_SIMD caps it; the macro INKLING_NO_SIMD leaves only "scalar".
 [[nodiscard]] inline std::string_view active() noexcept {
-  return detail::simd::path_names[static_cast<std::size_t>(detail::simd::current_path())];
+  return detail::simd::path_name(detail::simd::current_path());
 }
 
 }  // namespace inkling::inline v1::simd
