@@ -7,6 +7,7 @@
 #include <inkling/membership/blocked_bloom_filter.hpp>
 #include <inkling/membership/bloom_filter.hpp>
 #include <inkling/quantile/ddsketch.hpp>
+#include <mutex>
 #include <thread>
 #include <vector>
 
@@ -50,6 +51,16 @@ void run_writers(const std::function<void(items)>& write, const std::function<vo
   }
   for (std::thread& writer : writers) {
     writer.join();
+  }
+}
+
+void in_threads(std::size_t count, const std::function<void()>& work) {
+  std::vector<std::thread> threads(count);
+  for (std::thread& thread : threads) {
+    thread = std::thread(work);
+  }
+  for (std::thread& thread : threads) {
+    thread.join();
   }
 }
 
@@ -124,7 +135,60 @@ void check_shared_filter() {
         detail::math::stored(shared.snapshot().false_positive_rate()));
 }
 
+/// Long runs of new keys and of repeats, so that each kind meets an insert that expects the other.
+template <membership_filter Filter>
+void check_reports_of_new_keys() {
+  Filter plain({.capacity = shared_key_count});
+  concurrent alone(plain);
+  concurrent shared(plain);
+  std::size_t disagreements = 0;
+  for (std::uint64_t first = 0; first < 2000; first += 100) {
+    for (const item key : item_run(first, 200)) {
+      disagreements += alone.insert(key) == plain.insert(key) ? 0U : 1U;
+    }
+  }
+  CHECK(disagreements == 0);
+
+  // Every writer inserts the same key at about the same time, and then waits for the rest.
+  plain.clear();
+  std::vector<std::atomic<bool>> reported(300);
+  std::atomic<std::size_t> inserts = 0;
+  in_threads(writer_count, [&] {
+    for (std::size_t key = 0; key < reported.size(); ++key) {
+      if (shared.insert(key)) {
+        reported[key] = true;
+      }
+      ++inserts;
+      detail::poll_until([&] { return inserts >= writer_count * (key + 1); });
+    }
+  });
+  for (std::size_t key = 0; key < reported.size(); ++key) {
+    disagreements += reported[key] == plain.insert(key) ? 0U : 1U;
+  }
+  CHECK(disagreements == 0);
+}
+
 }  // namespace
+
+TEST_CASE("concurrent Bloom filters say which keys are new") {
+  check_reports_of_new_keys<shared_bloom>();
+  check_reports_of_new_keys<shared_blocked>();
+}
+
+TEST_CASE("a thread expects new keys only while most are") {
+  detail::novelty_forecast forecast;
+  const auto expects_new_after = [&forecast](int new_in_ten) {
+    for (int key = 0; key < 100; ++key) {
+      forecast.record(key % 10 >= 10 - new_in_ten);
+    }
+    return forecast.expects_new();
+  };
+  CHECK(!forecast.expects_new());
+  CHECK(expects_new_after(10));
+  CHECK(!expects_new_after(0));
+  CHECK(!expects_new_after(5));
+  CHECK(expects_new_after(9));
+}
 
 TEST_CASE("concurrent Bloom filters lose and split no insert") {
   check_shared_filter<shared_bloom>();
@@ -170,6 +234,44 @@ TEST_CASE("concurrent Count-Min takes weight up to its limit, and keeps a decay'
 }
 
 TEST_CASE("concurrent shards any other mergeable structure") { check_against_one_thread(ddsketch<>()); }
+
+TEST_CASE("a shard's lock admits one thread at a time") {
+  constexpr std::size_t turns = 500;
+  detail::shard_lock lock;
+  std::size_t count = 0;
+  in_threads(writer_count, [&] {
+    for (std::size_t turn = 0; turn < turns; ++turn) {
+      const std::scoped_lock held(lock);
+      const std::size_t before = count;
+      std::this_thread::yield();
+      count = before + 1;
+    }
+  });
+  CHECK(count == writer_count * turns);
+}
+
+TEST_CASE("more threads than stripes lose no insert") {
+  constexpr std::size_t thread_count = 2 * detail::max_stripes + 6;
+  constexpr std::size_t key_count = 200;
+  concurrent<ddsketch<>> values;
+  concurrent counts(shared_counts({.epsilon = 0.01}));
+  std::atomic<std::size_t> started = 0;
+  std::atomic<std::uint64_t> taken_values = 0;
+  std::atomic<std::uint64_t> taken_weight = 0;
+  in_threads(thread_count, [&] {
+    counts.insert(0);  // draws the thread's number, which it holds while the rest draw theirs
+    ++started;
+    detail::poll_until([&] { return started == thread_count; });
+    for (std::uint32_t key = 0; key < key_count; ++key) {
+      values.insert(key);
+      counts.insert(key);
+    }
+    taken_values += values.take().count();
+    taken_weight += counts.take().total_weight();
+  });
+  CHECK(taken_values == thread_count * key_count);
+  CHECK(taken_weight == thread_count * (key_count + 1));
+}
 
 TEST_CASE("shards take braces, and keep the slack of a sketch that has decayed to nothing") {
   top_k<int> plain;

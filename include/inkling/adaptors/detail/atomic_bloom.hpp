@@ -57,11 +57,13 @@ class atomic_bloom {
   }
 
   std::size_t may_contain_block(hash_block ready, hash_block upcoming, std::uint8_t* answers) const noexcept {
+    State& bank = banks_.peek(banks_.number());
     std::size_t hits = 0;
-    for_each_key(banks_.peek(banks_.number()), ready, upcoming, [&](std::size_t index) {
+    for (std::size_t index = 0; index < ready.size(); ++index) {
+      fetch_ahead(bank, ready, upcoming, index, /*to_write=*/false);
       answers[index] = may_contain(ready[index]) ? 1 : 0;
       hits += answers[index];
-    });
+    }
     return hits;
   }
 
@@ -83,14 +85,11 @@ class atomic_bloom {
   void insert_block(hash_block ready, hash_block upcoming) noexcept {
     novelty_forecast& forecast = own_forecast();
     const bank_visit bank(banks_);
-    for_each_key(*bank, ready, upcoming, [&](std::size_t index) {
-      bool is_new = false;
-      if (forecast.expects_new() || !has(*bank, ready[index])) {
-        claim_lines(*bank, ready[index]);
-        is_new = add(*bank, ready[index]);
-      }
-      forecast.record(is_new);
-    });
+    for (std::size_t index = 0; index < ready.size(); ++index) {
+      const bool expects_new = forecast.expects_new();
+      fetch_ahead(*bank, ready, upcoming, index, expects_new);
+      forecast.record((expects_new || !has(*bank, ready[index])) && add(*bank, ready[index]));
+    }
   }
 
   [[nodiscard]] State snapshot(resource_ptr resource) const {
@@ -131,12 +130,20 @@ class atomic_bloom {
     }
   }
 
-  template <std::invocable<std::size_t> Work>
-  static void for_each_key(State& bank, hash_block ready, hash_block upcoming, Work work) noexcept {
-    const bool cached = bank.heap_bytes() <= simd::cached_table_bytes;
-    interleave(ready.size(), work, cached ? 0 : upcoming.size(), [&](std::size_t index) {
-      for_each_word(bank, upcoming[index], [](std::uint64_t& word, std::uint64_t) { simd::prefetch(&word); });
-    });
+  /// Asks for the lines of a key a few places after `ready[index]`. Not many: another CPU could take them back.
+  INKLING_INLINE static void fetch_ahead(State& bank, hash_block ready, hash_block upcoming, std::size_t index,
+                                         bool to_write) noexcept {
+    const std::size_t ahead = index + 8;
+    if (ahead >= ready.size() + upcoming.size()) {
+      return;
+    }
+    const std::uint64_t hash = ahead < ready.size() ? ready[ahead] : upcoming[ahead - ready.size()];
+    if (to_write) {
+      claim_lines(bank, hash);
+    } else if (bank.heap_bytes() > simd::cached_table_bytes) {
+      for_each_word(bank, hash,
+                    [](std::uint64_t& word, std::uint64_t) INKLING_INLINE_LAMBDA { simd::prefetch(&word); });
+    }
   }
 
   INKLING_INLINE static bool has(State& bank, std::uint64_t hash) noexcept {
