@@ -97,10 +97,24 @@ namespace detail {
   fail(errc::incompatible, {"cannot merge (", ours, ") with (", theirs, "); both need the same options"});
 }
 
+// Each check keeps its message out of line, so that its callers inline only the comparison.
+
+[[noreturn]] INKLING_COLD inline void fail_range(const char* name, piece value, piece lowest, piece highest) {
+  fail(errc::parameter, {name, " is ", value, "; it must be from ", lowest, " to ", highest});
+}
+
+[[noreturn]] INKLING_COLD inline void fail_probability(const char* name, double value) {
+  fail(errc::parameter, {name, " is ", value, "; it must be above 0 and below 1"});
+}
+
+[[noreturn]] INKLING_COLD inline void fail_total(std::uint64_t total, std::uint64_t weight, std::uint64_t limit) {
+  fail(errc::capacity, {"adding ", weight, " to a total of ", total, " would pass the limit of ", limit});
+}
+
 /// Refuses a `value` of option `name` outside [lowest, highest].
 inline std::uint64_t checked_count(const char* name, std::uint64_t value, std::uint64_t lowest, std::uint64_t highest) {
   if (value < lowest || value > highest) {
-    fail(errc::parameter, {name, " is ", value, "; it must be from ", lowest, " to ", highest});
+    fail_range(name, value, lowest, highest);
   }
   return value;
 }
@@ -110,7 +124,7 @@ inline double checked_probability(const char* name, double value) {
   if (value > 0 && value < 1) {
     return value;
   }
-  fail(errc::parameter, {name, " is ", value, "; it must be above 0 and below 1"});
+  fail_probability(name, value);
 }
 
 /// Refuses a `value` outside [lowest, highest], and NaN.
@@ -118,7 +132,7 @@ inline double checked_real(const char* name, double value, double lowest, double
   if (value >= lowest && value <= highest) {
     return value;
   }
-  fail(errc::parameter, {name, " is ", value, "; it must be from ", lowest, " to ", highest});
+  fail_range(name, value, lowest, highest);
 }
 
 /// Weights come in any integer type, so that a negative one is refused rather than wrapped.
@@ -136,7 +150,7 @@ INKLING_INLINE std::uint64_t checked_weight(Weight weight) {
 INKLING_INLINE std::uint64_t checked_total(std::uint64_t total, std::uint64_t weight,
                                            std::uint64_t limit = UINT64_MAX) {
   if (weight > limit - total) [[unlikely]] {
-    fail(errc::capacity, {"adding ", weight, " to a total of ", total, " would pass the limit of ", limit});
+    fail_total(total, weight, limit);
   }
   return total + weight;
 }

@@ -19,9 +19,12 @@ template <class T>
 concept byte_like = std::same_as<T, std::byte> || std::same_as<T, char> || std::same_as<T, unsigned char> ||
                     std::same_as<T, signed char> || std::same_as<T, char8_t>;
 
+// One atomic constraint: GCC would otherwise expand the range concepts anew for each template that rests on this one.
 template <class Range>
-concept byte_range = std::ranges::contiguous_range<const Range&> && std::ranges::sized_range<const Range&> &&
-                     byte_like<std::ranges::range_value_t<const Range&>>;
+concept byte_range = requires {
+  requires std::ranges::contiguous_range<const Range&> && std::ranges::sized_range<const Range&>;
+  requires byte_like<std::ranges::range_value_t<const Range&>>;
+};
 
 template <class T>
 concept string_like = std::convertible_to<const T&, std::string_view> && !std::is_null_pointer_v<T>;

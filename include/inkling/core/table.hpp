@@ -26,12 +26,16 @@ inline constexpr std::size_t huge_page_bytes = std::size_t{2} << 20;
 inline constexpr std::uint64_t max_table_bytes =
     sizeof(std::size_t) >= 8 ? std::uint64_t{1} << 40 : (std::uint64_t{1} << 31) - 4096;
 
+[[noreturn]] INKLING_COLD inline void fail_table_size(std::uint64_t count, std::size_t element_bytes) {
+  fail(errc::parameter,
+       {"these options need a table of ", rounded{static_cast<double>(count) * static_cast<double>(element_bytes)},
+        " bytes; the limit is ", max_table_bytes});
+}
+
 /// `count * element_bytes`, or a parameter_error if no table can be so large.
 inline std::size_t checked_table_bytes(std::uint64_t count, std::size_t element_bytes) {
   if (count > max_table_bytes / element_bytes) {
-    fail(errc::parameter,
-         {"these options need a table of ", rounded{static_cast<double>(count) * static_cast<double>(element_bytes)},
-          " bytes; the limit is ", max_table_bytes});
+    fail_table_size(count, element_bytes);
   }
   return to_size(count) * element_bytes;
 }
@@ -99,25 +103,23 @@ class table {
 
   table(const table& other, resource_ptr resource) : table(other.span(), resource) {}
 
-  table(table&& other) noexcept
-      : data_(std::exchange(other.data_, nullptr)), size_(std::exchange(other.size_, 0)), resource_(other.resource_) {}
+  table(table&& other) noexcept : data_(other.data_), size_(other.size_), resource_(other.resource_) { other.forget(); }
 
   table& operator=(table&& other) noexcept {
-    table taken(std::move(other));
-    std::swap(data_, taken.data_);
-    std::swap(size_, taken.size_);
-    std::swap(resource_, taken.resource_);
+    if (this != &other) {
+      release();
+      data_ = other.data_;
+      size_ = other.size_;
+      resource_ = other.resource_;
+      other.forget();
+    }
     return *this;
   }
 
   table(const table&) = delete;
   table& operator=(const table&) = delete;
 
-  ~table() {
-    if (data_ != nullptr) {
-      free_table(data_, size_bytes(), resource_);
-    }
-  }
+  ~table() { release(); }
 
   [[nodiscard]] T* data() noexcept { return data_; }
   [[nodiscard]] const T* data() const noexcept { return data_; }
@@ -146,6 +148,17 @@ class table {
   }
 
  private:
+  void release() noexcept {
+    if (data_ != nullptr) {
+      free_table(data_, size_bytes(), resource_);
+    }
+  }
+
+  void forget() noexcept {
+    data_ = nullptr;
+    size_ = 0;
+  }
+
   T* data_ = nullptr;
   std::size_t size_ = 0;
   resource_ptr resource_;
