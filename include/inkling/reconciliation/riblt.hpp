@@ -30,7 +30,9 @@ class riblt_batch
 
   /// Of the first symbol.
   [[nodiscard]] std::uint64_t position() const noexcept { return this->state_.position(); }
-  [[nodiscard]] std::span<const riblt_symbol<Key>> symbols() const noexcept { return this->state_.symbols(); }
+  [[nodiscard]] std::span<const riblt_symbol<Key>> symbols() const noexcept {
+    return {this->state_.symbols().data(), this->state_.size()};
+  }
 };
 
 /// Turns a set into a stream of symbols, any long enough start of which tells a peer how its own set differs.
@@ -101,7 +103,7 @@ class riblt_decoder : public detail::facade<riblt_decoder<Key, Hash>, detail::ri
   }
 
   /// Symbols that come after `decoded()` are counted and dropped.
-  void push(const riblt_symbol<Key>& symbol) { this->state_.push(*this, std::span(&symbol, 1)); }
+  void push(const riblt_symbol<Key>& symbol) { this->state_.push(*this, &symbol, 1); }
 
   /// A batch that is out of place, or of another set, code or hasher, is an incompatible_error.
   template <std::same_as<Hash> SameHash>  // a template, so that braces mean a symbol

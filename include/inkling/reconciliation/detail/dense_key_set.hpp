@@ -3,13 +3,11 @@
 #include <bit>
 #include <cstddef>
 #include <cstdint>
+#include <inkling/core/list.hpp>
 #include <inkling/core/table.hpp>
 #include <inkling/reconciliation/detail/riblt_types.hpp>
 #include <inkling/simd/dispatch.hpp>
-#include <memory_resource>
-#include <span>
 #include <utility>
-#include <vector>
 
 namespace inkling::inline v1::detail {
 
@@ -29,13 +27,13 @@ class dense_key_set {
       : keys_(other.keys_, resource), cursors_(other.cursors_, resource), slots_(other.slots_, resource) {}
 
   [[nodiscard]] std::size_t size() const noexcept { return keys_.size(); }
-  [[nodiscard]] std::span<const Key> keys() const noexcept { return keys_; }
-  [[nodiscard]] std::span<key_cursor> cursors() noexcept { return cursors_; }
-  [[nodiscard]] std::span<const key_cursor> cursors() const noexcept { return cursors_; }
+  [[nodiscard]] const Key* keys() const noexcept { return keys_.data(); }
+  [[nodiscard]] key_cursor* cursors() noexcept { return cursors_.data(); }
+  [[nodiscard]] const key_cursor* cursors() const noexcept { return cursors_.data(); }
   [[nodiscard]] resource_ptr resource() const noexcept { return slots_.resource(); }
 
   [[nodiscard]] std::size_t heap_bytes() const noexcept {
-    std::size_t total = keys_.capacity() * sizeof(Key) + cursors_.capacity() * sizeof(key_cursor) + slots_.size_bytes();
+    std::size_t total = keys_.heap_bytes() + cursors_.heap_bytes() + slots_.size_bytes();
     for (const Key& key : keys_) {
       total += heap_bytes_of(key);
     }
@@ -56,14 +54,14 @@ class dense_key_set {
 
   void prefetch(std::uint64_t checksum) const noexcept { simd::prefetch(slots_.data() + home_of(checksum)); }
 
-  void reserve(std::uint64_t wanted) {
+  INKLING_NOINLINE void reserve(std::uint64_t wanted) {
     if (wanted > max_riblt_keys) {
       fail(errc::capacity, {"a set of ", wanted, " keys is too large; the limit is ", max_riblt_keys});
     }
     if (2 * wanted > slots_.size()) {
       table<std::uint64_t> larger(2 * wanted, resource());
-      keys_.reserve(to_size(wanted));
-      cursors_.reserve(to_size(wanted));
+      keys_.reserve(wanted);
+      cursors_.reserve(wanted);
       slots_ = std::move(larger);
       for (std::size_t index = 0; index < size(); ++index) {
         place(index);
@@ -76,8 +74,8 @@ class dense_key_set {
     if (size() == cursors_.capacity() || 2 * size() == slots_.size()) [[unlikely]] {
       grow();
     }
-    keys_.push_back(key);
-    cursors_.push_back({.checksum = checksum});
+    keys_.emplace_back(key);
+    cursors_.emplace_back(key_cursor{.checksum = checksum});
     place(size() - 1);
   }
 
@@ -106,7 +104,11 @@ class dense_key_set {
     cursors_.pop_back();
   }
 
-  void clear() noexcept { *this = dense_key_set(resource()); }
+  void clear() noexcept {
+    keys_.clear();
+    cursors_.clear();
+    slots_ = table<std::uint64_t>(resource());
+  }
 
   friend bool operator==(const dense_key_set& left, const dense_key_set& right) noexcept {
     bool same = left.size() == right.size();
@@ -139,14 +141,14 @@ class dense_key_set {
     slots_[slot] = (cursors_[index].checksum >> 32 << 32) | (index + 1);
   }
 
-  INKLING_NOINLINE void grow() {
+  INKLING_COLD void grow() {
     const std::uint64_t wanted = std::bit_ceil(std::uint64_t{size()} + size() / 4 + 1);
     reserve(wanted > max_riblt_keys && size() < max_riblt_keys ? max_riblt_keys : wanted);
-    cursors_.reserve(slots_.size() / 2);  // a copy has the table's room, but not the vectors'
+    cursors_.reserve(slots_.size() / 2);  // a copy has the table's room, but not the lists'
   }
 
-  std::pmr::vector<Key> keys_;
-  std::pmr::vector<key_cursor> cursors_;
+  list<Key> keys_;
+  list<key_cursor> cursors_;
   table<std::uint64_t> slots_;  // the checksum's high half, then the index + 1; 0 if empty
 };
 

@@ -4,7 +4,6 @@
 #include <cstring>
 #include <inkling/core/table.hpp>
 #include <inkling/reconciliation/detail/riblt_types.hpp>
-#include <optional>
 #include <span>
 #include <type_traits>
 
@@ -37,8 +36,9 @@ class fixed_sum {
   void toggle_sum(const Key& sum) noexcept { toggle_key(sum); }
 
   [[nodiscard]] const Key& value() const noexcept { return sum_; }
-  /// The key that this would be, if it held just one.
-  [[nodiscard]] std::optional<Key> sole_key() const noexcept { return sum_; }
+  [[nodiscard]] static constexpr bool has_form_of_key() noexcept { return true; }
+  /// The key that this would be, if it held just one. It needs `has_form_of_key()`.
+  [[nodiscard]] Key sole_key() const noexcept { return sum_; }
   [[nodiscard]] bool is_zero() const noexcept { return sum_ == Key{}; }
   [[nodiscard]] static constexpr std::size_t heap_bytes() noexcept { return 0; }
 
@@ -68,10 +68,11 @@ class string_sum {
   }
 
   [[nodiscard]] Key value() const { return prefix(trimmed_size()); }
-  [[nodiscard]] std::optional<Key> sole_key() const {
+  [[nodiscard]] bool has_form_of_key() const noexcept {
     const std::size_t size = trimmed_size();
-    return size != 0 && bytes_[size - 1] == end_mark ? std::optional(prefix(size - 1)) : std::nullopt;
+    return size != 0 && bytes_[size - 1] == end_mark;
   }
+  [[nodiscard]] Key sole_key() const { return prefix(trimmed_size() - 1); }
   [[nodiscard]] bool is_zero() const noexcept { return trimmed_size() == 0; }
   [[nodiscard]] std::size_t heap_bytes() const noexcept { return bytes_.size(); }
 

@@ -3,13 +3,11 @@
 #include <cstddef>
 #include <cstdint>
 #include <inkling/core/frame.hpp>
-#include <inkling/core/table.hpp>
+#include <inkling/core/list.hpp>
 #include <inkling/reconciliation/detail/riblt_types.hpp>
-#include <memory_resource>
 #include <optional>
-#include <span>
 #include <string>
-#include <vector>
+#include <utility>
 
 namespace inkling::inline v1::detail {
 
@@ -23,7 +21,7 @@ class riblt_batch_state {
   riblt_batch_state(const options& goal, resource_ptr resource)
       : irregular_(checked_options(goal).irregular), symbols_(resource) {}
   riblt_batch_state(bool irregular, std::uint64_t position, set_digest sender,
-                    std::pmr::vector<riblt_symbol<Key>>&& symbols) noexcept
+                    list<riblt_symbol<Key>>&& symbols) noexcept
       : irregular_(irregular), position_(position), sender_(sender), symbols_(std::move(symbols)) {}
   riblt_batch_state(const riblt_batch_state& other, resource_ptr resource)
       : riblt_batch_state(other.irregular_, other.position_, other.sender_, {other.symbols_, resource}) {}
@@ -32,16 +30,16 @@ class riblt_batch_state {
   [[nodiscard]] options parameters() const noexcept { return {.irregular = irregular_}; }
   [[nodiscard]] std::uint64_t position() const noexcept { return position_; }
   [[nodiscard]] set_digest sender() const noexcept { return sender_; }
-  [[nodiscard]] std::span<const riblt_symbol<Key>> symbols() const noexcept { return symbols_; }
+  [[nodiscard]] const list<riblt_symbol<Key>>& symbols() const noexcept { return symbols_; }
   [[nodiscard]] std::size_t size() const noexcept { return symbols_.size(); }
   [[nodiscard]] bool empty() const noexcept { return symbols_.empty(); }
-  [[nodiscard]] resource_ptr resource() const noexcept { return symbols_.get_allocator().resource(); }
+  [[nodiscard]] resource_ptr resource() const noexcept { return symbols_.resource(); }
   [[nodiscard]] std::string describe() const {
     return concat({size(), " ", code_name(irregular_), " symbols from position ", position_});
   }
 
   [[nodiscard]] std::size_t heap_bytes() const noexcept {
-    std::size_t total = symbols_.capacity() * sizeof(riblt_symbol<Key>);
+    std::size_t total = symbols_.heap_bytes();
     for (const riblt_symbol<Key>& symbol : symbols_) {
       total += heap_bytes_of(symbol.sum);
     }
@@ -74,9 +72,11 @@ class riblt_batch_state {
     if (!in.holds(count, key_width + sizeof(std::uint64_t) + 1)) {
       return std::nullopt;
     }
-    std::pmr::vector<riblt_symbol<Key>> symbols(to_size(count), resource);
-    for (std::size_t index = 0; index < symbols.size() && in.ok(); ++index) {
-      riblt_symbol<Key>& symbol = symbols[index];
+    list<riblt_symbol<Key>> symbols(resource);
+    symbols.reserve(count);
+    for (std::size_t index = 0; index < count && in.ok(); ++index) {
+      symbols.emplace_back();
+      riblt_symbol<Key>& symbol = symbols.back();
       symbol.sum = read_value<Key>(in);
       symbol.checksum = in.fixed<std::uint64_t>();
       symbol.count =
@@ -94,7 +94,7 @@ class riblt_batch_state {
   bool irregular_;
   std::uint64_t position_ = 0;
   set_digest sender_;
-  std::pmr::vector<riblt_symbol<Key>> symbols_;
+  list<riblt_symbol<Key>> symbols_;
 };
 
 }  // namespace inkling::inline v1::detail

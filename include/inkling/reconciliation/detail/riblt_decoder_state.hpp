@@ -4,12 +4,9 @@
 #include <cstdint>
 #include <inkling/reconciliation/detail/coded_set.hpp>
 #include <inkling/reconciliation/detail/riblt_batch_state.hpp>
-#include <memory_resource>
-#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
-#include <vector>
 
 namespace inkling::inline v1::detail {
 
@@ -36,8 +33,10 @@ class riblt_decoder_state {
   [[nodiscard]] bool decoded() const noexcept { return progress_.decoded; }
   [[nodiscard]] std::uint64_t position() const noexcept { return progress_.position; }
   [[nodiscard]] std::uint64_t symbols_used() const noexcept { return progress_.used; }
-  [[nodiscard]] std::span<const Key> local_only() const noexcept { return local_only_; }
-  [[nodiscard]] std::span<const Key> remote_only() const noexcept { return guess_.members().keys().subspan(size()); }
+  [[nodiscard]] std::span<const Key> local_only() const noexcept { return {local_only_.data(), local_only_.size()}; }
+  [[nodiscard]] std::span<const Key> remote_only() const noexcept {
+    return {guess_.members().keys() + size(), guess_.members().size() - size()};
+  }
   [[nodiscard]] bool empty() const noexcept { return guess_.members().size() == 0 && position() == 0; }
   [[nodiscard]] resource_ptr resource() const noexcept { return guess_.resource(); }
 
@@ -53,7 +52,7 @@ class riblt_decoder_state {
   }
 
   [[nodiscard]] std::size_t heap_bytes() const noexcept {
-    std::size_t total = guess_.heap_bytes() + local_only_.capacity() * sizeof(Key);
+    std::size_t total = guess_.heap_bytes() + local_only_.heap_bytes();
     for (const Key& key : local_only_) {
       total += heap_bytes_of(key);
     }
@@ -74,32 +73,32 @@ class riblt_decoder_state {
       fail(errc::incompatible, {"the batch is of another set (", batch.sender().size, " keys) than the stream (",
                                 progress_.sender.size, "); after a change, rewind the encoder and use a new decoder"});
     }
-    push(hashing, batch.symbols());
+    push(hashing, batch.symbols().data(), batch.size());
   }
 
   /// All of the symbols, or if it throws, none.
   template <hasher<Key> Hash>
-  void push(const key_hashing<Key, Hash>& hashing, std::span<const riblt_symbol<Key>> symbols) {
+  void push(const key_hashing<Key, Hash>& hashing, const riblt_symbol<Key>* symbols, std::size_t count) {
     if (!decoded()) {
-      guess_.cover(position(), symbols.size(),
+      guess_.cover(position(), count,
                    "the difference needs a higher limit, or the stream is damaged or made with other options");
       const progress before = progress_;
       const std::size_t local_before = local_only_.size();
       on_failure(
           [&] {
-            for (std::size_t index = 0; index < symbols.size() && !decoded(); ++index) {
+            for (std::size_t index = 0; index < count && !decoded(); ++index) {
               receive(symbols[index]);
               peel(hashing);
             }
           },
-          [&] { roll_back(hashing, before, local_before, symbols); });
+          [&] { roll_back(before, local_before, symbols); });
     }
-    progress_.position += symbols.size();
+    progress_.position += count;
   }
 
   void clear() noexcept {
     guess_.clear();
-    local_only_ = std::pmr::vector<Key>(resource());
+    local_only_.clear();
     progress_ = {};
   }
 
@@ -142,37 +141,30 @@ class riblt_decoder_state {
       progress_.sender = {symbol.count, symbol.checksum};
     }
     ++progress_.used;
-    enqueue(position);
-  }
-
-  static bool may_hold_one_key(const cell& candidate) noexcept {
-    return candidate.count == plus_one || candidate.count == minus_one;
-  }
-
-  void enqueue(std::uint32_t position) noexcept {
-    cell& candidate = guess_[position];
-    if (position < progress_.used && may_hold_one_key(candidate) && candidate.queued_after == cell::not_queued) {
-      candidate.queued_after = std::exchange(queue_top_, position);
-    }
+    queue_.received = position + 1;
+    queue_.offer(guess_[position], position);
   }
 
   cell& dequeue() noexcept {
-    cell& top = guess_[queue_top_];
-    queue_top_ = std::exchange(top.queued_after, cell::not_queued);
+    cell& top = guess_[queue_.top];
+    queue_.top = std::exchange(top.queued_after, cell::not_queued);
     return top;
   }
 
   template <hasher<Key> Hash>
   void peel(const key_hashing<Key, Hash>& hashing) {
-    while (queue_top_ != end_of_stream) {
+    while (queue_.top != end_of_stream) {
       const cell& candidate = dequeue();
-      if (!may_hold_one_key(candidate) || progress_.remote_count + local_only_.size() == progress_.used) {
+      if (!candidate.may_hold_one_key() || progress_.remote_count + local_only_.size() == progress_.used) {
         continue;
       }
       spend(candidate.sum.heap_bytes() / bytes_per_step);
-      const std::optional<Key> key = candidate.sum.sole_key();
-      if (key && key_checksum(hashing.hash_of(*key).value) == candidate.checksum) {
-        correct(*key, candidate.checksum, candidate.count == plus_one);
+      if (!candidate.sum.has_form_of_key()) {
+        continue;
+      }
+      const Key key = candidate.sum.sole_key();
+      if (key_checksum(hashing.hash_of(key).value) == candidate.checksum) {
+        correct(key, candidate.checksum, candidate.count == plus_one);
       }
     }
     if (const cell& all = guess_[0]; all.count == 0 && all.checksum == 0) {
@@ -185,12 +177,11 @@ class riblt_decoder_state {
   void correct(const Key& key, std::uint64_t checksum, bool is_local) {
     const auto [index, probes] = guess_.members().find(key, checksum);
     spend(probes);
-    const auto touched = [this](std::uint32_t position) { enqueue(position); };
     if (is_local && index < size() && !guess_.is_retired(index)) {
-      local_only_.push_back(key);
-      guess_.retire(index, touched);
+      local_only_.emplace_back(key);
+      guess_.retire(index, queue_);
     } else if (!is_local && index == dense_key_set<Key>::absent) {
-      guess_.append(key, checksum, touched);
+      guess_.append(key, checksum, &queue_);
       ++progress_.remote_count;
     }
   }
@@ -205,18 +196,16 @@ class riblt_decoder_state {
     }
   }
 
-  template <hasher<Key> Hash>
-  INKLING_COLD void roll_back(const key_hashing<Key, Hash>& hashing, const progress& before, std::size_t local_before,
-                              std::span<const riblt_symbol<Key>> symbols) {
-    while (queue_top_ != end_of_stream) {
+  INKLING_COLD void roll_back(const progress& before, std::size_t local_before,
+                              const riblt_symbol<Key>* symbols) noexcept {
+    while (queue_.top != end_of_stream) {
       dequeue();
     }
     for (; progress_.remote_count > before.remote_count; --progress_.remote_count) {
       guess_.pop_back();
     }
     for (; local_only_.size() > local_before; local_only_.pop_back()) {
-      const Key& key = local_only_.back();
-      guess_.restore(guess_.members().find(key, key_checksum(hashing.hash_of(key).value)).index);
+      guess_.restore();
     }
     for (std::uint64_t position = before.used; position < progress_.used; ++position) {
       toggle(guess_[to_size(position)], symbols[to_size(position - before.used)], plus_one);
@@ -228,9 +217,9 @@ class riblt_decoder_state {
   static constexpr std::size_t bytes_per_step = 64;
 
   coded_set<Key> guess_;
-  std::pmr::vector<Key> local_only_;
+  list<Key> local_only_;
   progress progress_;
-  std::uint32_t queue_top_ = end_of_stream;  // the queue is empty between calls
+  cell_queue queue_;  // empty between calls
 };
 
 }  // namespace inkling::inline v1::detail

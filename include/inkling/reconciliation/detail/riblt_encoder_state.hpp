@@ -40,10 +40,10 @@ class riblt_encoder_state {
   riblt_batch_state<Key> next(std::uint64_t count) {
     set_.cover(position_, count, advice);
     set_.cover(0, 1, advice);  // every key is in the first symbol, which so names the set
-    std::pmr::vector<riblt_symbol<Key>> symbols(resource());
-    symbols.reserve(to_size(count));
+    list<riblt_symbol<Key>> symbols(resource());
+    symbols.reserve(count);
     while (symbols.size() < count) {
-      symbols.push_back(symbol_at(position_ + symbols.size()));
+      symbols.emplace_back(symbol_at(position_ + symbols.size()));
     }
     return {parameters().irregular,
             std::exchange(position_, position_ + count),
