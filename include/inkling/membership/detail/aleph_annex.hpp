@@ -108,8 +108,8 @@ class aleph_annex {
   }
 
   /// The size is stirred in, or copying one annex into a smaller one in cell order would pile up in one cluster.
-  [[nodiscard]] std::size_t first_cell(std::uint64_t group) const noexcept {
-    return to_size(multiply_high(mix(group + cells_.size() * golden_step), cells_.size()));
+  [[nodiscard]] INKLING_NOINLINE std::size_t first_cell(std::uint64_t group) const noexcept {
+    return to_size(multiply_high(mix(group + cells_.size() * opaque(golden_step)), cells_.size()));
   }
   [[nodiscard]] std::size_t next(std::size_t index) const noexcept { return next_in_ring(index, cells_.size()); }
 

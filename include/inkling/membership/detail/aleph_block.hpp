@@ -1,6 +1,5 @@
 #pragma once
 
-#include <array>
 #include <bit>
 #include <concepts>
 #include <cstddef>
@@ -28,13 +27,18 @@ constexpr unsigned prefix_length(std::uint64_t prefix) noexcept {
 }
 
 /// For each byte, the positions of its ones in turn, four bits each.
-inline constexpr std::array<std::uint32_t, 256> positions_of_ones = [] {
-  std::array<std::uint32_t, 256> positions{};
-  for (unsigned byte = 1; byte < 256; ++byte) {
-    positions[byte] = positions[byte & (byte - 1)] << 4 | static_cast<std::uint32_t>(std::countr_zero(byte));
+struct one_positions {
+  std::uint32_t in_byte[256] = {};
+
+  constexpr one_positions() noexcept {
+    for (std::uint32_t bit = 8; bit-- > 0;) {  // each byte whose lowest one is `bit`, from the same byte without it
+      for (std::uint32_t above = 0; above < 256; above += 2U << bit) {
+        in_byte[above | 1U << bit] = in_byte[above] << 4 | bit;
+      }
+    }
   }
-  return positions;
-}();
+};
+inline constexpr one_positions positions_of_ones;
 
 /// Reads and writes the blocks of an Aleph filter. A block is a small quotient filter: 64 slots that 64 homes share.
 ///  - 64 void bits, one for each home;
@@ -166,7 +170,7 @@ class aleph_blocks {
     const std::uint64_t beyond = (counts + (0x7F - rank) * each_byte) & 0x80 * each_byte;
     const unsigned first_bit = static_cast<unsigned>(std::countr_zero(beyond)) - 7;
     const std::uint64_t rank_in_byte = rank - (counts << 8 >> first_bit & 0xFF);
-    return first_bit + (positions_of_ones[to_size(word >> first_bit & 0xFF)] >> (4 * rank_in_byte) & 7);
+    return first_bit + (positions_of_ones.in_byte[to_size(word >> first_bit & 0xFF)] >> (4 * rank_in_byte) & 7);
   }
 
   /// Moves the bits from `first` on up by `width`. A gap of one bit is left clear.

@@ -1,18 +1,17 @@
 #pragma once
 
-#include <algorithm>
 #include <bit>
 #include <cstddef>
 #include <cstdint>
 #include <cstring>
 #include <inkling/core/byte_reader.hpp>
 #include <inkling/core/math.hpp>
+#include <inkling/core/merge_sort.hpp>
 #include <inkling/core/table.hpp>
 #include <inkling/membership/detail/aleph_annex.hpp>
 #include <inkling/membership/detail/aleph_block.hpp>
 #include <inkling/simd/dispatch.hpp>
 #include <span>
-#include <vector>
 
 namespace inkling::inline v1::detail {
 
@@ -153,10 +152,12 @@ class aleph_table {
 
   void save(byte_writer& out) const {
     out.bytes(bytes_.span());
-    std::vector<std::uint64_t> prefixes;
-    prefixes.reserve(annex_.size());
-    annex_.for_each([&](counted_prefix item) { prefixes.push_back(item.prefix); });
-    std::sort(prefixes.begin(), prefixes.end());
+    table<std::uint64_t> prefixes(annex_.size(), uninitialized, std::pmr::new_delete_resource());
+    table<std::uint64_t> scratch(annex_.size(), uninitialized, prefixes.resource());
+    std::uint64_t* next = prefixes.data();
+    annex_.for_each([&](counted_prefix item) { *next++ = item.prefix; });
+    merge_sort(prefixes.data(), prefixes.size(), scratch.data(),
+               [](std::uint64_t left, std::uint64_t right) { return left < right; });
     out.varint(prefixes.size());
     for (const std::uint64_t prefix : prefixes) {
       out.fixed(prefix);
@@ -218,7 +219,7 @@ class aleph_table {
     }
   }
 
-  INKLING_INLINE void add_to_block(std::uint64_t prefix) noexcept {
+  INKLING_NOINLINE void add_to_block(std::uint64_t prefix) noexcept {
     blocks_.add(block_of(prefix), home_of(prefix), rest_of(prefix));
     ++used_slots_;
   }

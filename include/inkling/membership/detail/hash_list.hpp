@@ -1,10 +1,10 @@
 #pragma once
 
-#include <algorithm>
 #include <bit>
 #include <cstddef>
 #include <cstdint>
 #include <cstring>
+#include <inkling/core/merge_sort.hpp>
 #include <inkling/core/table.hpp>
 #include <inkling/simd/hash_blocks.hpp>
 #include <span>
@@ -30,7 +30,7 @@ INKLING_INLINE std::uint64_t reseeded(std::uint64_t hash, std::uint64_t seed) no
 }
 
 /// The seed to try after `seed`. It depends on every key, so that keys cannot be picked to defeat seed after seed.
-inline std::uint64_t next_seed(hash_block hashes, std::uint64_t seed) noexcept {
+INKLING_NOINLINE inline std::uint64_t next_seed(hash_block hashes, std::uint64_t seed) noexcept {
   std::uint64_t sum = seed + golden_step;
   for (const std::uint64_t hash : hashes) {
     sum += mix(hash + seed);
@@ -45,14 +45,16 @@ class hash_list {
 
   [[nodiscard]] hash_block hashes() const noexcept { return {hashes_.data(), size_}; }
 
-  void append(hash_block more) {
+  INKLING_NOINLINE void append(hash_block more) {
     if (more.empty()) {
       return;
     }
     if (more.size() > hashes_.size() - size_) {
       table<std::uint64_t> larger(checked_size(std::uint64_t{size_} + more.size()) + size_, uninitialized,
                                   hashes_.resource());
-      std::copy_n(hashes_.data(), size_, larger.data());
+      if (size_ != 0) {
+        std::memcpy(larger.data(), hashes_.data(), size_ * sizeof(std::uint64_t));
+      }
       hashes_ = std::move(larger);
     }
     std::memcpy(hashes_.data() + size_, more.data(), more.size_bytes());
@@ -67,7 +69,7 @@ class hash_list {
 
   /// Two counting passes on the top bits: the first makes parts that fit in cache, and the second nearly sorts each.
   void sort_distinct() {
-    const int part_bits = std::min(width_of(size_ / keys_per_part), max_part_bits);
+    const int part_bits = width_of(smaller(size_ / keys_per_part, max_parts - 1));
     const int run_bits = width_of(size_ >> part_bits);
     table<std::uint64_t> parts(size_, uninitialized, hashes_.resource());
     table<std::uint32_t> part_ends(std::size_t{1} << part_bits, uninitialized, hashes_.resource());
@@ -77,20 +79,21 @@ class hash_list {
     std::size_t begin = 0;
     for (const std::size_t end : part_ends) {
       std::uint64_t* const first = hashes_.data() + size_;
-      std::uint64_t* const last = first + (end - begin);
-      if (distribute({parts.data() + begin, end - begin}, first, run_ends, 63 - part_bits - run_bits) > short_run) {
-        std::sort(first, last);  // repeats, or hashes that are not spread
-      } else {
-        finish_sorting(first, end - begin);
+      const std::size_t count = end - begin;
+      if (distribute({parts.data() + begin, count}, first, run_ends, 63 - part_bits - run_bits) > short_run) {
+        sort_long_runs(first, run_ends, parts.data() + begin);
       }
-      size_ += static_cast<std::size_t>(std::unique(first, last) - first);
+      if (count != 0) {
+        finish_sorting(first, count);
+        size_ += drop_repeats(first, count);
+      }
       begin = end;
     }
   }
 
  private:
   static constexpr std::size_t keys_per_part = 8192;
-  static constexpr int max_part_bits = 11;
+  static constexpr std::size_t max_parts = 2048;
   static constexpr std::uint32_t short_run = 64;
 
   static int width_of(std::uint64_t count) noexcept { return 64 - std::countl_zero(count); }
@@ -116,7 +119,7 @@ class hash_list {
     std::uint32_t total = 0;
     std::uint32_t largest = 0;
     for (std::uint32_t& count : ends) {
-      largest = std::max(largest, count);
+      largest = count > largest ? count : largest;
       total += std::exchange(count, total);
     }
     for (const std::uint64_t hash : source) {
@@ -125,21 +128,44 @@ class hash_list {
     return largest;
   }
 
+  /// Repeats make these, as do hashes that are not spread.
+  static void sort_long_runs(std::uint64_t* hashes, const table<std::uint32_t>& ends, std::uint64_t* scratch) noexcept {
+    std::uint32_t begin = 0;
+    for (const std::uint32_t end : ends) {
+      if (end - begin > short_run) {
+        merge_sort(hashes + begin, end - begin, scratch,
+                   [](std::uint64_t left, std::uint64_t right) { return left < right; });
+      }
+      begin = end;
+    }
+  }
+
+  /// Returns how many are left of `count` sorted hashes, which is not 0.
+  static std::size_t drop_repeats(std::uint64_t* hashes, std::size_t count) noexcept {
+    std::size_t kept = 1;
+    while (kept < count && hashes[kept] != hashes[kept - 1]) {  // most lists have none, and need no store
+      ++kept;
+    }
+    for (std::size_t index = kept + 1; index < count; ++index) {
+      if (hashes[index] != hashes[kept - 1]) {
+        hashes[kept++] = hashes[index];
+      }
+    }
+    return kept;
+  }
+
   /// An insertion sort. Most hashes move one place or none, and that step has no branch to mispredict.
   static void finish_sorting(std::uint64_t* hashes, std::size_t count) noexcept {
-    if (count == 0) {
-      return;
-    }
     std::uint64_t largest = hashes[0];
     for (std::size_t index = 1; index < count; ++index) {
       const std::uint64_t next = hashes[index];
-      const std::uint64_t smaller = next < largest ? next : largest;
-      largest ^= next ^ smaller;
+      const std::uint64_t lower = smaller(next, largest);
+      largest ^= next ^ lower;
       std::size_t place = index - 1;
-      for (; place > 0 && hashes[place - 1] > smaller; --place) {
+      for (; place > 0 && hashes[place - 1] > lower; --place) {
         hashes[place] = hashes[place - 1];
       }
-      hashes[place] = smaller;
+      hashes[place] = lower;
     }
     hashes[count - 1] = largest;
   }

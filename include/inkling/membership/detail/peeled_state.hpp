@@ -26,20 +26,14 @@ class peeled_state : public static_table<peeled_state<Layout, Fingerprint>, peel
   static void check(const options& goal) { Layout::check(goal); }
 
  private:
-  static base build(hash_block hashes, const options& goal, resource_ptr resource) {
-    const Layout layout = Layout::for_keys(hashes.size(), goal, 0);
-    if (hashes.empty()) {
-      return base({layout, 0, 0, nullptr}, resource);
-    }
-    return layout.arity() == 3 ? solve<3>(hashes, goal, resource) : solve<Layout::max_arity>(hashes, goal, resource);
-  }
-
   /// The hashes are distinct and the table grows with the failures, so some try succeeds: nearly always the first.
-  template <std::size_t Arity>
-  static base solve(hash_block hashes, const options& goal, resource_ptr resource) {
+  static base build(hash_block hashes, const options& goal, resource_ptr resource) {
     for (std::uint64_t failures = 0, seed = 0;; ++failures, seed = next_seed(hashes, seed)) {
       const Layout layout = Layout::for_keys(hashes.size(), goal, failures);
-      peeler<Layout, Arity> graph(layout, hashes, seed, resource);
+      if (hashes.empty()) {
+        return base({layout, 0, 0, nullptr}, table<std::byte>(resource));
+      }
+      peeler<Layout> graph(layout, hashes, seed, resource);
       if (graph.peel()) {
         table<std::byte> cells(layout.cell_count() * sizeof(Fingerprint), resource);
         graph.template assign<Fingerprint>(cells.data());

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <algorithm>
 #include <concepts>
 #include <cstddef>
 #include <cstdint>
@@ -27,7 +26,7 @@ concept cell_layout = requires(const Layout& layout, const typename Layout::opti
   layout.save(out);
 };
 
-template <cell_layout Layout, std::size_t Arity>
+template <cell_layout Layout>
 class peeler {
  public:
   peeler(const Layout& layout, hash_block hashes, std::uint64_t seed, resource_ptr resource)
@@ -45,7 +44,7 @@ class peeler {
     }
     // Sweeping a stretch at a time keeps a Binary Fuse filter's work near one place, and so in cache.
     for (std::size_t first = 0; first < counts_.size(); first += sweep_cells) {
-      sweep(first, std::min(first + sweep_cells, counts_.size()));
+      sweep(first, smaller(first + sweep_cells, counts_.size()));
     }
     return peeled_ == hashes_.size();
   }
@@ -56,13 +55,13 @@ class peeler {
     const Layout layout = layout_;
     std::uint64_t batch[batch_cells];
     for (std::size_t left = peeled_; left > 0;) {
-      const std::size_t count = std::min(left, batch_cells);
+      const std::size_t count = smaller(left, batch_cells);
       left -= count;
       const std::uint32_t* const order = queue_.data() + left;
       fetch_hashes(order, count, batch);
       for (std::size_t index = count; index-- > 0;) {
         std::uint64_t value = fingerprint_bits(batch[index]);
-        layout.for_each_cell(batch[index], Arity, [&](std::size_t cell) INKLING_INLINE_LAMBDA {
+        layout.for_each_cell(batch[index], layout.arity(), [&](std::size_t cell) INKLING_INLINE_LAMBDA {
           value ^= load_le<Fingerprint>(cells + cell * sizeof(Fingerprint));
         });
         store_le(cells + order[index] * sizeof(Fingerprint), static_cast<Fingerprint>(value));
@@ -83,7 +82,7 @@ class peeler {
     unsigned carries = 0;
     std::uint32_t key = 0;
     for (const std::uint64_t hash : hashes_) {
-      layout.for_each_cell(reseeded(hash, seed), Arity, [&](std::size_t cell) INKLING_INLINE_LAMBDA {
+      layout.for_each_cell(reseeded(hash, seed), layout.arity(), [&](std::size_t cell) INKLING_INLINE_LAMBDA {
         const unsigned count = counts[cell] + 1U;
         counts[cell] = static_cast<std::uint8_t>(count);
         carries |= count;
@@ -118,7 +117,7 @@ class peeler {
       // Dropping the cells that emptied while they waited makes the branch below predictable.
       std::uint32_t lone[batch_cells];
       std::size_t count = 0;
-      for (const std::size_t end = std::min(head + batch_cells, tail); head < end; ++head) {
+      for (const std::size_t end = smaller(head + batch_cells, tail); head < end; ++head) {
         lone[count] = queue[head];
         count += counts[queue[head]];
       }
@@ -130,7 +129,7 @@ class peeler {
           continue;
         }
         const std::uint32_t key = sums[own];
-        layout.for_each_cell(batch[index], Arity, [&](std::size_t cell) INKLING_INLINE_LAMBDA {
+        layout.for_each_cell(batch[index], layout.arity(), [&](std::size_t cell) INKLING_INLINE_LAMBDA {
           sums[cell] ^= key;
           queue[tail] = static_cast<std::uint32_t>(cell);
           tail += static_cast<std::size_t>(--counts[cell] == 1) & static_cast<std::size_t>(cell < last);

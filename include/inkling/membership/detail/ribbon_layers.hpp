@@ -20,7 +20,7 @@ inline constexpr std::uint8_t ribbon_bumped_starts[4] = {0, 18, 39, ribbon_bucke
 /// Which slots, from its start on, a key's equation adds up.
 template <word_lanes Words>
 INKLING_INLINE Words ribbon_row(const Words& hash) noexcept {
-  return (hash * golden_step) | std::uint64_t{1};
+  return (hash * opaque(golden_step)) | std::uint64_t{1};
 }
 
 struct ribbon_place {

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <algorithm>
 #include <bit>
 #include <concepts>
 #include <cstddef>
@@ -138,30 +137,35 @@ class ribbon_probe {
   std::size_t may_contain_block(std::same_as<hash_block> auto ready, hash_block upcoming,
                                 std::uint8_t* answers) const noexcept {
     if (empty()) {
-      std::fill_n(answers, ready.size(), 0);
+      for (std::size_t index = 0; index < ready.size(); ++index) {
+        answers[index] = 0;
+      }
       return 0;
     }
     const std::size_t ahead = bytes().size() <= simd::cached_table_bytes ? 0 : upcoming.size();
-    return simd::dispatch([=, filter = *this](simd::instruction_set auto widest) INKLING_INLINE_LAMBDA {
-      std::uint64_t hashes[block_keys];
-      std::uint64_t starts[block_keys];
+    for (std::size_t index = ready.size(); index < ahead; ++index) {  // the first block has none before it
+      prefetch(layers_.first_place(upcoming[index]).start);
+    }
+    return simd::dispatch_narrow([=, filter = *this]<simd::instruction_set Isa>(Isa isa) INKLING_INLINE_LAMBDA {
+      const std::size_t count = ready.size();
+      std::uint64_t hashes[block_keys + Isa::lanes];
+      std::uint64_t starts[block_keys + Isa::lanes];
       filter.settle(ready, hashes, starts);
+      Isa::store(hashes + count, std::uint64_t{0});  // fills the last register
+      Isa::store(starts + count, std::uint64_t{0});
       checks<block_keys> block;
-      simd::for_each_register(widest, ready.size(),
-                              [&]<simd::instruction_set Isa>(Isa, std::size_t index) INKLING_INLINE_LAMBDA {
-                                filter.prepare<Isa>(Isa::load(hashes + index), Isa::load(starts + index), block, index);
-                              });
+      for (std::size_t index = 0; index < count; index += Isa::lanes) {
+        filter.prepare<Isa>(Isa::load(hashes + index), Isa::load(starts + index), block, index);
+      }
       std::size_t hits = 0;
-      interleave(
-          ready.size(),
-          [&](std::size_t index) INKLING_INLINE_LAMBDA {
-            const auto hit = static_cast<std::uint8_t>(filter.passes(widest, block, index));
-            answers[index] = hit;
-            hits += hit;
-          },
-          ahead,
-          [&](std::size_t index)
-              INKLING_INLINE_LAMBDA { filter.prefetch(filter.layers_.first_place(upcoming[index]).start); });
+      for (std::size_t index = 0; index < count; ++index) {
+        if (index < ahead) {
+          filter.prefetch(filter.layers_.first_place(upcoming[index]).start);
+        }
+        const auto hit = static_cast<std::uint8_t>(filter.passes(isa, block, index));
+        answers[index] = hit;
+        hits += hit;
+      }
       return hits;
     });
   }
@@ -181,7 +185,7 @@ class ribbon_probe {
   INKLING_INLINE void settle(hash_block keys, std::uint64_t* hashes, std::uint64_t* starts) const noexcept {
     for (std::size_t first = 0; first < keys.size(); first += 64) {
       std::uint64_t bumped = 0;
-      for (std::size_t index = std::min(first + 64, keys.size()); index-- > first;) {
+      for (std::size_t index = smaller(first + 64, keys.size()); index-- > first;) {
         const ribbon_place place = layers_.first_place(keys[index]);
         hashes[index] = place.hash;
         starts[index] = place.start;

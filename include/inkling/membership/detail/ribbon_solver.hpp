@@ -1,9 +1,9 @@
 #pragma once
 
-#include <algorithm>
 #include <bit>
 #include <cstddef>
 #include <cstdint>
+#include <cstring>
 #include <inkling/membership/detail/ribbon_probe.hpp>
 #include <utility>
 
@@ -17,7 +17,7 @@ class ribbon_solver {
       : rows_(most_buckets(hashes.size()) * ribbon_bucket_starts + ribbon_width, uninitialized, resource),
         sums_(rows_.size(), uninitialized, resource),
         codes_(ribbon_layers::code_bytes(most_buckets(hashes.size())), resource) {
-    std::fill_n(rows_.data(), ribbon_width, 0);
+    std::memset(rows_.data(), 0, ribbon_width * sizeof(std::uint64_t));
     hash_list bumped = add_layer(hashes, 0);
     while (!bumped.hashes().empty()) {
       bumped = add_layer(bumped.hashes(), next_seed(bumped.hashes(), 0));
@@ -30,8 +30,8 @@ class ribbon_solver {
 
   /// Substitutes back, from the last slot to the first. A slot with no equation is 0. `bytes` must be zeroed.
   void write(const ribbon_shape& shape, std::byte* bytes) const noexcept {
-    std::copy_n(codes_.data(), ribbon_layers::code_bytes(bucket_count_), bytes + shape.codes_offset());
-    std::copy_n(entries_, layer_count_ * ribbon_layers::entry_bytes, bytes + shape.entries_offset());
+    std::memcpy(bytes + shape.codes_offset(), codes_.data(), to_size(ribbon_layers::code_bytes(bucket_count_)));
+    std::memcpy(bytes + shape.entries_offset(), entries_, layer_count_ * ribbon_layers::entry_bytes);
     simd::dispatch_narrow(
         [=, rows = rows_.data(), sums = sums_.data()](simd::instruction_set auto) INKLING_INLINE_LAMBDA {
           std::uint64_t solved[ribbon_shape::max_columns] = {};  // in each column, the 64 slots solved last
@@ -70,7 +70,7 @@ class ribbon_solver {
     const std::size_t buckets = to_size(divide_rounding_up(hashes.size(), keys_per_bucket));
     std::uint64_t* const rows = rows_.data() + bucket_count_ * ribbon_bucket_starts;
     std::uint64_t shared_rows[ribbon_width];  // the layer before reaches into this one
-    std::copy_n(rows, ribbon_width, shared_rows);
+    std::memcpy(shared_rows, rows, sizeof shared_rows);
     for (;; seed = next_seed(hashes, seed)) {
       hash_list mixed(0, rows_.resource());
       if (seed != 0) {
@@ -85,7 +85,7 @@ class ribbon_solver {
         bucket_count_ += buckets;
         return bumped;
       }
-      std::copy_n(shared_rows, ribbon_width, rows);
+      std::memcpy(rows, shared_rows, sizeof shared_rows);
     }
   }
 
@@ -108,7 +108,7 @@ class ribbon_solver {
     };
     std::uint64_t* const rows = rows_.data() + bucket * ribbon_bucket_starts;
     std::uint32_t* const sums = sums_.data() + bucket * ribbon_bucket_starts;
-    std::fill_n(rows + ribbon_width, ribbon_bucket_starts, 0);
+    std::memset(rows + ribbon_width, 0, ribbon_bucket_starts * sizeof(std::uint64_t));
 
     std::uint8_t filled[ribbon_bucket_starts + ribbon_width];
     std::size_t left = hashes.size();

@@ -33,7 +33,7 @@ class ribbon_state : public static_table<ribbon_state, ribbon_probe> {
 
   static static_table build(hash_block hashes, const options& goal, resource_ptr resource) {
     if (hashes.empty()) {
-      return {ribbon_probe({.goal = goal}, nullptr), resource};
+      return {ribbon_probe({.goal = goal}, nullptr), table<std::byte>(resource)};
     }
     const ribbon_solver solver(hashes, resource);
     ribbon_shape shape{

@@ -3,13 +3,12 @@
 #include <cstddef>
 #include <cstdint>
 #include <inkling/core/frame.hpp>
+#include <inkling/core/list.hpp>
 #include <inkling/core/math.hpp>
 #include <inkling/membership/detail/scalable_bloom_stage.hpp>
 #include <optional>
-#include <span>
 #include <string>
 #include <utility>
-#include <vector>
 
 namespace inkling::inline v1::detail {
 
@@ -27,19 +26,14 @@ class scalable_bloom_state {
   scalable_bloom_state(const options& goal, resource_ptr resource) : goal_(goal), stages_(resource) {
     checked_count("initial_capacity", goal.initial_capacity, 1, UINT64_MAX);
     checked_probability("false_positive_rate", goal.false_positive_rate);
-    stages_.emplace_back(goal, 0, errc::parameter, resource);
+    add_stage(0, errc::parameter);
   }
 
   scalable_bloom_state(const scalable_bloom_state& other, resource_ptr resource)
-      : goal_(other.goal_), stages_(resource) {
-    stages_.reserve(other.stages_.size());
-    for (const stage& source : other.stages_) {
-      stages_.emplace_back(source, resource);
-    }
-  }
+      : goal_(other.goal_), stages_(other.stages_, resource) {}
 
   [[nodiscard]] options parameters() const noexcept { return goal_; }
-  [[nodiscard]] resource_ptr resource() const noexcept { return stages_.get_allocator().resource(); }
+  [[nodiscard]] resource_ptr resource() const noexcept { return stages_.resource(); }
   [[nodiscard]] std::size_t stage_count() const noexcept { return stages_.size(); }
 
   [[nodiscard]] bool empty() const noexcept {
@@ -51,7 +45,7 @@ class scalable_bloom_state {
   }
 
   [[nodiscard]] std::size_t heap_bytes() const noexcept {
-    std::size_t total = stages_.capacity() * sizeof(stage);
+    std::size_t total = stages_.heap_bytes();
     for (const stage& part : stages_) {
       total += part.bits().bytes().size();
     }
@@ -63,12 +57,12 @@ class scalable_bloom_state {
                    stages_.size()});
   }
 
-  [[nodiscard]] bool may_contain(std::uint64_t hash) const noexcept { return any_contains(stages_, hash); }
+  [[nodiscard]] bool may_contain(std::uint64_t hash) const noexcept { return any_contains(0, stages_.size(), hash); }
 
   std::size_t may_contain_block(std::same_as<hash_block> auto ready, hash_block /*upcoming*/,
                                 std::uint8_t* answers) const noexcept {
     absent_keys absent(ready);
-    absent.drop_those_in(stages_);
+    absent.drop_those_in(stages_.data(), stages_.size());
     for (std::size_t index = 0; index < ready.size(); ++index) {
       answers[index] = 1;
     }
@@ -111,7 +105,7 @@ class scalable_bloom_state {
     // All stages but the last are closed, so they can be asked about the whole block at once.
     const std::size_t closed = stages_.size() - 1;
     absent_keys absent(ready);
-    absent.drop_those_in(std::span(stages_).first(closed));
+    absent.drop_those_in(stages_.data(), closed);
     const bool fetches = !stages_.back().table().is_cached();
     for (std::size_t index = 0; index < absent.count; ++index) {
       if (fetches && index + keys_ahead < absent.count) {
@@ -138,8 +132,8 @@ class scalable_bloom_state {
     if (this == &other) {
       return;
     }
-    std::pmr::vector<const stage*> guests(stages_.size(), nullptr, resource());
-    std::pmr::vector<stage> copies(resource());
+    table<const stage*> guests(stages_.size(), resource());
+    list<stage> copies(resource());
     for (const stage& theirs : other.stages_) {
       const std::size_t host = host_for(theirs, guests);
       if (host < stages_.size()) {
@@ -149,22 +143,22 @@ class scalable_bloom_state {
         copies.emplace_back(theirs, resource());
       }
     }
-    std::pmr::vector<stage> merged(resource());
+    list<stage> merged(resource());
     merged.reserve(stages_.size() + copies.size());
 
     // Nothing fails from here on.
-    auto copy = copies.begin();
+    stage* copy = copies.begin();
     for (std::size_t index = 0; index < stages_.size(); ++index) {
       if (guests[index] != nullptr) {
         stages_[index].absorb(*guests[index]);
       }
       for (; copy != copies.end() && copy->level() < stages_[index].level(); ++copy) {
-        merged.push_back(std::move(*copy));
+        merged.emplace_back(std::move(*copy));
       }
-      merged.push_back(std::move(stages_[index]));
+      merged.emplace_back(std::move(stages_[index]));
     }
     for (; copy != copies.end(); ++copy) {
-      merged.push_back(std::move(*copy));
+      merged.emplace_back(std::move(*copy));
     }
     stages_.swap(merged);
   }
@@ -187,7 +181,7 @@ class scalable_bloom_state {
       if (!part) {
         return std::nullopt;
       }
-      state.stages_.push_back(std::move(*part));
+      state.stages_.emplace_back(std::move(*part));
     }
     return state;
   }
@@ -209,9 +203,9 @@ class scalable_bloom_state {
       }
     }
 
-    void drop_those_in(std::convertible_to<std::span<const stage>> auto const& stages) noexcept {
+    INKLING_NOINLINE void drop_those_in(const std::same_as<stage> auto* stages, std::size_t stage_count) noexcept {
       std::uint8_t found[block_keys];
-      for (std::size_t left = stages.size(); left != 0 && count != 0; --left) {
+      for (std::size_t left = stage_count; left != 0 && count != 0; --left) {
         if (stages[left - 1].table().rarely_contains_block(hash_block(hashes, count), found) == 0) {
           continue;
         }
@@ -229,9 +223,9 @@ class scalable_bloom_state {
   explicit scalable_bloom_state(resource_ptr resource) noexcept : stages_(resource) {}
 
   /// The largest stage first: it holds half of the keys.
-  static bool any_contains(std::span<const stage> stages, std::uint64_t hash) noexcept {
-    for (std::size_t index = stages.size(); index-- != 0;) {
-      if (stages[index].table().rarely_contains(hash)) {
+  [[nodiscard]] bool any_contains(std::size_t first, std::size_t end, std::uint64_t hash) const noexcept {
+    for (std::size_t index = end; index-- != first;) {
+      if (stages_[index].table().rarely_contains(hash)) {
         return true;
       }
     }
@@ -241,7 +235,7 @@ class scalable_bloom_state {
   /// The stages before `first` are known not to report the key.
   bool insert_from(std::size_t first, std::uint64_t hash) {
     const bool is_full = stages_.back().is_full();
-    if (any_contains(std::span(stages_).subspan(first, stages_.size() - first - (is_full ? 0 : 1)), hash)) {
+    if (any_contains(first, stages_.size() - (is_full ? 0 : 1), hash)) {
       return false;
     }
     if (is_full) {
@@ -252,7 +246,12 @@ class scalable_bloom_state {
 
   INKLING_COLD void grow() {
     require_room(1);
-    stages_.emplace_back(goal_, stages_.back().level() + 1, errc::capacity, resource());
+    add_stage(stages_.back().level() + 1, errc::capacity);
+  }
+
+  INKLING_NOINLINE void add_stage(std::uint64_t level, errc code) {
+    stage next(goal_, level, code, resource());
+    stages_.emplace_back(std::move(next));
   }
 
   void require_room(std::size_t more) const {
@@ -262,7 +261,7 @@ class scalable_bloom_state {
   }
 
   /// The first stage with no guest yet that can absorb `theirs`, or the number of stages.
-  [[nodiscard]] std::size_t host_for(const stage& theirs, std::span<const stage* const> guests) const noexcept {
+  [[nodiscard]] std::size_t host_for(const stage& theirs, const table<const stage*>& guests) const noexcept {
     std::size_t host = 0;
     while (host < stages_.size() && (guests[host] != nullptr || !stages_[host].joint_count(theirs))) {
       ++host;
@@ -271,7 +270,7 @@ class scalable_bloom_state {
   }
 
   options goal_;
-  std::pmr::vector<stage> stages_;
+  list<stage> stages_;
 };
 
 }  // namespace inkling::inline v1::detail

@@ -52,7 +52,7 @@ class sizing_real {
   }
 
   /// `right` is not zero.
-  friend constexpr sizing_real operator/(sizing_real left, sizing_real right) noexcept {
+  INKLING_NOINLINE friend constexpr sizing_real operator/(sizing_real left, sizing_real right) noexcept {
     const std::uint64_t divisor = right.digits_ >> 1;
     std::uint64_t rest = left.digits_ >> 1;
     std::uint64_t quotient = 0;
@@ -91,17 +91,14 @@ constexpr sizing_real at_least_once(sizing_real chance, std::uint64_t trials) no
 template <std::predicate<std::uint64_t> Enough>
 constexpr std::uint64_t least_size(std::uint64_t guess, std::uint64_t limit, const Enough& is_enough) {
   std::uint64_t too_small = 0;
-  std::uint64_t enough = guess < limit ? guess + 1 : limit;
-  while (!is_enough(enough)) {
-    if (enough == limit) {
-      return 0;
+  std::uint64_t enough = 0;  // none is known yet
+  for (std::uint64_t size = guess < limit ? guess + 1 : limit; size != too_small;) {
+    (is_enough(size) ? enough : too_small) = size;
+    if (enough == 0) {
+      size = size < limit / 2 ? 2 * size : limit;
+    } else {
+      size = too_small + (enough - too_small) / 2;
     }
-    too_small = enough;
-    enough = enough < limit / 2 ? 2 * enough : limit;
-  }
-  while (enough - too_small > 1) {
-    const std::uint64_t middle = too_small + (enough - too_small) / 2;
-    (is_enough(middle) ? enough : too_small) = middle;
   }
   return enough;
 }
