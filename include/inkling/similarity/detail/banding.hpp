@@ -47,8 +47,9 @@ inline table<std::uint32_t> densified(slot_span slots, resource_ptr scratch) {
   }
   std::size_t filled = donor_count;
   for (std::uint64_t round = 1; filled != 0 && filled != slots.size(); ++round) {
-    for (const std::uint32_t donor : donors.span().first(donor_count)) {
-      std::uint32_t& target = dense[to_size(multiply_high(mix(round * golden_step + donor), slots.size()))];
+    for (std::size_t index = 0; index < donor_count; ++index) {
+      const std::uint32_t donor = donors[index];
+      std::uint32_t& target = dense[to_size(multiply_high(mix(round * opaque(golden_step) + donor), slots.size()))];
       const std::uint32_t vacant = target == empty_slot ? 1U : 0U;
       filled += vacant;
       target &= slots[donor] | (vacant - 1);  // no branch: an empty slot has every bit set
@@ -62,7 +63,7 @@ inline table<std::uint64_t> band_keys_of(slot_span slots, std::size_t width, res
   const table<std::uint32_t> dense = densified(slots, scratch);
   table<std::uint64_t> keys(slots.size() / width, uninitialized, scratch);
   for (std::size_t band = 0; band < keys.size(); ++band) {
-    keys[band] = (band + 1) * golden_step;
+    keys[band] = (band + 1) * opaque(golden_step);
   }
   for (std::size_t row = 0; row < width; ++row) {  // bands inside, so that their chains of mixes overlap
     for (std::size_t band = 0; band < keys.size(); ++band) {

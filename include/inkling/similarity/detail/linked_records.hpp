@@ -1,15 +1,14 @@
 #pragma once
 
-#include <algorithm>
 #include <bit>
 #include <concepts>
 #include <cstddef>
 #include <cstdint>
+#include <cstring>
+#include <inkling/core/list.hpp>
 #include <inkling/core/table.hpp>
 #include <inkling/simd/dispatch.hpp>
-#include <memory_resource>
 #include <span>
-#include <vector>
 
 namespace inkling::inline v1::detail {
 
@@ -32,26 +31,20 @@ class linked_records {
         record_words_(other.record_words_),
         page_shift_(other.page_shift_),
         bucket_count_(other.bucket_count_),
-        pages_(resource),
-        heads_(other.heads_, resource) {
-    pages_.reserve(other.pages_.size());
-    for (const table<std::uint32_t>& page : other.pages_) {
-      pages_.emplace_back(page, resource);
-    }
-  }
+        pages_(other.pages_, resource),
+        heads_(other.heads_, resource) {}
 
   [[nodiscard]] resource_ptr resource() const noexcept { return heads_.resource(); }
   [[nodiscard]] std::size_t table_count() const noexcept { return table_count_; }
   [[nodiscard]] std::size_t heap_bytes() const noexcept {
-    return heads_.size_bytes() + pages_.capacity() * sizeof(table<std::uint32_t>) +
-           (pages_.empty() ? 0 : pages_.size() * pages_.front().size_bytes());
+    return heads_.size_bytes() + pages_.heap_bytes() + (pages_.empty() ? 0 : pages_.size() * pages_[0].size_bytes());
   }
 
   [[nodiscard]] std::span<const std::uint32_t> payload(std::uint32_t record) const noexcept {
-    return {words(record) + link_words * table_count_, words(record) + record_words_};
+    return {words(record) + link_words * table_count_, record_words_ - link_words * table_count_};
   }
-  [[nodiscard]] std::span<std::uint32_t> payload(std::uint32_t record) noexcept {
-    return {words(record) + link_words * table_count_, words(record) + record_words_};
+  void set_payload(std::uint32_t record, std::span<const std::uint32_t> source) noexcept {
+    std::memcpy(words(record) + link_words * table_count_, source.data(), source.size_bytes());
   }
 
   [[nodiscard]] std::uint32_t tag(std::uint32_t record, std::size_t which) const noexcept {
@@ -71,7 +64,7 @@ class linked_records {
       const std::size_t buckets = std::bit_ceil(to_size(divide_rounding_up(wanted, records_per_bucket)));
       heads_ = table<std::uint32_t>(std::uint64_t{buckets} * table_count_, uninitialized, resource());
       bucket_count_ = buckets;
-      std::fill(heads_.begin(), heads_.end(), none);
+      std::memset(heads_.data(), 0xFF, heads_.size_bytes());  // each is `none`
       for (std::uint32_t record = 0; record < linked; ++record) {
         link(record);
       }
@@ -106,7 +99,7 @@ class linked_records {
 
   /// Overwrites `record`, which is not linked, with another's tags and payload.
   void copy(std::uint32_t record, const linked_records& source, std::uint32_t source_record) noexcept {
-    std::copy_n(source.words(source_record), record_words_, words(record));
+    std::memcpy(words(record), source.words(source_record), record_words_ * sizeof(std::uint32_t));
   }
 
   void prefetch(std::size_t which, std::uint32_t wanted) const noexcept {
@@ -124,7 +117,7 @@ class linked_records {
   }
 
   void clear() noexcept {
-    pages_ = std::pmr::vector<table<std::uint32_t>>(resource());
+    pages_.clear();
     heads_ = table<std::uint32_t>(resource());
     bucket_count_ = 0;
   }
@@ -157,7 +150,7 @@ class linked_records {
   std::size_t record_words_;
   int page_shift_;
   std::size_t bucket_count_ = 0;
-  std::pmr::vector<table<std::uint32_t>> pages_;
+  list<table<std::uint32_t>> pages_;
   table<std::uint32_t> heads_;
 };
 

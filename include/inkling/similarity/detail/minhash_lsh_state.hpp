@@ -1,19 +1,21 @@
 #pragma once
 
-#include <algorithm>
 #include <compare>
 #include <concepts>
 #include <cstddef>
 #include <cstdint>
+#include <cstring>
 #include <inkling/core/frame.hpp>
 #include <inkling/core/hasher.hpp>
+#include <inkling/core/list.hpp>
+#include <inkling/core/merge_sort.hpp>
 #include <inkling/core/value_codec.hpp>
 #include <inkling/similarity/detail/banding.hpp>
 #include <inkling/similarity/detail/linked_records.hpp>
-#include <inkling/similarity/shingles.hpp>
 #include <memory_resource>
 #include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
 
 namespace inkling::inline v1 {
@@ -46,7 +48,10 @@ namespace detail {
 template <storable Value>
 std::weak_ordering saved_order(const Value& left, const Value& right) {
   if constexpr (byte_range<Value>) {
-    return text_of(as_byte_span(left)) <=> text_of(as_byte_span(right));
+    const auto text = [](std::span<const std::byte> bytes) {
+      return std::string_view(reinterpret_cast<const char*>(bytes.data()), bytes.size());
+    };
+    return text(as_byte_span(left)) <=> text(as_byte_span(right));
   } else if constexpr (tuple_like<Value>) {
     return [&]<std::size_t... Index>(std::index_sequence<Index...>) {
       using std::get;
@@ -92,7 +97,7 @@ class minhash_lsh_state {
   }
 
   [[nodiscard]] std::size_t heap_bytes() const noexcept {
-    std::size_t total = records_.heap_bytes() + ids_.capacity() * sizeof(Id);
+    std::size_t total = records_.heap_bytes() + ids_.heap_bytes();
     for (const Id& id : ids_) {
       total += heap_bytes_of(id);
     }
@@ -129,21 +134,23 @@ class minhash_lsh_state {
   }
 
   [[nodiscard]] std::vector<match> query(slot_span slots, std::uint64_t limit) const {
-    std::vector<scored_record> found = similar_records(slots);
-    std::sort(found.begin(), found.end(), [this](const scored_record& left, const scored_record& right) {
+    list<scored_record> found = similar_records(slots);
+    found.reserve(2 * found.size());  // the spare half is the sort's scratch
+    merge_sort(found.data(), found.size(), found.end(), [this](const scored_record& left, const scored_record& right) {
       return left.similarity != right.similarity ? left.similarity > right.similarity
                                                  : ids_[left.record] < ids_[right.record];
     });
+    found.truncate(to_size(smaller<std::uint64_t>(limit, found.size())));
     std::vector<match> matches;
-    matches.reserve(to_size(std::min<std::uint64_t>(limit, found.size())));
-    for (std::size_t index = 0; index < found.size() && index < limit; ++index) {
-      matches.push_back({ids_[found[index].record], found[index].similarity});
+    matches.reserve(found.size());
+    for (const scored_record& best : found) {
+      matches.push_back({ids_[best.record], best.similarity});
     }
     return matches;
   }
 
   void clear() noexcept {
-    ids_ = std::pmr::vector<Id>(resource());
+    ids_.clear();
     records_.clear();
   }
 
@@ -167,7 +174,7 @@ class minhash_lsh_state {
           }
           records_.reserve(size(), old_size);
         },
-        [&] { ids_.erase(ids_.begin() + static_cast<std::ptrdiff_t>(old_size), ids_.end()); });
+        [&] { ids_.truncate(old_size); });
     for (std::uint32_t source = 0; source < other.size(); ++source) {
       if (targets[source] < old_size) {
         records_.unlink(targets[source]);
@@ -185,10 +192,11 @@ class minhash_lsh_state {
     out.varint(band_width_);
     out.varint(size());
     table<std::uint32_t> order(size(), uninitialized, std::pmr::new_delete_resource());
+    table<std::uint32_t> scratch(size(), uninitialized, order.resource());
     for (std::uint32_t record = 0; record < size(); ++record) {
       order[record] = record;
     }
-    std::sort(order.begin(), order.end(), [this](std::uint32_t left, std::uint32_t right) {
+    merge_sort(order.data(), order.size(), scratch.data(), [this](std::uint32_t left, std::uint32_t right) {
       return std::is_lt(saved_order(ids_[left], ids_[right]));
     });
     for (const std::uint32_t record : order) {
@@ -227,7 +235,7 @@ class minhash_lsh_state {
     for (std::uint32_t record = 0; same && record < left.size(); ++record) {
       const std::uint32_t twin = right.find(left.ids_[record]);
       const slot_span slots = left.records_.payload(record);
-      same = twin != none && std::equal(slots.begin(), slots.end(), right.records_.payload(twin).begin());
+      same = twin != none && std::memcmp(slots.data(), right.records_.payload(twin).data(), slots.size_bytes()) == 0;
     }
     return same;
   }
@@ -235,6 +243,7 @@ class minhash_lsh_state {
  private:
   static constexpr std::uint32_t none = linked_records::none;
   static constexpr std::uint64_t max_documents = none - 1;
+  static constexpr std::size_t usual_matches = 32;
 
   struct scored_record {
     double similarity;
@@ -265,7 +274,7 @@ class minhash_lsh_state {
     if (size() >= max_documents) {
       fail(errc::capacity, {"the index is full: it holds at most ", max_documents, " documents"});
     }
-    ids_.push_back(id);
+    ids_.emplace_back(id);
     return static_cast<std::uint32_t>(size() - 1);
   }
 
@@ -282,15 +291,16 @@ class minhash_lsh_state {
     for (std::size_t band = 0; band < keys.size(); ++band) {
       records_.set_tag(record, band + 1, tag_of(keys[band]));
     }
-    std::copy(slots.begin(), slots.end(), records_.payload(record).begin());
+    records_.set_payload(record, slots);
     records_.link(record);
   }
 
-  [[nodiscard]] std::vector<scored_record> similar_records(slot_span slots) const {
-    std::vector<scored_record> found;
+  [[nodiscard]] list<scored_record> similar_records(slot_span slots) const {
+    list<scored_record> found(std::pmr::new_delete_resource());
     if (empty()) {
       return found;
     }
+    found.reserve(usual_matches);
     const table<std::uint64_t> keys = band_keys(slots);
     for (std::size_t band = 0; band < keys.size(); ++band) {
       records_.prefetch(band + 1, tag_of(keys[band]));
@@ -304,7 +314,7 @@ class minhash_lsh_state {
         }
         const double similarity = overlap_of(slots, records_.payload(record)).similarity();
         if (similarity >= goal_.threshold) {
-          found.push_back({similarity, record});
+          found.emplace_back(scored_record{similarity, record});
         }
         return false;
       });
@@ -314,7 +324,7 @@ class minhash_lsh_state {
 
   options goal_;
   std::size_t band_width_;
-  std::pmr::vector<Id> ids_;
+  list<Id> ids_;
   linked_records records_;
 };
 
