@@ -1,4 +1,5 @@
 #include <atomic>
+#include <chrono>
 #include <functional>
 #include <inkling/adaptors/concurrent.hpp>
 #include <inkling/cardinality/hyperloglog.hpp>
@@ -8,7 +9,9 @@
 #include <inkling/membership/bloom_filter.hpp>
 #include <inkling/quantile/ddsketch.hpp>
 #include <mutex>
+#include <optional>
 #include <thread>
+#include <utility>
 #include <vector>
 
 #include "support/catch.hpp"
@@ -248,6 +251,27 @@ TEST_CASE("a shard's lock admits one thread at a time") {
     }
   });
   CHECK(count == writer_count * turns);
+}
+
+TEST_CASE("a turn waits for each of two visits that share a stripe") {
+  using banks_type = detail::generations<int>;
+  for (const std::size_t last : {0U, 1U}) {
+    banks_type banks(0);
+    std::optional<banks_type::visit> visits[2];
+    visits[0].emplace(banks);
+    visits[1].emplace(banks);
+    int drained = 0;
+    std::thread turner([&] { banks.turn([] { return 0; }, [&](int& old) { drained = std::exchange(old, 0); }); });
+    detail::poll_until([&] { return banks.number() == 1; });
+    visits[1 - last].reset();
+    std::this_thread::sleep_for(std::chrono::milliseconds(5));  // a chance for a turn that does not wait
+    **visits[last] = 7;
+    visits[last].reset();
+    const banks_type::visit later(banks);  // in the other bank, so the turn does not wait for it
+    turner.join();
+    CHECK(drained == 7);
+    CHECK(*later == 0);
+  }
 }
 
 TEST_CASE("more threads than stripes lose no insert") {

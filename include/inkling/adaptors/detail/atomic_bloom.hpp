@@ -75,8 +75,9 @@ class atomic_bloom {
     novelty_forecast& forecast = own_forecast();
     bool is_new = false;
     if (forecast.expects_new() || !may_contain(hash)) {
-      claim_lines(banks_.peek(banks_.number()), hash);
-      is_new = add(*bank_visit(banks_), hash);
+      const bank_visit bank(banks_);
+      claim_lines(*bank, hash);
+      is_new = add(*bank, hash);
     }
     forecast.record(is_new);
     return is_new;

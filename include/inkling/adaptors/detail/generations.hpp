@@ -10,6 +10,38 @@
 
 namespace inkling::inline v1::detail {
 
+/// Which of two sides a stripe's threads are on. A stripe seldom has two inside at once, so there is a seat for one,
+/// which is given up with a plain store. Those who find it taken are counted.
+class alignas(stripe_alignment) visitor_record {
+ public:
+  /// Returns whether the caller got the seat, which `leave` must be told.
+  INKLING_INLINE bool enter(std::size_t side) noexcept {
+    if (std::size_t expected = vacant; seat_.compare_exchange_strong(expected, side)) [[likely]] {
+      return true;
+    }
+    standing_[side].fetch_add(1);
+    return false;
+  }
+
+  INKLING_INLINE void leave(std::size_t side, bool is_seated) noexcept {
+    if (is_seated) [[likely]] {
+      seat_.store(vacant, std::memory_order_release);
+    } else {
+      standing_[side].fetch_sub(1, std::memory_order_release);
+    }
+  }
+
+  [[nodiscard]] bool has_any(std::size_t side) const noexcept {
+    return seat_.load() == side || standing_[side].load() != 0;
+  }
+
+ private:
+  static constexpr std::size_t vacant = 2;
+
+  std::atomic<std::size_t> seat_ = vacant;
+  std::atomic<std::size_t> standing_[2] = {0, 0};
+};
+
 /// Two banks, one of them current. Writers say which one they are in, without a lock, so that `turn` can send later
 /// ones to the other bank and wait for the earlier ones to leave: no insert is split between the two.
 template <std::move_constructible Bank>
@@ -18,29 +50,30 @@ class generations {
   /// A stay in the bank that was current when it began.
   class visit {
    public:
-    INKLING_INLINE explicit visit(const generations& banks) noexcept {
-      stripe& mine = banks.stripes_[thread_number() % max_stripes];
+    INKLING_INLINE explicit visit(const generations& banks) noexcept
+        : record_(banks.records_[thread_number() % max_stripes]) {
       for (;;) {
-        const std::size_t side = banks.number() % 2;
-        inside_ = &mine.inside[side];
-        inside_->fetch_add(1);
-        if (banks.number() % 2 == side) [[likely]] {  // else a turn came between, and may not have seen us
-          bank_ = &*banks.banks_[side];
+        side_ = banks.number() % 2;
+        is_seated_ = record_.enter(side_);
+        if (banks.number() % 2 == side_) [[likely]] {  // else a turn came between, and may not have seen us
+          bank_ = &*banks.banks_[side_];
           return;
         }
-        inside_->fetch_sub(1);
+        record_.leave(side_, is_seated_);
       }
     }
     visit(const visit&) = delete;
     visit& operator=(const visit&) = delete;
-    INKLING_INLINE ~visit() { inside_->fetch_sub(1, std::memory_order_release); }
+    INKLING_INLINE ~visit() { record_.leave(side_, is_seated_); }
 
     Bank& operator*() const noexcept { return *bank_; }
     Bank* operator->() const noexcept { return bank_; }
 
    private:
-    std::atomic<std::size_t>* inside_;
+    visitor_record& record_;
     Bank* bank_;
+    std::size_t side_;
+    bool is_seated_;
   };
 
   explicit generations(Bank first) : banks_{std::move(first), std::nullopt} {}
@@ -69,18 +102,14 @@ class generations {
       banks_[1].emplace(make_blank());
     }
     const std::size_t old = number_.fetch_add(1) % 2;
-    for (const stripe& others : stripes_) {
-      poll_until([&] { return others.inside[old].load() == 0; });
+    for (const visitor_record& record : records_) {
+      poll_until([&] { return !record.has_any(old); });
     }
     drain(*banks_[old]);
   }
 
  private:
-  struct alignas(stripe_alignment) stripe {
-    std::atomic<std::size_t> inside[2] = {0, 0};
-  };
-
-  mutable stripe stripes_[max_stripes];
+  mutable visitor_record records_[max_stripes];
   std::atomic<std::size_t> number_ = 0;
   mutable std::optional<Bank> banks_[2];
   mutable std::mutex turning_;
