@@ -92,26 +92,6 @@ INKLING_INLINE constexpr wide_product multiply_wide(std::uint64_t left, std::uin
 #endif
 }
 
-/// A 64-bit word, or a SIMD register of them.
-template <class Words>
-concept word_lanes = requires(const Words& words) {
-  { (words ^ (words >> 1)) * std::uint64_t{3} } -> std::convertible_to<Words>;
-};
-
-/// A bijection of 64-bit words in which every input bit flips every output bit half of the time.
-/// The constants are those of Pelle Evensen's "Moremur". Saved bytes depend on them.
-template <word_lanes Words>
-INKLING_INLINE constexpr Words mix_lanes(const Words& input) noexcept {
-  const Words first = (input ^ (input >> 27)) * std::uint64_t{0x3C79AC492BA7B653};
-  const Words second = (first ^ (first >> 33)) * std::uint64_t{0x1C69B3F74AC4AE35};
-  return second ^ (second >> 27);
-}
-
-INKLING_INLINE constexpr std::uint64_t mix(std::uint64_t word) noexcept { return mix_lanes(word); }
-
-/// 2^64 over the golden ratio: the odd step that keeps a counter's values furthest apart.
-inline constexpr std::uint64_t golden_step = 0x9E3779B97F4A7C15;
-
 /// `word`, hidden from the optimiser at no cost. GCC's vectoriser can spend seconds on rewriting a product with a
 /// known 64-bit factor as shifts and adds, only to throw the result away.
 INKLING_INLINE constexpr std::uint64_t opaque(std::uint64_t word) noexcept {
@@ -122,6 +102,28 @@ INKLING_INLINE constexpr std::uint64_t opaque(std::uint64_t word) noexcept {
 #endif
   return word;
 }
+
+/// A 64-bit word, or a SIMD register of them.
+template <class Words>
+concept word_lanes = requires(const Words& words) {
+  { (words ^ (words >> 1)) * std::uint64_t{3} } -> std::convertible_to<Words>;
+};
+
+/// A bijection of 64-bit words in which every input bit flips every output bit half of the time.
+/// The constants are those of Pelle Evensen's "Moremur". Saved bytes depend on them.
+template <word_lanes Words>
+INKLING_INLINE constexpr Words mix_lanes(const Words& input) noexcept {
+  constexpr std::uint64_t factors[] = {0x3C79AC492BA7B653, 0x1C69B3F74AC4AE35};
+  constexpr bool is_word = std::integral<Words>;
+  const Words first = (input ^ (input >> 27)) * (is_word ? opaque(factors[0]) : factors[0]);
+  const Words second = (first ^ (first >> 33)) * (is_word ? opaque(factors[1]) : factors[1]);
+  return second ^ (second >> 27);
+}
+
+INKLING_INLINE constexpr std::uint64_t mix(std::uint64_t word) noexcept { return mix_lanes(word); }
+
+/// 2^64 over the golden ratio: the odd step that keeps a counter's values furthest apart.
+inline constexpr std::uint64_t golden_step = 0x9E3779B97F4A7C15;
 
 constexpr std::uint64_t divide_rounding_up(std::uint64_t dividend, std::uint64_t divisor) noexcept {
   return dividend / divisor + (dividend % divisor != 0 ? 1 : 0);

@@ -21,16 +21,19 @@
 #define INKLING_INLINE_LAMBDA __attribute__((always_inline))
 #define INKLING_NOINLINE __attribute__((noinline))
 #define INKLING_COLD __attribute__((noinline, cold))
+#define INKLING_UNROLL _Pragma("GCC unroll 8")  // for a loop over a few lanes, which -O2 would keep as a loop
 #elif defined(_MSC_VER)
 #define INKLING_INLINE __forceinline
 #define INKLING_INLINE_LAMBDA
 #define INKLING_NOINLINE __declspec(noinline)
 #define INKLING_COLD __declspec(noinline)
+#define INKLING_UNROLL
 #else
 #define INKLING_INLINE inline
 #define INKLING_INLINE_LAMBDA
 #define INKLING_NOINLINE
 #define INKLING_COLD
+#define INKLING_UNROLL
 #endif
 
 #if defined(_MSC_VER)
