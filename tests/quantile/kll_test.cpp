@@ -1,5 +1,9 @@
+#include <algorithm>
+#include <array>
+#include <bit>
 #include <cmath>
 #include <inkling/quantile/kll.hpp>
+#include <limits>
 #include <string>
 
 #include "quantile/quantile_cases.hpp"
@@ -117,6 +121,41 @@ TEST_CASE("the sorts agree with std::sort on every pattern and path", "[kll][tdi
     }
   }
   CHECK(wrong == 0);
+}
+
+TEST_CASE("every arrangement of 16 zeros and ones is sorted, which proves a network of that size", "[kll][tdigest]") {
+  int wrong = 0;
+  for (unsigned bits = 0; bits < 1U << 16; ++bits) {
+    std::array<double, 16> values{};
+    for (std::size_t place = 0; place < values.size(); ++place) {
+      values[place] = bits >> place & 1;
+    }
+    detail::sort_numbers(values.data(), values.size());
+    const bool keeps_ones = std::count(values.begin(), values.end(), 1.0) == std::popcount(bits);
+    wrong += keeps_ones && std::is_sorted(values.begin(), values.end()) ? 0 : 1;
+  }
+  CHECK(wrong == 0);
+}
+
+TEST_CASE("kll's vector sorts and merges keep the values that its general ones do", "[kll]") {
+  const auto less = [](double left, double right) { return left < right; };
+  const double greatest = std::numeric_limits<double>::max();  // which is also what the networks pad with
+  generator random(5);
+  for (const std::uint64_t k : {8U, 200U, 400U, 1500U}) {
+    for (const std::uint64_t kinds : {5U, 1'000'000U}) {
+      std::vector<double> values(30'000);
+      for (double& value : values) {
+        value = random.below(20) == 0 ? greatest : static_cast<double>(random.below(kinds)) - 2;
+      }
+      kll<double, decltype(less)> general({.k = k});
+      general.insert_range(values);
+      on_every_simd_path([&] {
+        kll<> fast({.k = k});
+        fast.insert_range(values);
+        CHECK(detail::access::state(fast).plain_levels() == detail::access::state(general).plain_levels());
+      });
+    }
+  }
 }
 
 TEST_CASE("numbers narrower than a double sort too, the greatest of them included", "[kll]") {

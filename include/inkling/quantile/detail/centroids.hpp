@@ -1,11 +1,10 @@
 #pragma once
 
 #include <cstdint>
+#include <inkling/core/list.hpp>
 #include <inkling/core/math.hpp>
 #include <inkling/quantile/detail/numbers.hpp>
 #include <inkling/quantile/detail/sort.hpp>
-#include <span>
-#include <vector>
 
 namespace inkling::inline v1::detail {
 
@@ -48,7 +47,7 @@ class k2_scale {
   double growth_;
 };
 
-inline void sort_centroids(std::span<centroid> centroids) noexcept {
+inline void sort_centroids(list<centroid>& centroids) noexcept {
   sort_values(centroids.data(), centroids.size(),
               [](const centroid& left, const centroid& right) { return left.mean < right.mean; });
 }
@@ -57,11 +56,11 @@ inline void sort_centroids(std::span<centroid> centroids) noexcept {
 /// that loses nothing, and keeps a frequent value a point.
 class centroid_source {
  public:
-  centroid_source(std::span<const centroid> centroids, std::span<const double> values) noexcept
-      : centroid_(centroids.data()),
-        centroids_end_(centroid_ + centroids.size()),
-        value_(values.data()),
-        values_end_(value_ + values.size()) {}
+  centroid_source(const list<centroid>& centroids, const list<double>& values) noexcept
+      : centroid_(centroids.begin()),
+        centroids_end_(centroids.end()),
+        value_(values.begin()),
+        values_end_(values.end()) {}
 
   /// Its weight is 0 once all are taken.
   INKLING_INLINE centroid take() noexcept {
@@ -118,26 +117,25 @@ void cluster(centroid_source source, const k2_scale& scale, double largest, Emit
 /// point is a step.
 class centroid_curve {
  public:
-  centroid_curve(std::span<const centroid> centroids, double least, double greatest, std::uint64_t count)
-      : count_(count) {
-    knots_.reserve(2 * centroids.size() + 2);
-    knots_.push_back({0, least});
+  centroid_curve(const list<centroid>& centroids, double least, double greatest, std::uint64_t count)
+      : knots_(2 * std::uint64_t{centroids.size()} + 2, uninitialized, centroids.resource()), count_(count) {
+    knots_[0] = {0, least};
     std::uint64_t before = 0;
     for (const centroid& next : centroids) {
-      if (next.is_point) {
-        knots_.push_back({share_of(before, count), next.mean});
-        knots_.push_back({share_of(before + next.weight, count), next.mean});
-      } else {
-        knots_.push_back({(share_of(before, count) + share_of(before + next.weight, count)) / 2, next.mean});
-      }
+      const double from = share_of(before, count);
       before += next.weight;
+      const double to = share_of(before, count);
+      if (next.is_point) {
+        knots_[last_++] = {from, next.mean};
+      }
+      knots_[last_++] = {next.is_point ? to : (from + to) / 2, next.mean};
     }
-    knots_.push_back({1, greatest});
+    knots_[last_] = {1, greatest};
   }
 
   [[nodiscard]] double quantile(double q) const noexcept {
     if (q == 1 || q <= share_of(1, count_)) {
-      return q == 1 ? knots_.back().value : knots_.front().value;
+      return q == 1 ? knots_[last_].value : knots_[0].value;
     }
     const knot* right = first_where([q](const knot& next) { return next.share >= q; });
     const knot* left = right - 1;
@@ -146,8 +144,8 @@ class centroid_curve {
   }
 
   [[nodiscard]] double rank(double value) const noexcept {
-    if (value < knots_.front().value || value >= knots_.back().value) {
-      return value < knots_.front().value ? 0 : 1;
+    if (value < knots_[0].value || value >= knots_[last_].value) {
+      return value < knots_[0].value ? 0 : 1;
     }
     const knot* right = first_where([value](const knot& next) { return next.value > value; });
     const knot* left = right - 1;
@@ -166,7 +164,7 @@ class centroid_curve {
   template <std::predicate<const knot&> Test>
   [[nodiscard]] const knot* first_where(Test is_past) const noexcept {
     std::size_t first = 1;
-    for (std::size_t last = knots_.size() - 1; first < last;) {
+    for (std::size_t last = last_; first < last;) {
       const std::size_t middle = first + (last - first) / 2;
       if (is_past(knots_[middle])) {
         last = middle;
@@ -177,7 +175,8 @@ class centroid_curve {
     return &knots_[first];
   }
 
-  std::vector<knot> knots_;
+  table<knot> knots_;
+  std::size_t last_ = 1;
   std::uint64_t count_;
 };
 

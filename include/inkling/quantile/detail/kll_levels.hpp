@@ -146,13 +146,8 @@ class kll_levels {
     if (half == 0) {
       return;
     }
-    // The survivors wait in the level's upper half, while the merge fills its lower half.
-    T* const survivors = data + start + half;
-    for (std::size_t next = half - first; next-- > 0;) {
-      survivors[next] = std::move(data[start + 2 * next + first]);
-    }
-    merge_backwards(data + begin_of(index + 1), start - begin_of(index + 1), survivors, half);
-    const auto dropped = items.begin() + (survivors - data);
+    merge_alternate(data + begin_of(index + 1), start - begin_of(index + 1), half, first);
+    const auto dropped = items.begin() + static_cast<std::ptrdiff_t>(start + half);
     items.erase(dropped, dropped + static_cast<std::ptrdiff_t>(half));
     shape_.starts[index] += static_cast<std::uint32_t>(half);
     for (unsigned lower = base(); lower < index; ++lower) {
@@ -169,8 +164,21 @@ class kll_levels {
     return index == base() ? items.size() : begin_of(index - 1);
   }
 
-  /// `target` has room after its `kept` values for the `added` ones.
-  void merge_backwards(T* target, std::size_t kept, T* source, std::size_t added) {
+  /// Merges every other one of the `2 * added` values behind the `kept` ones into those, from place `first`.
+  void merge_alternate(T* target, std::size_t kept, std::size_t added, std::size_t first) {
+#if INKLING_HAS_X86_SIMD
+    if constexpr (plain_numbers && has_network<T>) {
+      if (kept + added <= simd::bitonic::limit && simd::bitonic::available()) {
+        simd::bitonic::merge(target, kept, target + kept + first, added, 2);
+        return;
+      }
+    }
+#endif
+    // The survivors wait in the upper half, while the merge fills the lower half.
+    T* const source = target + kept + added;
+    for (std::size_t next = added - first; next-- > 0;) {
+      source[next] = std::move(target[kept + 2 * next + first]);
+    }
     while (kept > 0 && added > 0) {
       const bool keeps = less(source[added - 1], target[kept - 1]);
       if constexpr (plain_numbers) {  // a maximum, and so no branch

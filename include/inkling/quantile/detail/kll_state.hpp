@@ -24,23 +24,27 @@ namespace detail {
 template <std::copyable T, std::predicate<const T&, const T&> Compare>
 class kll_reader {
  public:
-  kll_reader(const kll_stream<T, Compare>& sketch, double rank_error) : sketch_(&sketch), rank_error_(rank_error) {
+  kll_reader(const kll_stream<T, Compare>& sketch, double rank_error)
+      : sketch_(&sketch),
+        rank_error_(rank_error),
+        entries_(sketch.levels().size() + (sketch.candidate_weight() != 0 ? 1 : 0), uninitialized,
+                 std::pmr::new_delete_resource()) {
     const auto& levels = sketch.levels();
     const auto less = [&levels](const entry& left, const entry& right) {
       return levels.less(*left.value, *right.value);
     };
-    entries_.reserve(levels.size() + 1);
+    std::size_t filled = 0;
     if (sketch.candidate_weight() != 0) {
-      entries_.push_back({&sketch.candidate(), sketch.candidate_weight()});
+      entries_[filled++] = {&sketch.candidate(), sketch.candidate_weight()};
     }
     for (const T& value : levels.level(levels.base())) {
-      entries_.push_back({&value, std::uint64_t{1} << levels.base()});
+      entries_[filled++] = {&value, std::uint64_t{1} << levels.base()};
     }
-    sort_values(entries_.data(), entries_.size(), less);
+    sort_values(entries_.data(), filled, less);
     for (unsigned index = levels.base() + 1; index < levels.height(); ++index) {
       const std::span<const T> values = levels.level(index);
-      std::size_t kept = entries_.size();
-      entries_.resize(kept + values.size());
+      std::size_t kept = filled;
+      filled += values.size();
       for (std::size_t added = values.size(); added > 0;) {
         const entry next{&values[added - 1], std::uint64_t{1} << index};
         const bool keeps = kept > 0 && less(next, entries_[kept - 1]);
@@ -84,7 +88,7 @@ class kll_reader {
 
   const kll_stream<T, Compare>* sketch_;
   double rank_error_;
-  std::vector<entry> entries_;
+  table<entry> entries_;
 };
 
 template <std::copyable T, std::predicate<const T&, const T&> Compare>
@@ -293,6 +297,11 @@ class kll_state : public kll_stream<T, Compare> {
 
   /// Counts the filled levels, and checks all that the other calls rest on.
   void finish_filling(byte_reader& in, std::uint64_t waiting) {
+    if constexpr (sketch_number<T>) {  // the sorts take it that equal numbers have equal bytes
+      for (T& value : this->levels_.items) {
+        value = without_negative_zero(value);
+      }
+    }
     const auto& levels = this->levels_;
     bool inside = true;
     for (const T& value : levels.items) {

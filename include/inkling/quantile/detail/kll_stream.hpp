@@ -133,7 +133,7 @@ class kll_stream {
 
   /// Derives the capacities from k and the shape. With the candidate spread over the empty levels, the values still fit
   /// in a DataSketches sketch of this k and height.
-  void plan() noexcept {
+  INKLING_NOINLINE void plan() noexcept {
     constexpr std::size_t most_borrowed = 42;  // keeps the default at 5 KiB however long the stream
     const std::size_t unused = (kll_min_k - 1) * levels_.base();
     budget_ = smaller(unused, most_borrowed);
@@ -170,7 +170,9 @@ class kll_stream {
   /// Sets the extremes, or moves them out. The array must have room for the reserved places.
   void widen(const T& least, const T& greatest) {
     if (empty()) {
-      levels_.items.assign(levels_type::reserved, least);
+      for (std::size_t place = 0; place < levels_type::reserved; ++place) {
+        levels_.items.push_back(stored(least));
+      }
     } else if (levels_.less(least, lowest())) {
       levels_.items[lowest_place] = least;
     }

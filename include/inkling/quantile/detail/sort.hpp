@@ -6,6 +6,7 @@
 #include <cstdint>
 #include <cstring>
 #include <inkling/core/bits.hpp>
+#include <inkling/simd/bitonic.hpp>
 #include <inkling/simd/count_below.hpp>
 #include <limits>
 #include <type_traits>
@@ -50,13 +51,12 @@ INKLING_INLINE std::size_t partition_values(T* values, std::size_t count, Test b
   return left;
 }
 
-/// Quicksort down to pieces of at most `Leaf` values, which go to `finish(values, count)`.
-template <std::size_t Leaf, std::movable T, std::predicate<const T&, const T&> Less,
-          std::invocable<T*, std::size_t> Finish>
+/// Quicksort down to pieces of at most `leaf` values, which go to `finish(values, count)`.
+template <std::movable T, std::predicate<const T&, const T&> Less, std::invocable<T*, std::size_t> Finish>
 // NOLINTNEXTLINE(misc-no-recursion): `splits` bounds the depth
-void quick_sort(T* values, std::size_t count, const Less& less, const Finish& finish, int splits) {
+void quick_sort(T* values, std::size_t count, const Less& less, std::size_t leaf, const Finish& finish, int splits) {
   using pivot_type = std::conditional_t<std::is_arithmetic_v<T>, const T, const T&>;
-  while (count > Leaf) {
+  while (count > leaf) {
     if (splits-- == 0) {
       heap_sort(values, count, less);
       return;
@@ -76,7 +76,7 @@ void quick_sort(T* values, std::size_t count, const Less& less, const Finish& fi
       std::swap(values[left], values[count - 1]);
     }
     if (!pivot_is_least) {
-      quick_sort<Leaf>(values, left, less, finish, splits);
+      quick_sort(values, left, less, leaf, finish, splits);
     }
     values += left + 1;
     count -= left + 1;
@@ -95,8 +95,11 @@ void sort_values(T* values, std::size_t count, const Less& less) {
       }
     }
   };
-  quick_sort<8>(values, count, less, insertion_sort, split_budget(count));
+  quick_sort(values, count, less, 8, insertion_sort, split_budget(count));
 }
+
+template <class T>
+concept has_network = INKLING_HAS_X86_SIMD == 1 && std::same_as<T, double>;
 
 inline constexpr std::size_t counting_sort_limit = 3 * simd::count_below_group;
 
@@ -109,8 +112,12 @@ void sort_by_counting(T* values, std::size_t count) noexcept {
   for (std::size_t index = 0; index < simd::count_below_group; ++index) {
     unsorted[count + index] = (std::numeric_limits<T>::max)();
   }
-  simd::dispatch([first = +unsorted, count, out = +below](simd::instruction_set auto isa)
-                     INKLING_INLINE_LAMBDA { simd::count_below(isa, first, count, out); });
+  if constexpr (has_network<T>) {  // only the scalar path gets here
+    simd::count_below(unsorted, count, below);
+  } else {
+    simd::dispatch_narrow([first = +unsorted, count, out = +below](simd::instruction_set auto)
+                              INKLING_INLINE_LAMBDA { simd::count_below(first, count, out); });
+  }
   std::uint8_t equals_placed[counting_sort_limit] = {};
   for (std::size_t index = 0; index < count; ++index) {
     const std::size_t place = to_size(below[index]);
@@ -118,13 +125,21 @@ void sort_by_counting(T* values, std::size_t count) noexcept {
   }
 }
 
-/// In rising order. None may be a NaN.
+/// In rising order. None may be a NaN or -0.0.
 template <fixed_width T>
 void sort_numbers(T* values, std::size_t count) noexcept {
+  std::size_t leaf = counting_sort_limit;
+  void (*finish)(T*, std::size_t) noexcept = sort_by_counting<T>;
+#if INKLING_HAS_X86_SIMD
+  if constexpr (has_network<T>) {
+    if (simd::bitonic::available()) {
+      leaf = simd::bitonic::limit;
+      finish = simd::bitonic::sort;
+    }
+  }
+#endif
   if (count > 1) {
-    quick_sort<counting_sort_limit>(
-        values, count, [](T left, T right) { return left < right; },
-        [](T* piece, std::size_t size) { sort_by_counting(piece, size); }, split_budget(count));
+    quick_sort(values, count, [](T left, T right) { return left < right; }, leaf, finish, split_budget(count));
   }
 }
 

@@ -1,14 +1,16 @@
 #pragma once
 
 #include <cstdint>
+#include <cstring>
+#include <inkling/core/list.hpp>
 #include <inkling/core/math.hpp>
 #include <inkling/core/table.hpp>
 #include <inkling/core/value_codec.hpp>
 #include <inkling/quantile/detail/centroids.hpp>
 #include <memory_resource>
 #include <optional>
+#include <span>
 #include <string>
-#include <vector>
 
 namespace inkling::inline v1 {
 
@@ -56,7 +58,8 @@ class tdigest_state {
     tdigest_state state(goal, resource);
     state.totals_.lowest = least;
     state.totals_.highest = greatest;
-    state.centroids_.assign(centroids.begin(), centroids.end());
+    state.centroids_.reserve(centroids.size());
+    append(state.centroids_, centroids);
     state.finish_filling(faults);
     sort_centroids(state.centroids_);
     state.totals_.sorted = centroids.size();
@@ -68,25 +71,19 @@ class tdigest_state {
   [[nodiscard]] bool empty() const noexcept { return totals_.count == 0; }
   [[nodiscard]] T lowest() const noexcept { return totals_.lowest; }
   [[nodiscard]] T highest() const noexcept { return totals_.highest; }
-  [[nodiscard]] resource_ptr resource() const noexcept { return buffer_.get_allocator().resource(); }
-  [[nodiscard]] std::size_t heap_bytes() const noexcept {
-    return buffer_.capacity() * sizeof(double) + centroids_.capacity() * sizeof(centroid);
-  }
+  [[nodiscard]] resource_ptr resource() const noexcept { return buffer_.resource(); }
+  [[nodiscard]] std::size_t heap_bytes() const noexcept { return buffer_.heap_bytes() + centroids_.heap_bytes(); }
   [[nodiscard]] std::string describe() const {
     return concat({"compression ", totals_.compression, ", ", count(), " values"});
   }
 
   /// The sorted centroids that answers come from, with all that waits clustered in.
-  [[nodiscard]] std::vector<centroid> centroids() const {
-    std::vector<centroid> all(centroids_.begin(), centroids_.end());
-    if (buffer_.empty() && totals_.sorted == all.size()) {
-      return all;
+  [[nodiscard]] list<centroid> centroids() const {
+    tdigest_state copy(*this, std::pmr::new_delete_resource());
+    if (!buffer_.empty() || totals_.sorted != centroids_.size()) {
+      copy.flush();
     }
-    std::vector<double> values(buffer_.begin(), buffer_.end());
-    const k2_scale scale(totals_.compression, count());
-    all.reserve(room_to_cluster(scale, all.size(), values.size()));
-    recluster(all, values, scale, totals_);
-    return all;
+    return std::move(copy.centroids_);
   }
 
   [[nodiscard]] centroid_curve reader() const {
@@ -101,7 +98,7 @@ class tdigest_state {
       make_room();
     }
     const T kept = without_negative_zero(value);
-    buffer_.push_back(static_cast<double>(kept));
+    buffer_.emplace_back(static_cast<double>(kept));
     widen(kept, kept);
     totals_.count = total;
   }
@@ -112,7 +109,7 @@ class tdigest_state {
       flush();  // which leaves room, so nothing after it throws
     }
     const T kept = without_negative_zero(value);
-    centroids_.push_back({static_cast<double>(kept), weight});
+    centroids_.emplace_back(centroid{static_cast<double>(kept), weight});
     widen(kept, kept);
     totals_.count = total;
   }
@@ -123,11 +120,9 @@ class tdigest_state {
         if (buffer_is_full()) {
           make_room();
         }
-        const std::size_t old = buffer_.size();
-        const std::size_t taken = smaller(run.size(), smaller(buffer_.capacity(), buffer_limit()) - old);
-        buffer_.resize(old + taken);
-        for (std::size_t index = 0; index < taken; ++index) {
-          buffer_[old + index] = static_cast<double>(without_negative_zero(run[index]));
+        const std::size_t taken = smaller(run.size(), smaller(buffer_.capacity(), buffer_limit()) - buffer_.size());
+        for (const T value : run.first(taken)) {
+          buffer_.emplace_back(static_cast<double>(without_negative_zero(value)));
         }
         totals_.count += taken;
         run = run.subspan(taken);
@@ -136,8 +131,8 @@ class tdigest_state {
   }
 
   void clear() noexcept {
-    buffer_.clear();
-    centroids_.clear();
+    buffer_.truncate(0);
+    centroids_.truncate(0);
     totals_ = {.compression = totals_.compression};
   }
 
@@ -151,13 +146,13 @@ class tdigest_state {
     }
     const k2_scale scale(compression, total);
     const std::size_t joined = centroids_.size() + other.centroids_.size();
-    std::pmr::vector<double> values(resource());
+    list<double> values(resource());
     values.reserve(buffer_.size() + other.buffer_.size());
-    std::pmr::vector<centroid> all(resource());
+    list<centroid> all(resource());
     all.reserve(room_to_cluster(scale, joined, buffer_.size() + other.buffer_.size()));
     for (const tdigest_state* part : {static_cast<const tdigest_state*>(this), &other}) {
-      values.insert(values.end(), part->buffer_.begin(), part->buffer_.end());
-      all.insert(all.end(), part->centroids_.begin(), part->centroids_.end());
+      append(values, part->buffer_);
+      append(all, part->centroids_);
     }
     totals next = totals_;
     next.compression = compression;
@@ -167,8 +162,9 @@ class tdigest_state {
     }
     recluster(all, values, scale, next);
     centroids_.reserve(all.size());
-    centroids_.assign(all.begin(), all.end());
-    buffer_.clear();
+    centroids_.truncate(0);
+    append(centroids_, all);
+    buffer_.truncate(0);
     next.count = total;
     next.sorted = centroids_.size();
     totals_ = next;
@@ -189,7 +185,7 @@ class tdigest_state {
       out.varint(next.weight);
       out.varint(next.is_point ? 1 : 0);
     }
-    out.array<double>(buffer_);
+    out.array<double>({buffer_.data(), buffer_.size()});
   }
 
   static std::optional<tdigest_state> load(byte_reader& in, resource_ptr resource) {
@@ -204,12 +200,15 @@ class tdigest_state {
     state.totals_.lowest = in.fixed<T>();
     state.totals_.highest = in.fixed<T>();
     state.totals_.sorted = to_size(sorted);
-    state.centroids_.resize(to_size(all));
-    for (centroid& next : state.centroids_) {
-      next = {in.fixed<double>(), in.varint(), in.varint("a centroid's point flag", 0, 1) != 0};
+    state.centroids_.reserve(all);
+    for (std::uint64_t read = 0; read < all; ++read) {
+      state.centroids_.emplace_back(
+          centroid{in.fixed<double>(), in.varint(), in.varint("a centroid's point flag", 0, 1) != 0});
     }
-    state.buffer_.resize(to_size(buffered));
-    in.array<double>(state.buffer_);
+    state.buffer_.reserve(buffered);
+    for (std::uint64_t read = 0; read < buffered; ++read) {
+      state.buffer_.emplace_back(in.fixed<double>());
+    }
     state.finish_filling(in);
     return state;
   }
@@ -249,26 +248,33 @@ class tdigest_state {
   }
 
   /// `all` must have `room_to_cluster`; then this allocates nothing.
-  template <std::ranges::contiguous_range Centroids>
-  static void recluster(Centroids& all, std::span<double> values, const k2_scale& scale, const totals& known) {
+  static void recluster(list<centroid>& all, list<double>& values, const k2_scale& scale, const totals& known) {
     const std::size_t old = all.size();
     if (known.sorted != old) {
       sort_centroids(all);
     }
     sort_numbers(values.data(), values.size());
     const double largest = math::fmax(-static_cast<double>(known.lowest), static_cast<double>(known.highest));
-    cluster({{all.data(), old}, values}, scale, largest, [&all](const centroid& next) { all.push_back(next); });
-    all.erase(all.begin(), all.begin() + static_cast<std::ptrdiff_t>(old));
+    cluster({all, values}, scale, largest, [&all](const centroid& next) { all.emplace_back(next); });
+    std::memmove(all.data(), all.data() + old, (all.size() - old) * sizeof(centroid));
+    all.truncate(all.size() - old);
   }
 
-  void flush() {
+  template <list_element Element, std::ranges::input_range Source>
+  static void append(list<Element>& target, const Source& source) {
+    for (const Element& element : source) {
+      target.emplace_back(element);
+    }
+  }
+
+  INKLING_NOINLINE void flush() {
     const k2_scale scale(totals_.compression, count());
     if (const std::size_t room = room_to_cluster(scale, centroids_.size(), buffer_.size());
         room > centroids_.capacity()) {
       centroids_.reserve(room + room / 8);
     }
     recluster(centroids_, buffer_, scale, totals_);
-    buffer_.clear();
+    buffer_.truncate(0);
     totals_.sorted = centroids_.size();
   }
 
@@ -309,8 +315,8 @@ class tdigest_state {
   }
 
   totals totals_;
-  std::pmr::vector<double> buffer_;
-  std::pmr::vector<centroid> centroids_;
+  list<double> buffer_;
+  list<centroid> centroids_;
 };
 
 }  // namespace detail
