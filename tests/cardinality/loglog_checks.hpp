@@ -104,6 +104,16 @@ void check_early_rejection() {
         wrong += sketch_of<S>(4, hashes) == single ? 0 : 1;
       }
     }
+    S in_parts({.precision = 4});  // its ceiling falls between one call and the next
+    S one_by_one = in_parts;
+    for (std::size_t first = 0; first < hashes.size(); first += 50) {
+      const std::span<const hashed> part = std::span(hashes).subspan(first, 50);
+      in_parts.insert_range(part);
+      for (const hashed hash : part) {
+        one_by_one.insert(hash);
+      }
+      wrong += in_parts == one_by_one ? 0 : 1;
+    }
     CHECK(wrong == 0);
     CHECK((single.estimate().value == 0x1p64 && single.estimate().upper == 0x1p64));  // every register is full
   });

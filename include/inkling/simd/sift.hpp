@@ -1,38 +1,71 @@
 #pragma once
 
-#include <bit>
 #include <concepts>
 #include <cstddef>
 #include <cstdint>
-#include <inkling/simd/dispatch.hpp>
+#include <inkling/simd/hash_blocks.hpp>
+
+// Early rejection: once a distinct count has seen many keys, only the smallest hashes can change it.
 
 namespace inkling::inline v1::detail::simd {
 
-inline constexpr std::size_t sift_stride = 64;
+/// Hashes in the shape of `word_keys`.
+struct ready_hashes {
+  const std::byte* words;
+  std::size_t count;
 
-/// Calls `keep(hash_of(word))`, in order, for those of `count` words whose hash is at most `ceiling`. `count` is a
-/// multiple of `sift_stride`. `hash_of` takes a word or a register of them; a hash that is dropped never leaves it.
-template <instruction_set Isa, std::invocable<std::uint64_t> Hash, std::invocable<std::uint64_t> Keep>
-INKLING_INLINE void sift(Isa /*unused*/, const void* words, std::size_t count, std::uint64_t ceiling, Hash hash_of,
-                         Keep keep) noexcept {
-  constexpr std::size_t lanes = Isa::lanes;
-  constexpr std::size_t words_ahead = 512;
-  const auto word_at = [words](std::size_t index) { return static_cast<const std::byte*>(words) + 8 * index; };
-  const auto above = [&](std::size_t index) INKLING_INLINE_LAMBDA {
-    return std::uint64_t{Isa::less(ceiling, hash_of(Isa::load(word_at(index))))};
+  explicit ready_hashes(hash_block hashes) noexcept : words(std::as_bytes(hashes).data()), count(hashes.size()) {}
+
+  template <instruction_set Isa>
+  [[nodiscard]] INKLING_INLINE typename Isa::words hashes_at(std::size_t index) const noexcept {
+    return Isa::load(words + 8 * index);
+  }
+};
+
+template <class Keys>
+concept siftable = std::same_as<Keys, word_keys> || std::same_as<Keys, ready_hashes>;
+
+/// Copies to `kept` each register of hashes in which one is at most `ceiling`, and returns how many hashes that is.
+/// Whole registers are stored aligned and with no branch, which costs less than picking out their lanes.
+template <instruction_set Widest, siftable Keys>
+INKLING_INLINE std::size_t keep_low_registers(Widest /*unused*/, Keys keys, const std::byte* upcoming,
+                                              std::uint64_t ceiling, std::uint64_t* kept) noexcept {
+  std::size_t registers = 0;
+  const auto step = [&](std::size_t index) INKLING_INLINE_LAMBDA {
+    const typename Widest::words hashes = keys.template hashes_at<Widest>(index);
+    Widest::store(kept + Widest::lanes * registers, hashes);
+    registers += std::size_t{Widest::less(ceiling, hashes) < (1U << Widest::lanes) - 1};
   };
-  for (std::size_t first = 0; first < count; first += sift_stride) {
-    const std::size_t upcoming = first + words_ahead < count ? first + words_ahead : first;
-    std::uint64_t dropped = 0;
-    for (std::size_t index = 0; index < sift_stride; index += 2 * lanes) {
-      if constexpr (lanes >= 4) {
-        prefetch(word_at(upcoming + index));
-      }
-      dropped |= (above(first + index) | above(first + index + lanes) << lanes) << index;
+  std::size_t index = 0;
+  for (; index + 2 * Widest::lanes <= keys.count; index += 2 * Widest::lanes) {
+    if constexpr (Widest::lanes >= 4) {
+      prefetch(upcoming + 8 * index);
     }
-    for (std::uint64_t kept = ~dropped; kept != 0; kept &= kept - 1) {
-      keep(hash_of(scalar::load(word_at(first + static_cast<std::size_t>(std::countr_zero(kept))))));
-    }
+    step(index);
+    step(index + Widest::lanes);
+  }
+  std::size_t size = Widest::lanes * registers;
+  for (; index < keys.count; ++index) {
+    kept[size++] = keys.template hashes_at<scalar>(index);
+  }
+  return size;
+}
+
+/// Gives `consume` blocks of hashes, in order: all that are at most `ceiling()`, and a few of the others. `consume` may
+/// write over a block, and lower the ceiling.
+template <siftable Keys, std::invocable Ceiling, std::invocable<std::span<std::uint64_t>> Consumer>
+void sift(Keys keys, Ceiling ceiling, Consumer consume) {
+  constexpr std::size_t part_keys = 1024;
+  alignas(64) std::uint64_t kept[part_keys];
+  while (keys.count != 0) {
+    Keys part = keys;
+    part.count = smaller(keys.count, part_keys);
+    keys.words += 8 * part.count;
+    keys.count -= part.count;
+    const std::byte* const upcoming = keys.count >= part_keys ? keys.words : part.words;
+    consume(std::span(
+        kept, dispatch([part, upcoming, most = ceiling(), out = +kept](instruction_set auto isa)
+                           INKLING_INLINE_LAMBDA { return keep_low_registers(isa, part, upcoming, most, out); })));
   }
 }
 

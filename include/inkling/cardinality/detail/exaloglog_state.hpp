@@ -32,9 +32,17 @@ class exaloglog_layout {
   /// A doubling of the count changes each register about four times.
   [[nodiscard]] std::uint32_t changes_between_scans() const noexcept { return std::uint32_t{1} << precision_; }
 
+  [[nodiscard]] INKLING_INLINE bool may_change(const std::byte* bytes, std::uint64_t hash) const noexcept {
+    const std::uint32_t held = get(bytes, index_of(hash));
+    // Bit 0 stands for the lowest value that the register knows; those above its largest have not come.
+    const unsigned place = value_of(hash) + window - (held >> window);
+    const std::uint32_t missing = ~aged(held, 0) >> smaller(place, 31U);
+    return (missing & ~place >> 31) != 0;
+  }
+
   INKLING_INLINE bool insert(std::byte* bytes, std::uint64_t hash) const noexcept {
-    const std::size_t index = to_size(hash / per_level) & (register_count() - 1);
-    const auto value = static_cast<unsigned>(zeros_above(hash, address_bits()) * per_level + hash % per_level + 1);
+    const std::size_t index = index_of(hash);
+    const unsigned value = value_of(hash);
     const std::uint32_t held = get(bytes, index);
     const unsigned largest = held >> window;
     const std::uint32_t updated =
@@ -127,6 +135,13 @@ class exaloglog_layout {
   [[nodiscard]] constexpr unsigned top_level() const noexcept { return 64 - address_bits(); }
   [[nodiscard]] constexpr unsigned max_value() const noexcept { return (top_level() + 1) * per_level; }
 
+  [[nodiscard]] INKLING_INLINE std::size_t index_of(std::uint64_t hash) const noexcept {
+    return to_size(hash / per_level) & (register_count() - 1);
+  }
+  [[nodiscard]] INKLING_INLINE unsigned value_of(std::uint64_t hash) const noexcept {
+    return static_cast<unsigned>(zeros_above(hash, address_bits()) * per_level + hash % per_level + 1);
+  }
+
   /// How many of the 2^(64 - precision) hashes that pick a register give one value of this level.
   [[nodiscard]] constexpr std::uint64_t hashes_for(unsigned level) const noexcept {
     return level < top_level() ? std::uint64_t{1} << (top_level() - 1 - level) : 1;
@@ -218,6 +233,8 @@ class exaloglog_layout {
 
   unsigned precision_;
 };
+
+using exaloglog_state = loglog_state<exaloglog_layout>;
 
 }  // namespace detail
 }  // namespace inkling::inline v1

@@ -87,11 +87,16 @@ class hyperloglog_layout {
     return true;
   }
 
+  /// A shift is cheaper than counting zeros.
+  [[nodiscard]] INKLING_INLINE bool may_change(const std::byte* bytes, std::uint64_t hash) const noexcept {
+    return hash <= UINT64_MAX >> get(bytes, split(hash).index);
+  }
+
   INKLING_INLINE bool insert(std::byte* bytes, std::uint64_t hash) const noexcept {
-    const update wanted = split(hash);
-    if (hash > UINT64_MAX >> get(bytes, wanted.index)) [[likely]] {  // a shift is cheaper than counting zeros
+    if (!may_change(bytes, hash)) [[likely]] {
       return false;
     }
+    const update wanted = split(hash);
     return raise_to(bytes, wanted.index, wanted.rank);
   }
 

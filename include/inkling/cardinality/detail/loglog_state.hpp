@@ -30,6 +30,7 @@ struct register_estimate {
 
 /// The rules of 2^precision packed registers, of `bits` each. The memory is the caller's, and has a word of padding.
 ///  - `insert(bytes, hash)` says whether a register changed, and `merge(bytes, others)` takes the same precision;
+///  - `may_change(bytes, hash)` has no branch, and is false only if `insert` would be;
 ///  - `for_each_hash(bytes, visit)` gives hashes that would rebuild the registers, at this precision or a lower one;
 ///  - `useless_zeros(bytes, known)` is a number, `known` or more, such that no hash with fewer leading zeros matters;
 ///  - `is_sound(bytes)` is true if inserts could have made the registers, and at least one did.
@@ -37,6 +38,7 @@ template <class Layout>
 concept register_layout = requires(const Layout& layout, std::byte* bytes, std::uint64_t hash) {
   { Layout::bits } -> std::convertible_to<unsigned>;
   { layout.insert(bytes, hash) } -> std::same_as<bool>;
+  { layout.may_change(bytes, hash) } -> std::same_as<bool>;
   layout.merge(bytes, bytes);
   { layout.useless_zeros(bytes, 0U) } -> std::same_as<unsigned>;
   { layout.is_sound(bytes) } -> std::same_as<bool>;
@@ -59,6 +61,7 @@ class loglog_state {
         ceiling_(other.ceiling_),
         count_(other.count_),
         precision_(other.precision_),
+        useless_zeros_(other.useless_zeros_),
         dense_(other.dense_) {}
 
   loglog_state(loglog_state&& other) noexcept : words_(other.resource()), precision_(other.precision_) { take(other); }
@@ -133,34 +136,13 @@ class loglog_state {
   }
 
   void insert_block(std::same_as<hash_block> auto ready, hash_block /*upcoming*/) {
-    for (; !ready.empty() && !dense_; ready = ready.subspan(1)) {
-      insert_token(token_of(ready.front()));
-    }
-    ready =
-        ready.subspan(sift(ready.data(), ready.size(), [](const auto& hash) INKLING_INLINE_LAMBDA { return hash; }));
-    count_changes(simd::dispatch_narrow([ready, rules = layout(), bytes = registers()](auto) INKLING_INLINE_LAMBDA {
-      std::uint32_t changes = 0;
-      for (const std::uint64_t hash : ready) {
-        changes += rules.insert(bytes, hash) ? 1U : 0U;
-      }
-      return changes;
-    }));
+    insert_words(simd::ready_hashes(ready));
   }
 
-  /// Inserts `hash_of` all but the last few of `count` words, and says how many: none, while there is no ceiling.
-  template <std::invocable<std::uint64_t> Hash>
-  std::size_t sift(const void* words, std::size_t count, Hash hash_of) noexcept {
-    const std::size_t whole = ceiling_ < UINT64_MAX ? count - count % simd::sift_stride : 0;
-    if (whole != 0) {
-      count_changes(simd::dispatch([=, ceiling = ceiling_, rules = layout(),
-                                    bytes = registers()](simd::instruction_set auto isa) INKLING_INLINE_LAMBDA {
-        std::uint32_t changes = 0;
-        simd::sift(isa, words, whole, ceiling, hash_of,
-                   [&](std::uint64_t hash) INKLING_INLINE_LAMBDA { changes += rules.insert(bytes, hash) ? 1U : 0U; });
-        return changes;
-      }));
-    }
-    return whole;
+  void insert_words(simd::siftable auto keys) {
+    simd::sift(
+        keys, [this] { return UINT64_MAX >> useless_zeros_; },
+        [this](std::span<std::uint64_t> hashes) { insert_each(hashes); });
   }
 
   void clear() noexcept {
@@ -258,6 +240,7 @@ class loglog_state {
     ceiling_ = std::exchange(other.ceiling_, UINT64_MAX);
     count_ = std::exchange(other.count_, 0);
     precision_ = other.precision_;
+    useless_zeros_ = std::exchange(other.useless_zeros_, std::uint8_t{0});
     dense_ = std::exchange(other.dense_, false);
   }
 
@@ -289,6 +272,25 @@ class loglog_state {
       layout().insert(registers(), hash_of_token(token));
     }
     return true;
+  }
+
+  void insert_each(std::span<std::uint64_t> hashes) {
+    for (; !hashes.empty() && !dense_; hashes = hashes.subspan(1)) {
+      insert_token(token_of(hashes.front()));
+    }
+    // The few that matter are picked out first, since a branch on each hash would be mispredicted for all of them.
+    const auto pick = [hashes, rules = layout(), bytes = registers()](auto) INKLING_INLINE_LAMBDA {
+      std::size_t picked = 0;
+      for (const std::uint64_t hash : hashes) {
+        hashes[picked] = hash;
+        picked += std::size_t{rules.may_change(bytes, hash)};
+      }
+      for (const std::uint64_t hash : hashes.first(picked)) {
+        rules.insert(bytes, hash);
+      }
+      return picked;
+    };
+    count_changes(static_cast<std::uint32_t>(simd::dispatch_narrow(pick)));
   }
 
   /// False, with no change, if the union has too many.
@@ -335,9 +337,10 @@ class loglog_state {
   }
 
   INKLING_NOINLINE void lower_ceiling() noexcept {
-    const unsigned zeros = layout().useless_zeros(registers(), static_cast<unsigned>(std::countl_zero(ceiling_)));
-    // Until it rejects seven hashes in eight, a ceiling costs more in mispredicted branches than it saves.
-    ceiling_ = zeros < 3 ? UINT64_MAX : UINT64_MAX >> zeros;
+    useless_zeros_ = static_cast<std::uint8_t>(layout().useless_zeros(registers(), useless_zeros_));
+    // Until it rejects seven hashes in eight, a ceiling costs single inserts more in mispredicted branches than it
+    // saves.
+    ceiling_ = useless_zeros_ < 3 ? UINT64_MAX : UINT64_MAX >> useless_zeros_;
     count_ = layout().changes_between_scans();
   }
 
@@ -373,6 +376,7 @@ class loglog_state {
   std::uint64_t ceiling_ = UINT64_MAX;  // no larger hash can change a register; it may lag, and affects only speed
   std::uint32_t count_ = 0;             // of tokens; once dense, of the changes left until the ceiling is lowered
   std::uint8_t precision_;
+  std::uint8_t useless_zeros_ = 0;  // what range calls take their ceiling from
   bool dense_ = false;
 };
 

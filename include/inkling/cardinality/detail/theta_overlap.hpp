@@ -18,16 +18,18 @@ class theta_overlap {
 
   theta_overlap(const theta_state& left, const theta_state& right, part wanted, resource_ptr resource)
       : limit_(left.limit() < right.limit() ? left.limit() : right.limit()),
-        left_(left.hashes().slots_up_to(limit_)),
-        right_(right.hashes().slots_up_to(limit_)),
-        picked_(bitmap_for(left_, resource)) {
-    table<std::uint8_t> shared = bitmap_for(left_, resource);
-    simd::mark_shared(left_, right_, shared.data());
+        left_(left.hashes().slots()),
+        right_(&right.hashes()),
+        picked_(resource) {
+    table<std::uint8_t> shared(divide_rounding_up(left_.size(), 64) * 64 / simd::match_quad, resource);
+    simd::mark_shared(left_, right_->slots(), shared.data());
+    left_ = left.hashes().slots_up_to(limit_);  // only now, when the search finds its slots in the cache
+    picked_ = bitmap_for(left_, resource);
     left_count_ = simd::mark_distinct(left_, picked_.data());
     const std::uint64_t flip = wanted == part::shared ? 0 : UINT64_MAX;
     for (std::size_t byte = 0; byte < picked_.size(); byte += sizeof(std::uint64_t)) {
-      const std::uint64_t bits =
-          load_le<std::uint64_t>(&picked_[byte]) & (load_le<std::uint64_t>(&shared[byte]) ^ flip);
+      const std::uint64_t bits = load_le<std::uint64_t>(&picked_[byte]) &
+                                 ((packed(&shared[2 * byte]) | packed(&shared[2 * byte + 8]) << 32) ^ flip);
       store_le(&picked_[byte], bits);
       picked_count_ += static_cast<std::size_t>(std::popcount(bits));
     }
@@ -47,7 +49,8 @@ class theta_overlap {
 
   /// For `part::shared`.
   [[nodiscard]] bounded<double> jaccard(confidence wanted) const {
-    const std::size_t right_count = simd::mark_distinct(right_, bitmap_for(right_, picked_.resource()).data());
+    const std::span<const std::uint64_t> right = right_->slots_up_to(limit_);
+    const std::size_t right_count = simd::mark_distinct(right, bitmap_for(right, picked_.resource()).data());
     return sampled_share(static_cast<double>(picked_count_),
                          static_cast<double>(left_count_ + right_count - picked_count_), theta_state::rate_at(limit_),
                          wanted);
@@ -59,9 +62,17 @@ class theta_overlap {
     return {divide_rounding_up(slots.size(), 64) * sizeof(std::uint64_t), resource};
   }
 
+  /// The low four bits of each of eight bytes, side by side.
+  static std::uint64_t packed(const std::uint8_t* quads) noexcept {
+    auto bits = load_le<std::uint64_t>(quads);
+    bits = (bits | bits >> 4) & 0x00FF00FF00FF00FF;
+    bits = (bits | bits >> 8) & 0x0000FFFF0000FFFF;
+    return (bits | bits >> 16) & 0xFFFFFFFF;
+  }
+
   std::uint64_t limit_;
   std::span<const std::uint64_t> left_;
-  std::span<const std::uint64_t> right_;
+  const sorted_hashes* right_;
   table<std::uint8_t> picked_;
   std::size_t left_count_ = 0;
   std::size_t picked_count_ = 0;

@@ -9,7 +9,7 @@
 #include <inkling/core/byte_reader.hpp>
 #include <inkling/core/byte_writer.hpp>
 #include <inkling/core/frame_info.hpp>
-#include <inkling/simd/hash_blocks.hpp>
+#include <inkling/simd/sift.hpp>
 #include <optional>
 #include <string>
 #include <utility>
@@ -82,29 +82,17 @@ class theta_state {
   }
 
   void insert_block(std::same_as<hash_block> auto ready, hash_block /*upcoming*/) {
-    // Once the limit has fallen, whole runs of hashes are above it.
-    constexpr std::size_t run = 16;
-    const std::size_t runs = ready.size() / run;
-    const unsigned wanted_runs =
-        simd::dispatch([=, limit = limit_]<simd::instruction_set Isa>(Isa) INKLING_INLINE_LAMBDA {
-          unsigned wanted = 0;
-          for (std::size_t index = 0; index < runs; ++index) {
-            constexpr unsigned all_lanes = (1U << Isa::lanes) - 1;
-            unsigned above = all_lanes;
-            for (std::size_t lane = 0; lane < run; lane += Isa::lanes) {
-              above &= Isa::less(limit, Isa::load(&ready[index * run + lane]));
-            }
-            wanted |= static_cast<unsigned>(above != all_lanes) << index;
+    insert_words(simd::ready_hashes(ready));
+  }
+
+  void insert_words(simd::siftable auto keys) {
+    simd::sift(
+        keys, [this] { return limit_; },
+        [this](hash_block hashes) {
+          for (const std::uint64_t hash : hashes) {
+            insert(hash);
           }
-          return wanted;
         });
-    static_assert(block_keys / run < 32);
-    for (unsigned left = wanted_runs | 1U << runs; left != 0; left &= left - 1) {
-      const std::size_t first = run * static_cast<std::size_t>(std::countr_zero(left));
-      for (const std::uint64_t hash : ready.subspan(first, first + run <= ready.size() ? run : ready.size() - first)) {
-        insert(hash);
-      }
-    }
   }
 
   void clear() noexcept {
