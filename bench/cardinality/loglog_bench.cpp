@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "support/generator.hpp"
+#include "support/inserting.hpp"
 #include "support/race.hpp"
 
 namespace inkling::bench::loglog {
@@ -16,21 +17,6 @@ namespace {
 
 constexpr std::size_t key_count = 10'000'000;
 constexpr std::size_t hours = 720;
-
-template <cardinality_sketch S>
-side inserting(const std::vector<typename S::key_type>& keys, bool as_range) {
-  return {[&keys, as_range] {
-    S sketch;
-    if (as_range) {
-      sketch.insert_range(keys);
-    } else {
-      for (const auto& key : keys) {
-        sketch.insert(key);
-      }
-    }
-    keep(sketch);
-  }};
-}
 
 /// Each hour has `visitors`, of whom `newcomers` were not in the hour before.
 template <cardinality_sketch S>

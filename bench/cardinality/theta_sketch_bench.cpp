@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "support/generator.hpp"
+#include "support/inserting.hpp"
 #include "support/race.hpp"
 
 namespace inkling::bench {
@@ -27,24 +28,12 @@ std::vector<theta> theta_shards() {
 }
 
 void add_theta_races() {
-  add_race("theta_sketch/insert/single/1e7", "", [] {
-    const std::vector<std::uint64_t> keys = test::generator(1).words(theta_keys);
-    return race(theta_keys, {[&] {
-                  theta sketch;
-                  for (const std::uint64_t key : keys) {
-                    sketch.insert(key);
-                  }
-                  keep(sketch);
-                }});
-  });
-  add_race("theta_sketch/insert/range/1e7", "", [] {
-    const std::vector<std::uint64_t> keys = test::generator(1).words(theta_keys);
-    return race(theta_keys, {[&] {
-                  theta sketch;
-                  sketch.insert_range(keys);
-                  keep(sketch);
-                }});
-  });
+  for (const bool as_range : {false, true}) {
+    add_race(as_range ? "theta_sketch/insert/range/1e7" : "theta_sketch/insert/single/1e7", "", [as_range] {
+      const std::vector<std::uint64_t> keys = test::generator(1).words(theta_keys);
+      return race(theta_keys, inserting<theta>(keys, as_range));
+    });
+  }
   add_race("theta_sketch/intersect/pair/1e5", "", [] {
     const std::vector<theta> shards = theta_shards();
     return race(theta_shard_count - 1, {[&] {

@@ -6,6 +6,7 @@
 #include <unordered_map>
 #include <vector>
 
+#include "support/inserting.hpp"
 #include "support/race.hpp"
 #include "support/zipf.hpp"
 
@@ -35,17 +36,6 @@ void add_frequency_races(const std::string& structure, const std::string& key_na
     add_race(detail::concat({structure, "/insert/", as_range ? "range/" : "single/", key_name}), "std::unordered_map",
              [as_range] {
                const auto keys = frequency_stream<typename Sketch::key_type>();
-               const auto sketched = [&] {
-                 Sketch sketch;
-                 if (as_range) {
-                   sketch.insert_range(keys);
-                 } else {
-                   for (const auto& key : keys) {
-                     sketch.insert(key);
-                   }
-                 }
-                 keep(sketch);
-               };
                const auto exact = [&] {
                  std::unordered_map<typename Sketch::key_type, std::uint64_t> counts;
                  for (const auto& key : keys) {
@@ -53,7 +43,7 @@ void add_frequency_races(const std::string& structure, const std::string& key_na
                  }
                  keep(counts);
                };
-               return race(frequency_updates, {sketched}, {exact});
+               return race(frequency_updates, inserting<Sketch>(keys, as_range), {exact});
              });
   }
 }

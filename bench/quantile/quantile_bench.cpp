@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "support/generator.hpp"
+#include "support/inserting.hpp"
 #include "support/race.hpp"
 
 namespace inkling::bench {
@@ -34,26 +35,13 @@ void count_logarithms(std::span<const double> values) {
 }
 
 template <quantile_sketch Sketch>
-void fill_quantile_sketch(std::span<const double> values, bool as_range) {
-  Sketch sketch;
-  if (as_range) {
-    sketch.insert_range(values);
-  } else {
-    for (const double value : values) {
-      sketch.insert(value);
-    }
-  }
-  keep(sketch);
-}
-
-template <quantile_sketch Sketch>
 void add_quantile_races_of(const std::string& name, void (*peer)(std::span<const double>) = nullptr) {
   for (const int exponent : {5, 7}) {
     for (const bool as_range : {false, true}) {
       const std::string title = name + (as_range ? "/insert/range/1e" : "/insert/single/1e") + std::to_string(exponent);
       add_race(title, peer != nullptr ? "std::log loop" : "", [=] {
         const std::vector<double> values = log_normal_latencies(static_cast<std::size_t>(std::pow(10.0, exponent)));
-        return race(static_cast<double>(values.size()), {[&] { fill_quantile_sketch<Sketch>(values, as_range); }},
+        return race(static_cast<double>(values.size()), inserting<Sketch>(values, as_range),
                     peer != nullptr ? side{[&] { peer(values); }} : side{});
       });
     }
