@@ -7,7 +7,6 @@
 #include <inkling/core/byte_writer.hpp>
 #include <inkling/core/error.hpp>
 #include <span>
-#include <string>
 
 namespace inkling::inline v1::detail {
 
@@ -15,18 +14,19 @@ namespace inkling::inline v1::detail {
 /// exceptions: it keeps the first failure, and from then on every read gives zeros and every `require` is false.
 class byte_reader {
  public:
-  explicit byte_reader(std::span<const std::byte> input) noexcept : input_(input) {}
+  explicit byte_reader(std::span<const std::byte> input) noexcept : data_(input.data()), size_(input.size()) {}
 
-  [[nodiscard]] bool ok() const noexcept { return message_.empty(); }
+  [[nodiscard]] bool ok() const noexcept { return !failed_; }
   [[nodiscard]] error failure() const { return {code_, message_}; }
   [[nodiscard]] std::size_t position() const noexcept { return position_; }
-  [[nodiscard]] std::size_t remaining() const noexcept { return input_.size() - position_; }
+  [[nodiscard]] std::size_t remaining() const noexcept { return size_ - position_; }
 
-  INKLING_COLD void refuse(std::initializer_list<piece> message, errc code = errc::format) {
+  INKLING_COLD void refuse(std::initializer_list<piece> message, errc code = errc::format) noexcept {
     if (ok()) {
-      message_ = concat(message);
+      join(message, message_, sizeof message_ - 1);
+      failed_ = true;
       code_ = code;
-      position_ = input_.size();
+      position_ = size_;
     }
   }
 
@@ -39,35 +39,37 @@ class byte_reader {
   }
 
   /// For readers that may throw.
+  [[noreturn]] void throw_failure() const { raise(code_, message_); }
   void throw_if_failed() const {
     if (!ok()) {
-      raise(code_, message_.c_str());
+      throw_failure();
     }
   }
 
   /// True if `count` elements of `element_bytes` each are left. Ask before allocating for them.
   bool holds(std::uint64_t count, std::size_t element_bytes = 1) {
     if (count > remaining() / element_bytes) {
-      refuse({"the bytes are cut short: ", count, " x ", element_bytes, " are needed at offset ", position_, ", and ",
-              remaining(), " are left"});
+      refuse_short(count, element_bytes);
     }
     return ok();
   }
 
   /// The next `count` elements, in place; empty if there are not so many.
   std::span<const std::byte> bytes(std::uint64_t count, std::size_t element_bytes = 1) {
-    if (!holds(count, element_bytes)) {
-      return {};
-    }
-    const std::span<const std::byte> taken = input_.subspan(position_, to_size(count) * element_bytes);
-    position_ += taken.size();
-    return taken;
+    const std::byte* const first = data_ + position_;
+    const std::size_t size = holds(count, element_bytes) ? to_size(count) * element_bytes : 0;
+    position_ += size;
+    return {first, size};
   }
 
   template <fixed_width T>
   T fixed() {
-    const std::span<const std::byte> encoded = bytes(sizeof(T));
-    return encoded.empty() ? T{} : load_le<T>(encoded.data());
+    if (remaining() < sizeof(T)) {  // as after any failure
+      refuse_short(sizeof(T), 1);
+      return T{};
+    }
+    position_ += sizeof(T);
+    return load_le<T>(data_ + position_ - sizeof(T));
   }
 
   /// Fills `values`, in this CPU's byte order; leaves them alone on failure.
@@ -97,7 +99,7 @@ class byte_reader {
   }
 
   /// A varint that must lie in [lowest, highest]. On failure it gives `lowest`, so the result is always in range.
-  std::uint64_t varint(const char* name, std::uint64_t lowest, std::uint64_t highest) {
+  INKLING_NOINLINE std::uint64_t varint(const char* name, std::uint64_t lowest, std::uint64_t highest) {
     const std::uint64_t value = varint();
     return require(value >= lowest && value <= highest,
                    {name, " is ", value, "; it must be from ", lowest, " to ", highest})
@@ -111,22 +113,33 @@ class byte_reader {
   }
 
   /// A double strictly between 0 and 1; 0.5 on failure.
-  double probability(const char* name) {
+  INKLING_NOINLINE double probability(const char* name) {
     const auto value = fixed<double>();
     return require(value > 0 && value < 1, {name, " is ", value, "; it must be above 0 and below 1"}) ? value : 0.5;
   }
 
   void align_table() {
-    for (const std::byte padding : bytes((0 - position_) % table_alignment)) {
-      require(padding == std::byte{0}, {"the padding before a table is not zero"});
+    const std::span<const std::byte> padding = bytes((0 - position_) % table_alignment);
+    for (std::size_t index = 0; index < padding.size(); ++index) {
+      require(padding[index] == std::byte{0}, {"the padding before a table is not zero"});
     }
   }
 
+  /// Leaves out the bytes from offset `size` on, which is not before the position.
+  void end_at(std::size_t size) noexcept { size_ = size; }
+
  private:
-  std::span<const std::byte> input_;
+  INKLING_COLD void refuse_short(std::uint64_t count, std::size_t element_bytes) noexcept {
+    refuse({"the bytes are cut short: ", count, " x ", element_bytes, " are needed at offset ", position_, ", and ",
+            remaining(), " are left"});
+  }
+
+  const std::byte* data_;
+  std::size_t size_;
   std::size_t position_ = 0;
-  std::string message_;
+  bool failed_ = false;
   errc code_ = errc::format;
+  char message_[512] = {};  // in place, so that a reader needs neither memory nor a destructor
 };
 
 }  // namespace inkling::inline v1::detail

@@ -50,7 +50,7 @@ class byte_writer {
   void fixed(T value) {
     std::byte encoded[sizeof(T)];
     store_le(encoded, value);
-    bytes(encoded);
+    bytes({encoded, sizeof encoded});
   }
 
   /// Numbers in this CPU's byte order, one after another, without their count.

@@ -38,7 +38,8 @@ inline std::uint32_t checksum_of(std::span<const std::byte> bytes) noexcept {
 
 /// Stores the checksum of `frame` in its last four bytes.
 inline void seal(std::span<std::byte> frame) noexcept {
-  store_le(frame.last(checksum_bytes).data(), checksum_of(frame.first(frame.size() - checksum_bytes)));
+  const std::size_t body = frame.size() - checksum_bytes;
+  store_le(frame.data() + body, checksum_of({frame.data(), body}));
 }
 
 inline void write_header(byte_writer& out, const frame_info& info) {
@@ -50,7 +51,7 @@ inline void write_header(byte_writer& out, const frame_info& info) {
   header[7] = static_cast<std::byte>(info.keys);
   header[8] = static_cast<std::byte>(info.element);
   store_le(header + 9, info.hasher_fingerprint);
-  out.bytes(header);
+  out.bytes({header, sizeof header});
   out.varint(info.size);
 }
 
@@ -61,10 +62,11 @@ inline frame_info read_header(byte_reader& in) {
   info.version = in.fixed<std::uint8_t>();
   in.require(info.version == format_version,
              {"the frame has format version ", info.version, "; this release reads version ", format_version});
-  info.kind = static_cast<structure_kind>(in.fixed<std::uint8_t>());
-  info.inner_kind = static_cast<structure_kind>(in.fixed<std::uint8_t>());
-  info.keys = static_cast<key_class>(in.fixed<std::uint8_t>());
-  info.element = static_cast<element_type>(in.fixed<std::uint8_t>());
+  const auto type_bytes = in.fixed<std::uint32_t>();
+  info.kind = static_cast<structure_kind>(type_bytes & 0xFF);
+  info.inner_kind = static_cast<structure_kind>(type_bytes >> 8 & 0xFF);
+  info.keys = static_cast<key_class>(type_bytes >> 16 & 0xFF);
+  info.element = static_cast<element_type>(type_bytes >> 24);
   info.hasher_fingerprint = in.fixed<std::uint64_t>();
   info.size = in.varint();
   in.require(info.size >= in.position() + checksum_bytes,
@@ -74,32 +76,34 @@ inline frame_info read_header(byte_reader& in) {
 
 /// Checks the frame that `input` starts with. The reader it returns holds just the payload, or the failure.
 inline byte_reader open_frame(std::span<const std::byte> input, frame_info& info, bool verify_checksum) {
-  byte_reader header(input);
-  info = read_header(header);
-  if (!header.require(info.size <= input.size(),
-                      {"the frame is cut short: it claims ", info.size, " bytes, and ", input.size(), " are here"})) {
-    return header;
+  byte_reader in(input);
+  info = read_header(in);
+  if (in.require(info.size <= input.size(),
+                 {"the frame is cut short: it claims ", info.size, " bytes, and ", input.size(), " are here"})) {
+    const std::size_t body = to_size(info.size) - checksum_bytes;
+    in.end_at(body);
+    in.require(!verify_checksum || checksum_of({input.data(), body}) == load_le<std::uint32_t>(input.data() + body),
+               {"the frame is damaged: its checksum does not match"});
   }
-  const std::span<const std::byte> body = input.first(to_size(info.size) - checksum_bytes);
-  byte_reader payload(body);
-  payload.bytes(header.position());
-  payload.require(!verify_checksum || checksum_of(body) == load_le<std::uint32_t>(body.data() + body.size()),
-                  {"the frame is damaged: its checksum does not match"});
-  return payload;
+  return in;
+}
+
+INKLING_COLD inline void refuse_type(byte_reader& in, const char* what, std::string_view found,
+                                     std::string_view wanted) {
+  in.refuse({"the frame's ", what, " is ", found, "; ", wanted, " was asked for"}, errc::incompatible);
 }
 
 /// Refuses a sound frame that holds something other than `wanted`.
 inline void require_same_type(byte_reader& in, const frame_info& found, const frame_info& wanted) {
-  const auto differ = [&in](const char* what, std::string_view found_name, std::string_view wanted_name) {
-    if (found_name != wanted_name) {
-      in.refuse({"the frame's ", what, " is ", found_name, "; ", wanted_name, " was asked for"}, errc::incompatible);
-    }
-  };
-  differ("structure", name_of(found.kind), name_of(wanted.kind));
-  differ("inner structure", name_of(found.inner_kind), name_of(wanted.inner_kind));
-  differ("class of key", name_of(found.keys), name_of(wanted.keys));
-  differ("element type", name_of(found.element), name_of(wanted.element));
-  if (found.hasher_fingerprint != wanted.hasher_fingerprint) {
+  if (found.kind != wanted.kind) {
+    refuse_type(in, "structure", name_of(found.kind), name_of(wanted.kind));
+  } else if (found.inner_kind != wanted.inner_kind) {
+    refuse_type(in, "inner structure", name_of(found.inner_kind), name_of(wanted.inner_kind));
+  } else if (found.keys != wanted.keys) {
+    refuse_type(in, "class of key", name_of(found.keys), name_of(wanted.keys));
+  } else if (found.element != wanted.element) {
+    refuse_type(in, "element type", name_of(found.element), name_of(wanted.element));
+  } else if (found.hasher_fingerprint != wanted.hasher_fingerprint) {
     in.refuse({"the frame's hasher has fingerprint ", found.hasher_fingerprint, " and this one has ",
                wanted.hasher_fingerprint, "; pass the hasher and seed that it was saved with"},
               errc::incompatible);

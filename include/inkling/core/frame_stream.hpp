@@ -69,4 +69,7 @@ std::pmr::vector<std::byte> read_frame(std::basic_istream<char, Traits>& in, res
   return frame;
 }
 
+template <class Source>
+concept input_stream = requires(Source& source) { detail::read_frame(source, nullptr); };
+
 }  // namespace inkling::inline v1::detail

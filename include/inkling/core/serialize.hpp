@@ -9,6 +9,7 @@
 #include <inkling/core/result.hpp>
 #include <iosfwd>
 #include <memory_resource>
+#include <optional>
 #include <span>
 #include <vector>
 
@@ -55,6 +56,17 @@ void write_frame(const S& object, const frame_info& info, std::span<std::byte> f
   seal(frame);
 }
 
+/// Loads what `open_frame` found. Empty only after `in` has failed.
+template <serializable S>
+std::optional<S> load_frame(byte_reader& in, const frame_info& found, const typename S::hasher_type& hash,
+                            resource_ptr resource) {
+  require_same_type(in, found, access::frame_type<S>(hash));
+  return in.ok() ? access::load<S>(in, hash, checked_resource(resource)) : std::nullopt;
+}
+
+template <class Source>
+concept frame_source = byte_range<std::remove_cvref_t<Source>> || input_stream<Source>;
+
 template <class S>
 concept without_hasher = serializable<S> && std::same_as<typename S::hasher_type, no_hasher>;
 
@@ -71,7 +83,7 @@ template <serializable S>
 [[nodiscard]] std::vector<std::byte> serialize(const S& object) {
   const frame_info info = detail::measure_frame(object);
   std::vector<std::byte> frame(detail::to_size(info.size));
-  detail::write_frame(object, info, frame);
+  detail::write_frame(object, info, {frame.data(), frame.size()});
   return frame;
 }
 
@@ -104,14 +116,8 @@ result<S> try_deserialize(const Bytes& bytes, const typename S::hasher_type& has
                           std::pmr::memory_resource* resource = std::pmr::get_default_resource()) {
   frame_info info;
   detail::byte_reader in = detail::open_frame(detail::as_byte_span(bytes), info, true);
-  detail::require_same_type(in, info, detail::access::frame_type<S>(hash));
-  if (in.ok()) {
-    std::optional<S> loaded = detail::access::load<S>(in, hash, detail::checked_resource(resource));
-    if (detail::finish_frame(in) && loaded) {
-      return result<S>(std::move(*loaded));
-    }
-  }
-  return result<S>(in.failure());
+  std::optional<S> loaded = detail::load_frame<S>(in, info, hash, resource);
+  return detail::finish_frame(in) && loaded ? result<S>(std::move(*loaded)) : result<S>(in.failure());
 }
 
 /// Reads one frame and no more, so frames can follow each other. Memory grows only as bytes really arrive.
@@ -122,22 +128,29 @@ result<S> try_deserialize(std::basic_istream<char, Traits>& in, const typename S
 }
 
 /// As `try_deserialize`, from bytes or a stream, but throws the error.
-template <serializable S, class Source>
-  requires requires(Source& source, const typename S::hasher_type& hash) { try_deserialize<S>(source, hash); }
+template <serializable S, detail::frame_source Source>
 [[nodiscard]] S deserialize(Source&& source, const typename S::hasher_type& hash = {},
                             std::pmr::memory_resource* resource = std::pmr::get_default_resource()) {
-  return try_deserialize<S>(source, hash, resource).value();
+  if constexpr (detail::input_stream<Source>) {
+    return deserialize<S>(detail::read_frame(source, detail::checked_resource(resource)), hash, resource);
+  } else {
+    frame_info info;
+    detail::byte_reader in = detail::open_frame(detail::as_byte_span(source), info, true);
+    std::optional<S> loaded = detail::load_frame<S>(in, info, hash, resource);
+    if (!detail::finish_frame(in) || !loaded) {
+      in.throw_failure();
+    }
+    return std::move(*loaded);
+  }
 }
 
 /// Structures without a hasher take the resource second, as their constructors do.
-template <detail::without_hasher S, class Source, std::derived_from<std::pmr::memory_resource> Resource>
-  requires requires(Source& source) { try_deserialize<S>(source); }
+template <detail::without_hasher S, detail::frame_source Source, std::derived_from<std::pmr::memory_resource> Resource>
 result<S> try_deserialize(Source&& source, Resource* resource) {
   return try_deserialize<S>(source, {}, resource);
 }
 
-template <detail::without_hasher S, class Source, std::derived_from<std::pmr::memory_resource> Resource>
-  requires requires(Source& source) { try_deserialize<S>(source); }
+template <detail::without_hasher S, detail::frame_source Source, std::derived_from<std::pmr::memory_resource> Resource>
 [[nodiscard]] S deserialize(Source&& source, Resource* resource) {
   return deserialize<S>(source, {}, resource);
 }
