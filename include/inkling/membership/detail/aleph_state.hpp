@@ -53,13 +53,17 @@ class aleph_state {
 
   std::size_t may_contain_block(std::same_as<hash_block> auto ready, hash_block upcoming,
                                 std::uint8_t* answers) const noexcept {
+    const std::size_t ahead = start_fetching(ready.size(), upcoming);
     return simd::dispatch_narrow([=, this](simd::instruction_set auto /*isa*/) INKLING_INLINE_LAMBDA {
       std::size_t hits = 0;
-      for_each_hash(ready.size(), upcoming, [&](std::size_t index) INKLING_INLINE_LAMBDA {
+      for (std::size_t index = 0; index < ready.size(); ++index) {
+        if (index < ahead) {
+          table_.prefetch(table_.address_of(upcoming[index]));
+        }
         const auto hit = static_cast<std::uint8_t>(may_contain(ready[index]));
         answers[index] = hit;
         hits += hit;
-      });
+      }
       return hits;
     });
   }
@@ -76,7 +80,13 @@ class aleph_state {
   }
 
   void insert_block(std::same_as<hash_block> auto ready, hash_block upcoming) {
-    for_each_hash(ready.size(), upcoming, [&](std::size_t index) { insert(ready[index]); });
+    const std::size_t ahead = start_fetching(ready.size(), upcoming);
+    for (std::size_t index = 0; index < ready.size(); ++index) {
+      if (index < ahead) {
+        table_.prefetch(table_.address_of(upcoming[index]));
+      }
+      insert(ready[index]);
+    }
   }
 
   bool erase(std::uint64_t hash) noexcept {
@@ -172,10 +182,13 @@ class aleph_state {
                            goal.initial_capacity, " it must be above ", rounded{rate}, ", as a hash has only 64 bits"});
   }
 
-  template <std::invocable<std::size_t> Work>
-  INKLING_INLINE void for_each_hash(std::size_t count, hash_block upcoming, Work&& work) const {
-    interleave(count, work, heap_bytes() <= simd::cached_table_bytes ? 0 : upcoming.size(),
-               [&](std::size_t index) INKLING_INLINE_LAMBDA { table_.prefetch(table_.address_of(upcoming[index])); });
+  /// How many of `upcoming` are worth fetching. The caller fetches one for each of its `turns`, and this the rest.
+  [[nodiscard]] INKLING_INLINE std::size_t start_fetching(std::size_t turns, hash_block upcoming) const noexcept {
+    const std::size_t count = heap_bytes() <= simd::cached_table_bytes ? 0 : upcoming.size();
+    for (std::size_t index = turns; index < count; ++index) {
+      table_.prefetch(table_.address_of(upcoming[index]));
+    }
+    return count;
   }
 
   [[nodiscard]] std::uint64_t doubled(std::uint64_t blocks) const {
@@ -197,7 +210,8 @@ class aleph_state {
   }
 
   INKLING_NOINLINE void double_and_add(std::uint64_t address) {
-    aleph_table larger = resized(doubled(table_.block_count()));
+    aleph_table larger(doubled(table_.block_count()), table_.slot_bits(), resource());
+    larger.absorb(table_);
     larger.add(prefix_of(address, larger.full_length()));
     table_ = std::move(larger);
   }

@@ -21,7 +21,7 @@ namespace inkling::inline v1::detail {
 /// look for it, and waits in the annex for an erase. Any other prefix is in the annex only while its block is full.
 class aleph_table {
  public:
-  aleph_table(std::uint64_t block_count, unsigned slot_bits, resource_ptr resource)
+  INKLING_NOINLINE aleph_table(std::uint64_t block_count, unsigned slot_bits, resource_ptr resource)
       : blocks_(slot_bits),
         block_count_(block_count),
         home_bits_(home_bits_for(block_count)),

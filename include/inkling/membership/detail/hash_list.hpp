@@ -129,7 +129,8 @@ class hash_list {
   }
 
   /// Repeats make these, as do hashes that are not spread.
-  static void sort_long_runs(std::uint64_t* hashes, const table<std::uint32_t>& ends, std::uint64_t* scratch) noexcept {
+  INKLING_COLD static void sort_long_runs(std::uint64_t* hashes, const table<std::uint32_t>& ends,
+                                          std::uint64_t* scratch) noexcept {
     std::uint32_t begin = 0;
     for (const std::uint32_t end : ends) {
       if (end - begin > short_run) {
