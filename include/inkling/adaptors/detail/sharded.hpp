@@ -89,11 +89,13 @@ class sharded {
   shard& own_shard() noexcept { return shards_[thread_number() & stripe_mask_]; }
 
   template <std::invocable<S&> Change>
-  void update(Change change) {
+  INKLING_INLINE void update(Change change) {
     shard& own = own_shard();
     const std::scoped_lock lock(own.mutex);
-    change(own.part ? *own.part : own.part.emplace(copy_on(blank_, resource_of(blank_))));
+    change(own.part ? *own.part : start(own));
   }
+
+  INKLING_NOINLINE S& start(shard& own) { return own.part.emplace(copy_on(blank_, resource_of(blank_))); }
 
   static void gather(const shard& each, resource_ptr resource, std::optional<S>& merged) {
     // A frequency sketch that has decayed to nothing still has the slack that keeps its bounds true.
