@@ -18,20 +18,25 @@
 // AVX-512's part alone has thousands of functions. The few in use are spelt out here, under Intel's names.
 namespace inkling::inline v1::detail::simd {
 
-using __m512i = unsigned long long __attribute__((vector_size(64)));
+// The header's own types, so that files that do and do not include it agree on every class.
+using __m512i = long long __attribute__((vector_size(64), may_alias));
 using __mmask8 = unsigned char;
-// The operands of GCC's builtins.
-using signed_words = long long __attribute__((vector_size(64)));
+
+using unsigned_words = unsigned long long __attribute__((vector_size(64)));  // their arithmetic wraps
 using signed_halves = int __attribute__((vector_size(64)));
 
 #define INKLING_INTRINSIC INKLING_AVX512 INKLING_INLINE
 
-INKLING_INTRINSIC __m512i _mm512_set1_epi64(long long word) {
-  return __m512i{} + static_cast<unsigned long long>(word);
+INKLING_INTRINSIC __m512i _mm512_set1_epi64(long long word) { return __m512i{} + word; }
+INKLING_INTRINSIC __m512i _mm512_add_epi64(__m512i left, __m512i right) {
+  return __m512i(unsigned_words(left) + unsigned_words(right));
 }
-INKLING_INTRINSIC __m512i _mm512_add_epi64(__m512i left, __m512i right) { return left + right; }
-INKLING_INTRINSIC __m512i _mm512_sub_epi64(__m512i left, __m512i right) { return left - right; }
-INKLING_INTRINSIC __m512i _mm512_mullo_epi64(__m512i left, __m512i right) { return left * right; }
+INKLING_INTRINSIC __m512i _mm512_sub_epi64(__m512i left, __m512i right) {
+  return __m512i(unsigned_words(left) - unsigned_words(right));
+}
+INKLING_INTRINSIC __m512i _mm512_mullo_epi64(__m512i left, __m512i right) {
+  return __m512i(unsigned_words(left) * unsigned_words(right));
+}
 INKLING_INTRINSIC __m512i _mm512_xor_si512(__m512i left, __m512i right) { return left ^ right; }
 INKLING_INTRINSIC __m512i _mm512_and_si512(__m512i left, __m512i right) { return left & right; }
 INKLING_INTRINSIC __m512i _mm512_or_si512(__m512i left, __m512i right) { return left | right; }
@@ -46,23 +51,23 @@ INKLING_INTRINSIC void _mm512_storeu_si512(void* target, __m512i value) {
 }
 
 INKLING_INTRINSIC __m512i _mm512_maskz_sllv_epi64(__mmask8 mask, __m512i value, __m512i bits) {
-  return __m512i(__builtin_ia32_psllv8di_mask(signed_words(value), signed_words(bits), signed_words{}, mask));
+  return __builtin_ia32_psllv8di_mask(value, bits, __m512i{}, mask);
 }
 INKLING_INTRINSIC __m512i _mm512_maskz_srlv_epi64(__mmask8 mask, __m512i value, __m512i bits) {
-  return __m512i(__builtin_ia32_psrlv8di_mask(signed_words(value), signed_words(bits), signed_words{}, mask));
+  return __builtin_ia32_psrlv8di_mask(value, bits, __m512i{}, mask);
 }
 INKLING_INTRINSIC __m512i _mm512_maskz_mul_epu32(__mmask8 mask, __m512i left, __m512i right) {
-  return __m512i(__builtin_ia32_pmuludq512_mask(signed_halves(left), signed_halves(right), signed_words{}, mask));
+  return __builtin_ia32_pmuludq512_mask(signed_halves(left), signed_halves(right), __m512i{}, mask);
 }
 INKLING_INTRINSIC __m256i _mm512_maskz_cvtepi64_epi32(__mmask8 mask, __m512i value) {
-  return __m256i(__builtin_ia32_pmovqd512_mask(signed_words(value), __v8si{}, mask));
+  return __m256i(__builtin_ia32_pmovqd512_mask(value, __v8si{}, mask));
 }
 INKLING_INTRINSIC __mmask8 _mm512_cmplt_epu64_mask(__m512i left, __m512i right) {
   constexpr int less_than = 1;
-  return __builtin_ia32_ucmpq512_mask(signed_words(left), signed_words(right), less_than, 0xFF);
+  return __builtin_ia32_ucmpq512_mask(left, right, less_than, 0xFF);
 }
 INKLING_INTRINSIC __mmask8 _mm512_cmpeq_epi64_mask(__m512i left, __m512i right) {
-  return __builtin_ia32_pcmpeqq512_mask(signed_words(left), signed_words(right), 0xFF);
+  return __builtin_ia32_pcmpeqq512_mask(left, right, 0xFF);
 }
 
 #undef INKLING_INTRINSIC
