@@ -44,7 +44,8 @@ class peeler {
     }
     // Sweeping a stretch at a time keeps a Binary Fuse filter's work near one place, and so in cache.
     for (std::size_t first = 0; first < counts_.size(); first += sweep_cells) {
-      sweep(first, smaller(first + sweep_cells, counts_.size()));
+      const std::size_t last = smaller(first + sweep_cells, counts_.size());
+      layout_.arity() == 3 ? sweep<3>(first, last) : sweep<Layout::max_arity>(first, last);
     }
     return peeled_ == hashes_.size();
   }
@@ -102,6 +103,7 @@ class peeler {
 
   /// Peels from the lone cells in [first, last), and from every cell before `last` that this leaves lone. A cell is
   /// lone only once, so the queue never holds more than all cells; the peeled ones stay at its front, in order.
+  template <std::size_t Arity>
   void sweep(std::size_t first, std::size_t last) noexcept {
     const Layout layout = layout_;
     std::uint32_t* const sums = sums_.data();
@@ -129,7 +131,7 @@ class peeler {
           continue;
         }
         const std::uint32_t key = sums[own];
-        layout.for_each_cell(batch[index], layout.arity(), [&](std::size_t cell) INKLING_INLINE_LAMBDA {
+        layout.for_each_cell(batch[index], Arity, [&](std::size_t cell) INKLING_INLINE_LAMBDA {
           sums[cell] ^= key;
           queue[tail] = static_cast<std::uint32_t>(cell);
           tail += static_cast<std::size_t>(--counts[cell] == 1) & static_cast<std::size_t>(cell < last);

@@ -59,7 +59,7 @@ struct ribbon_shape {
 /// Reads a Ribbon filter, wherever it lies. An empty filter has no bytes.
 class ribbon_probe {
  public:
-  ribbon_probe(const ribbon_shape& shape, const std::byte* bytes) noexcept
+  INKLING_NOINLINE ribbon_probe(const ribbon_shape& shape, const std::byte* bytes) noexcept
       : shape_(shape),
         bytes_(bytes),
         layers_(shape.size == 0 ? ribbon_layers(nullptr, nullptr, 0)
@@ -146,31 +146,31 @@ class ribbon_probe {
     for (std::size_t index = ready.size(); index < ahead; ++index) {  // the first block has none before it
       prefetch(layers_.first_place(upcoming[index]).start);
     }
-    return simd::dispatch_narrow([=, filter = *this]<simd::instruction_set Isa>(Isa isa) INKLING_INLINE_LAMBDA {
-      const std::size_t count = ready.size();
-      std::uint64_t hashes[block_keys + Isa::lanes];
-      std::uint64_t starts[block_keys + Isa::lanes];
-      filter.settle(ready, hashes, starts);
-      Isa::store(hashes + count, std::uint64_t{0});  // fills the last register
-      Isa::store(starts + count, std::uint64_t{0});
-      checks<block_keys> block;
-      for (std::size_t index = 0; index < count; index += Isa::lanes) {
-        filter.prepare<Isa>(Isa::load(hashes + index), Isa::load(starts + index), block, index);
-      }
-      std::size_t hits = 0;
-      for (std::size_t index = 0; index < count; ++index) {
-        if (index < ahead) {
-          filter.prefetch(filter.layers_.first_place(upcoming[index]).start);
-        }
-        const auto hit = static_cast<std::uint8_t>(filter.passes(isa, block, index));
-        answers[index] = hit;
-        hits += hit;
-      }
-      return hits;
-    });
+    block_places places;
+    settle(ready, places);
+    return simd::dispatch_narrow(
+        [=, &places, filter = *this]<simd::instruction_set Isa>(Isa isa) INKLING_INLINE_LAMBDA {
+          const std::size_t count = ready.size();
+          checks<block_keys> block;
+          for (std::size_t index = 0; index < count; index += Isa::lanes) {
+            filter.prepare<Isa>(Isa::load(places.hashes + index), Isa::load(places.starts + index), block, index);
+          }
+          std::size_t hits = 0;
+          for (std::size_t index = 0; index < count; ++index) {
+            if (index < ahead) {
+              filter.prefetch(filter.layers_.first_place(upcoming[index]).start);
+            }
+            const auto hit = static_cast<std::uint8_t>(filter.passes(isa, block, index));
+            answers[index] = hit;
+            hits += hit;
+          }
+          return hits;
+        });
   }
 
  private:
+  static constexpr std::size_t widest_lanes = 8;
+
   /// All that a lookup can work out before it reads the solution.
   template <std::size_t Count>
   struct checks {
@@ -181,23 +181,33 @@ class ribbon_probe {
     std::uint64_t fingerprints[Count];
   };
 
+  struct block_places {
+    std::uint64_t hashes[block_keys];
+    std::uint64_t starts[block_keys];
+  };
+
   /// One key in 17 is bumped. Those are marked and followed apart, so that the others meet no branch.
-  INKLING_INLINE void settle(hash_block keys, std::uint64_t* hashes, std::uint64_t* starts) const noexcept {
+  INKLING_NOINLINE void settle(hash_block keys, block_places& out) const noexcept {
+    const ribbon_layers layers = layers_;  // a local, which no store to `out` can change
     for (std::size_t first = 0; first < keys.size(); first += 64) {
       std::uint64_t bumped = 0;
       for (std::size_t index = smaller(first + 64, keys.size()); index-- > first;) {
-        const ribbon_place place = layers_.first_place(keys[index]);
-        hashes[index] = place.hash;
-        starts[index] = place.start;
-        bumped = 2 * bumped + static_cast<std::uint64_t>(layers_.is_bumped(place.start));
+        const ribbon_place place = layers.first_place(keys[index]);
+        out.hashes[index] = place.hash;
+        out.starts[index] = place.start;
+        bumped = 2 * bumped + static_cast<std::uint64_t>(layers.is_bumped(place.start));
       }
       for (; bumped != 0; bumped &= bumped - 1) {
         const std::size_t index = first + static_cast<std::size_t>(std::countr_zero(bumped));
-        const ribbon_place place = layers_.settled({hashes[index], starts[index]});
-        hashes[index] = place.hash;
-        starts[index] = place.start;
+        const ribbon_place place = layers.settled({out.hashes[index], out.starts[index]});
+        out.hashes[index] = place.hash;
+        out.starts[index] = place.start;
         prefetch(place.start);
       }
+    }
+    for (std::size_t index = keys.size(); index % widest_lanes != 0;
+         ++index) {  // so that only whole registers are read
+      out.hashes[index] = out.starts[index] = 0;
     }
   }
 

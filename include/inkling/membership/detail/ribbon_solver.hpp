@@ -56,7 +56,7 @@ class ribbon_solver {
   static constexpr std::size_t keys_per_bucket = ribbon_bucket_starts + ribbon_bucket_starts / 16;
   static constexpr std::size_t no_slot = SIZE_MAX;
 
-  static std::uint64_t most_buckets(std::uint64_t keys) noexcept {
+  INKLING_NOINLINE static std::uint64_t most_buckets(std::uint64_t keys) noexcept {
     std::uint64_t buckets = 0;
     for (; keys != 0; keys /= 3) {
       buckets += divide_rounding_up(keys, keys_per_bucket);

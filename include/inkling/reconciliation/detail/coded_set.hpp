@@ -252,19 +252,19 @@ class coded_set {
       cells_.emplace_back(resource());
     }
     for (std::size_t first = 0; first < members_.size(); first += run_keys) {
-      const std::size_t left = members_.size() - first;
+      const Key* const keys = members_.keys() + first;
+      key_cursor* const cursors = members_.cursors() + first;
+      const std::size_t count = smaller(members_.size() - first, run_keys);
       // Scalar code, but the wide paths also bring fast bit counts and shifts.
       simd::dispatch_narrow([=, this](simd::instruction_set auto /*isa*/)
-                                INKLING_INLINE_LAMBDA { advance(first, left < run_keys ? left : run_keys, horizon); });
+                                INKLING_INLINE_LAMBDA { advance(keys, cursors, count, horizon); });
     }
     horizon_ = horizon;
   }
 
   /// Moves a block of keys up to `horizon`, one step each a round. The steps of a round are independent and have no
   /// branch, where following one key to the end would wait on each step and mispredict the last.
-  INKLING_INLINE void advance(std::size_t first, std::size_t count, std::uint32_t horizon) {
-    const Key* const keys = members_.keys() + first;
-    key_cursor* const cursors = members_.cursors() + first;
+  INKLING_INLINE void advance(const Key* keys, key_cursor* cursors, std::size_t count, std::uint32_t horizon) {
     cell* const cells = cells_.data();
     const bool irregular = goal_.irregular;
     std::uint16_t behind[run_keys];
@@ -280,7 +280,8 @@ class coded_set {
         make_room(cells[cursor.position], keys[index]);
         apply(cells[cursor.position], keys[index], cursor.checksum, plus_one);
         cursor.step(irregular);
-        cursors[index] = cursor;
+        cursors[index].position = cursor.position;
+        cursors[index].steps = cursor.steps;
       }
       const std::size_t stepped = std::exchange(behind_count, 0);
       for (std::size_t place = 0; place < stepped; ++place) {

@@ -52,7 +52,9 @@ class dense_key_set {
     return {absent, probes};
   }
 
-  void prefetch(std::uint64_t checksum) const noexcept { simd::prefetch(slots_.data() + home_of(checksum)); }
+  INKLING_INLINE void prefetch(std::uint64_t checksum) const noexcept {
+    simd::prefetch(slots_.data() + home_of(checksum));
+  }
 
   INKLING_NOINLINE void reserve(std::uint64_t wanted) {
     if (wanted > max_riblt_keys) {

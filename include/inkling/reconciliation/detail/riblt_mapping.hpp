@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <bit>
 #include <cstddef>
 #include <cstdint>
@@ -56,9 +57,9 @@ class symbol_density {
 
  private:
   std::uint64_t alpha_percent_;
-  std::uint64_t offset_;         // c, with 28 fraction bits
-  std::uint64_t knots_[33]{};    // ((32 + knot) / 64)^-alpha, with 30
-  std::uint64_t octaves_[32]{};  // 2^(alpha octave), with 16
+  std::uint64_t offset_;                     // c, with 28 fraction bits
+  std::array<std::uint64_t, 33> knots_{};    // ((32 + knot) / 64)^-alpha, with 30
+  std::array<std::uint64_t, 32> octaves_{};  // 2^(alpha octave), with 16
 };
 
 /// The regular code's one class of keys, then the irregular code's three.

@@ -102,7 +102,7 @@ class linked_records {
     std::memcpy(words(record), source.words(source_record), record_words_ * sizeof(std::uint32_t));
   }
 
-  void prefetch(std::size_t which, std::uint32_t wanted) const noexcept {
+  INKLING_INLINE void prefetch(std::size_t which, std::uint32_t wanted) const noexcept {
     simd::prefetch(heads_.data() + bucket_of(which, wanted));
   }
 
