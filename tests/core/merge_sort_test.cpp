@@ -10,13 +10,16 @@
 namespace inkling::test {
 namespace {
 
-TEST_CASE("merge_sort agrees with std::stable_sort", "[core]") {
+TEST_CASE("merge_sort sorts, and keeps equivalent values in their order", "[core]") {
   const auto by_top_bits = [](std::uint64_t left, std::uint64_t right) { return left >> 59 < right >> 59; };
   for (std::size_t count = 0; count <= 130; ++count) {
     std::vector<std::uint64_t> values = generator(count).words(count);
+    for (std::size_t index = 0; index < count; ++index) {
+      values[index] = values[index] >> 59 << 59 | index;
+    }
     std::vector<std::uint64_t> expected = values;
     std::vector<std::uint64_t> scratch(count);
-    std::stable_sort(expected.begin(), expected.end(), by_top_bits);
+    std::sort(expected.begin(), expected.end());
     detail::merge_sort(values.data(), count, scratch.data(), by_top_bits);
     CHECK(values == expected);
   }

@@ -6,6 +6,7 @@
 #include <new>
 #include <set>
 #include <sstream>
+#include <stdexcept>
 #include <string>
 #include <utility>
 #include <vector>
@@ -300,6 +301,46 @@ TEST_CASE("riblt is unchanged when memory runs out, and then goes on", "[riblt]"
   sender.clear();
   receiver.clear();
   CHECK((memory.bytes_in_use() == 0 && sender.empty() && receiver.empty()));
+}
+
+/// Throws from every call after the first `*allowed`.
+struct riblt_failing_hasher {
+  std::size_t* allowed;
+
+  std::uint64_t operator()(std::uint64_t key) const {
+    if (*allowed == 0) {
+      throw std::range_error("hasher");
+    }
+    --*allowed;
+    return key;
+  }
+};
+
+TEST_CASE("riblt loses nothing when the hasher throws", "[riblt]") {
+  const riblt_words ours = generator(11).words(600);
+  const riblt_words theirs = generator(12).words(100);
+  std::size_t allowed = 300;
+  const riblt_failing_hasher hash{&allowed};
+
+  riblt_encoder<std::uint64_t, riblt_failing_hasher> sender({}, hash);
+  CHECK_THROWS_AS(sender.insert_range(ours), std::range_error);
+  CHECK(sender.size() == 300);
+  allowed = SIZE_MAX;
+  sender.insert_range(theirs);
+
+  riblt_decoder<std::uint64_t, riblt_failing_hasher> receiver(ours, {}, hash);
+  const auto before = receiver;
+  const auto batch = sender.next(1000);
+  for (const std::size_t calls : {0U, 1U, 50U, 399U}) {  // each of the 400 differing keys takes one
+    allowed = calls;
+    CHECK_THROWS_AS(receiver.push(batch), std::range_error);
+    CHECK(receiver == before);
+  }
+  allowed = SIZE_MAX;
+  receiver.push(batch);
+  CHECK(receiver.decoded());
+  CHECK(same_riblt_keys(receiver.remote_only(), theirs));
+  CHECK(same_riblt_keys(receiver.local_only(), riblt_words(ours.begin() + 300, ours.end())));
 }
 
 TEST_CASE("riblt refuses options and requests past its limits", "[riblt]") {

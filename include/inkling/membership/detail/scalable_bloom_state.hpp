@@ -132,12 +132,12 @@ class scalable_bloom_state {
     if (this == &other) {
       return;
     }
-    table<const stage*> guests(stages_.size(), resource());
+    table<guest> guests(stages_.size(), resource());
     list<stage> copies(resource());
     for (const stage& theirs : other.stages_) {
       const std::size_t host = host_for(theirs, guests);
       if (host < stages_.size()) {
-        guests[host] = &theirs;
+        guests[host].theirs = &theirs;
       } else {
         require_room(copies.size() + 1);
         copies.emplace_back(theirs, resource());
@@ -149,8 +149,8 @@ class scalable_bloom_state {
     // Nothing fails from here on.
     stage* copy = copies.begin();
     for (std::size_t index = 0; index < stages_.size(); ++index) {
-      if (guests[index] != nullptr) {
-        stages_[index].absorb(*guests[index]);
+      if (guests[index].theirs != nullptr) {
+        stages_[index].absorb(*guests[index].theirs);
       }
       for (; copy != copies.end() && copy->level() < stages_[index].level(); ++copy) {
         merged.emplace_back(std::move(*copy));
@@ -189,6 +189,11 @@ class scalable_bloom_state {
   friend bool operator==(const scalable_bloom_state&, const scalable_bloom_state&) = default;
 
  private:
+  /// The stage that a merge puts into one of ours, if any.
+  struct guest {
+    const stage* theirs;
+  };
+
   /// The keys of a block that no stage has reported yet, in order, and their places in it.
   struct absent_keys {
     std::uint64_t hashes[block_keys];
@@ -261,9 +266,9 @@ class scalable_bloom_state {
   }
 
   /// The first stage with no guest yet that can absorb `theirs`, or the number of stages.
-  [[nodiscard]] std::size_t host_for(const stage& theirs, const table<const stage*>& guests) const noexcept {
+  [[nodiscard]] std::size_t host_for(const stage& theirs, const table<guest>& guests) const noexcept {
     std::size_t host = 0;
-    while (host < stages_.size() && (guests[host] != nullptr || !stages_[host].joint_count(theirs))) {
+    while (host < stages_.size() && (guests[host].theirs != nullptr || !stages_[host].joint_count(theirs))) {
       ++host;
     }
     return host;
