@@ -1,9 +1,9 @@
 #pragma once
 
 #include <inkling/cardinality/detail/exaloglog_state.hpp>
+#include <inkling/cardinality/detail/sifting_facade.hpp>
 #include <inkling/core/bounded.hpp>
 #include <inkling/core/confidence.hpp>
-#include <inkling/simd/keyed_facade.hpp>
 
 namespace inkling::inline v1 {
 
@@ -18,9 +18,9 @@ namespace inkling::inline v1 {
 ///     visitors.insert("alice");
 ///     std::cout << visitors.estimate();
 template <class Key, hasher<Key> Hash = default_hasher>
-class exaloglog : public detail::keyed_facade<exaloglog<Key, Hash>, detail::exaloglog_state, Key, Hash> {
+class exaloglog : public detail::sifting_facade<exaloglog<Key, Hash>, detail::exaloglog_state, Key, Hash> {
  public:
-  using exaloglog::keyed_facade::keyed_facade;
+  using exaloglog::sifting_facade::sifting_facade;
 
   /// The most likely number of distinct keys. It reads every register, and keeps nothing.
   [[nodiscard]] bounded<double> estimate(confidence wanted = {}) const { return this->state_.estimate(wanted); }

@@ -1,8 +1,8 @@
 #pragma once
 
+#include <inkling/cardinality/detail/sifting_facade.hpp>
 #include <inkling/cardinality/detail/theta_overlap.hpp>
 #include <inkling/cardinality/detail/theta_state.hpp>
-#include <inkling/simd/keyed_facade.hpp>
 #include <memory_resource>
 
 namespace inkling::inline v1 {
@@ -18,9 +18,9 @@ namespace inkling::inline v1 {
 ///     monday.insert(user);
 ///     std::cout << intersect(monday, tuesday).estimate();
 template <class Key, hasher<Key> Hash = default_hasher>
-class theta_sketch : public detail::keyed_facade<theta_sketch<Key, Hash>, detail::theta_state, Key, Hash> {
+class theta_sketch : public detail::sifting_facade<theta_sketch<Key, Hash>, detail::theta_state, Key, Hash> {
  public:
-  using theta_sketch::keyed_facade::keyed_facade;
+  using theta_sketch::sifting_facade::sifting_facade;
 
   [[nodiscard]] bounded<double> estimate(confidence wanted = {}) const { return this->state_.estimate(wanted); }
 

@@ -9,8 +9,7 @@
 #include <inkling/core/frame.hpp>
 #include <inkling/core/math.hpp>
 #include <inkling/core/table.hpp>
-#include <inkling/simd/hash_blocks.hpp>
-#include <inkling/simd/sift.hpp>
+#include <inkling/simd/dispatch.hpp>
 #include <optional>
 #include <span>
 #include <string>
@@ -135,14 +134,25 @@ class loglog_state {
     return changed;
   }
 
-  void insert_block(std::same_as<hash_block> auto ready, hash_block /*upcoming*/) {
-    insert_words(simd::ready_hashes(ready));
-  }
+  [[nodiscard]] std::uint64_t ceiling() const noexcept { return UINT64_MAX >> useless_zeros_; }
 
-  void insert_words(simd::siftable auto keys) {
-    simd::sift(
-        keys, [this] { return UINT64_MAX >> useless_zeros_; },
-        [this](std::span<std::uint64_t> hashes) { insert_each(hashes); });
+  void insert_each(std::span<std::uint64_t> hashes) {
+    for (; !hashes.empty() && !dense_; hashes = hashes.subspan(1)) {
+      insert_token(token_of(hashes.front()));
+    }
+    // The few that matter are picked out first, since a branch on each hash would be mispredicted for all of them.
+    const auto pick = [hashes, rules = layout(), bytes = registers()](auto) INKLING_INLINE_LAMBDA {
+      std::size_t picked = 0;
+      for (const std::uint64_t hash : hashes) {
+        hashes[picked] = hash;
+        picked += std::size_t{rules.may_change(bytes, hash)};
+      }
+      for (const std::uint64_t hash : hashes.first(picked)) {
+        rules.insert(bytes, hash);
+      }
+      return picked;
+    };
+    count_changes(static_cast<std::uint32_t>(simd::dispatch_narrow(pick)));
   }
 
   void clear() noexcept {
@@ -274,25 +284,6 @@ class loglog_state {
     return true;
   }
 
-  void insert_each(std::span<std::uint64_t> hashes) {
-    for (; !hashes.empty() && !dense_; hashes = hashes.subspan(1)) {
-      insert_token(token_of(hashes.front()));
-    }
-    // The few that matter are picked out first, since a branch on each hash would be mispredicted for all of them.
-    const auto pick = [hashes, rules = layout(), bytes = registers()](auto) INKLING_INLINE_LAMBDA {
-      std::size_t picked = 0;
-      for (const std::uint64_t hash : hashes) {
-        hashes[picked] = hash;
-        picked += std::size_t{rules.may_change(bytes, hash)};
-      }
-      for (const std::uint64_t hash : hashes.first(picked)) {
-        rules.insert(bytes, hash);
-      }
-      return picked;
-    };
-    count_changes(static_cast<std::uint32_t>(simd::dispatch_narrow(pick)));
-  }
-
   /// False, with no change, if the union has too many.
   bool merge_tokens(token_set theirs, std::uint8_t precision) {
     std::uint32_t few[256];
@@ -373,10 +364,10 @@ class loglog_state {
   }
 
   table<std::uint32_t> words_;          // tokens, or registers and a word of padding
-  std::uint64_t ceiling_ = UINT64_MAX;  // no larger hash can change a register; it may lag, and affects only speed
+  std::uint64_t ceiling_ = UINT64_MAX;  // for single inserts: `ceiling()`, once it is low enough to pay
   std::uint32_t count_ = 0;             // of tokens; once dense, of the changes left until the ceiling is lowered
   std::uint8_t precision_;
-  std::uint8_t useless_zeros_ = 0;  // what range calls take their ceiling from
+  std::uint8_t useless_zeros_ = 0;  // no hash with fewer can change a register; it may lag
   bool dense_ = false;
 };
 

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <bit>
 #include <concepts>
 #include <cstddef>
 #include <cstdint>
@@ -9,8 +8,8 @@
 #include <inkling/core/byte_reader.hpp>
 #include <inkling/core/byte_writer.hpp>
 #include <inkling/core/frame_info.hpp>
-#include <inkling/simd/sift.hpp>
 #include <optional>
+#include <span>
 #include <string>
 #include <utility>
 
@@ -81,18 +80,12 @@ class theta_state {
     return admit(hash);
   }
 
-  void insert_block(std::same_as<hash_block> auto ready, hash_block /*upcoming*/) {
-    insert_words(simd::ready_hashes(ready));
-  }
+  [[nodiscard]] std::uint64_t ceiling() const noexcept { return limit_; }
 
-  void insert_words(simd::siftable auto keys) {
-    simd::sift(
-        keys, [this] { return limit_; },
-        [this](hash_block hashes) {
-          for (const std::uint64_t hash : hashes) {
-            insert(hash);
-          }
-        });
+  void insert_each(std::span<const std::uint64_t> hashes) {
+    for (const std::uint64_t hash : hashes) {
+      insert(hash);
+    }
   }
 
   void clear() noexcept {
@@ -118,9 +111,7 @@ class theta_state {
     while (count() != 0 && hashes_.largest() > limit) {
       hashes_.pop_largest();
     }
-    for (const std::uint64_t hash : theirs) {
-      insert(hash);
-    }
+    insert_each(theirs);
   }
 
   void save(byte_writer& out) const {
