@@ -2,8 +2,8 @@
 
 #include <inkling/simd/target.hpp>
 
-// Parsing all of <immintrin.h> takes GCC 12 most of a second, so there we take just the parts up to AVX2. Each has its
-// own include guard, so the whole header can still be included before or after.
+// Parsing all of <immintrin.h> takes GCC 12 and Clang 19 half a second or more, so there we take just the parts in use.
+// Each has its own include guard, so the whole header can still be included before or after.
 
 #if INKLING_HAS_X86_SIMD && defined(__GNUC__) && !defined(__clang__) && __GNUC__ == 12 && \
     !defined(_IMMINTRIN_H_INCLUDED)
@@ -73,6 +73,17 @@ INKLING_INTRINSIC __mmask8 _mm512_cmpeq_epi64_mask(__m512i left, __m512i right) 
 #undef INKLING_INTRINSIC
 
 }  // namespace inkling::inline v1::detail::simd
+#elif INKLING_HAS_X86_SIMD && defined(__clang__) && __clang_major__ == 19 && defined(__linux__) && \
+    !defined(__IMMINTRIN_H)
+// clang-format off
+#include <smmintrin.h>
+#define __IMMINTRIN_H
+#include <avxintrin.h>
+#include <avx2intrin.h>
+#include <avx512fintrin.h>
+#include <avx512dqintrin.h>
+#undef __IMMINTRIN_H
+// clang-format on
 #elif INKLING_HAS_X86_SIMD
 #include <immintrin.h>
 #endif
