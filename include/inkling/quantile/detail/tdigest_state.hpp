@@ -262,8 +262,8 @@ class tdigest_state {
 
   template <list_element Element, std::ranges::input_range Source>
   static void append(list<Element>& target, const Source& source) {
-    for (const Element& element : source) {
-      target.emplace_back(element);
+    for (const Element& next : source) {
+      target.emplace_back(next);
     }
   }
 
