@@ -7,6 +7,7 @@
 #include <initializer_list>
 #include <inkling/core/facade.hpp>
 #include <inkling/frequency/detail/top_k_state.hpp>
+#include <inkling/simd/text_fetcher.hpp>
 #include <vector>
 
 namespace inkling::inline v1 {
@@ -45,9 +46,22 @@ class top_k : public detail::facade<top_k<Key, Hash>, detail::top_k_state<Key>, 
   /// The same as `insert` on each key. If it throws, the keys before the offending one are inside.
   template <key_like_range<Key> Range = std::initializer_list<Key>>
   void insert_range(Range&& keys) {
-    // Hashing a block ahead, as other structures do, measured slower here.
-    for (auto&& key : keys) {
-      insert<std::ranges::range_value_t<Range>>(key);
+    // Hashing a block ahead, as other structures do, measured slower here. Fetching strings ahead pays.
+    using element = std::ranges::range_value_t<Range>;
+    if constexpr (detail::string_like<element>) {
+      constexpr std::size_t part_keys = 256;
+      const auto end = std::ranges::end(keys);
+      for (auto next = std::ranges::begin(keys); next != end;) {
+        const detail::simd::text_fetcher fetch(next, end, part_keys);
+        for (std::size_t left = part_keys; left != 0 && next != end; --left, ++next) {
+          fetch(next);
+          insert<element>(*next);
+        }
+      }
+    } else {
+      for (auto&& key : keys) {
+        insert<element>(key);
+      }
     }
   }
 
