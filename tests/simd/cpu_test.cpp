@@ -31,14 +31,18 @@ TEST_CASE("INKLING_SIMD lowers the path and never raises it") {
 
 TEST_CASE("every instruction set computes what the scalar one defines") {
   static constexpr std::size_t count = 67;
+  static constexpr std::uint64_t places = 4'000'000'007;
   std::vector<std::uint64_t> input = generator(1).words(2 * count);
   input[count + 2] = input[2];
+  std::vector<std::uint64_t> offsets(count);
+  for (std::size_t index = 0; index < count; ++index) {
+    offsets[index] = input[index] % (8 * count);
+  }
   std::vector<std::uint64_t> expected;
   on_every_simd_path([&] {
-    std::vector<std::uint64_t> found(3 * count);
-    std::vector<std::uint32_t> halves(count);
+    std::vector<std::uint64_t> found(5 * count);
     detail::simd::dispatch(
-        [in = input.data(), out = found.data(), low = halves.data()](auto widest) INKLING_INLINE_LAMBDA {
+        [in = input.data(), at = offsets.data(), out = found.data()](auto widest) INKLING_INLINE_LAMBDA {
           detail::simd::for_each_register(
               widest, count, [=]<detail::simd::instruction_set Isa>(Isa, std::size_t index) INKLING_INLINE_LAMBDA {
                 const typename Isa::words left = Isa::load(in + index);
@@ -47,18 +51,38 @@ TEST_CASE("every instruction set computes what the scalar one defines") {
                 Isa::store(out + index,
                            ((left * right + (left << 7)) ^ (left >> shift)) - ((left << shift) | (right >> 9)));
                 Isa::store(out + count + index, Isa::multiply_halves(left, right));
-                Isa::store_low_halves(low + index, left);
                 for (std::size_t lane = 0; lane < Isa::lanes; ++lane) {
                   out[2 * count + index + lane] =
                       (Isa::less(left, right) >> lane & 1) + 2 * (Isa::equal(left, right) >> lane & 1);
                 }
+                Isa::store(out + 3 * count + index, Isa::gather(reinterpret_cast<const std::byte*>(in), at + index));
+                Isa::store(out + 4 * count + index, detail::simd::scale<Isa>(left, places));
               });
         });
-    found.insert(found.end(), halves.begin(), halves.end());
     expected = expected.empty() ? found : expected;
     INFO(simd::active());
     CHECK((found == expected));
     CHECK(found[2 * count + 2] == 2);
+    CHECK(found[4 * count] == detail::multiply_high(input[0], places));
+  });
+}
+
+TEST_CASE("compress keeps the chosen lanes in order, for every mask") {
+  on_every_simd_path([] {
+    const bool right = detail::simd::dispatch([]<detail::simd::instruction_set Isa>(Isa) INKLING_INLINE_LAMBDA {
+      constexpr std::uint64_t lanes[] = {~0ULL, ~1ULL, ~2ULL, ~3ULL, ~4ULL, ~5ULL, ~6ULL, ~7ULL};
+      bool same = true;
+      for (unsigned kept = 0; kept < 1U << Isa::lanes; ++kept) {
+        std::uint64_t packed[Isa::lanes];
+        Isa::store(packed, Isa::compress(Isa::load(lanes), kept));
+        for (std::size_t lane = 0, next = 0; lane < Isa::lanes; ++lane) {
+          same = same && ((kept >> lane & 1) == 0 || packed[next++] == lanes[lane]);
+        }
+      }
+      return same;
+    });
+    INFO(simd::active());
+    CHECK(right);
   });
 }
 

@@ -69,6 +69,12 @@ INKLING_INLINE constexpr std::uint64_t multiply_high(std::uint64_t left, std::ui
 #endif
 }
 
+/// A 64-bit word, or a SIMD register of them.
+template <class Words>
+concept word_lanes = requires(const Words& words) {
+  { (words ^ (words >> 1)) * std::uint64_t{3} } -> std::convertible_to<Words>;
+};
+
 struct wide_product {
   std::uint64_t low;
   std::uint64_t high;
@@ -79,7 +85,11 @@ INKLING_INLINE constexpr wide_product multiply_wide(std::uint64_t left, std::uin
 #if defined(__x86_64__) && defined(__GNUC__) && !defined(__clang__)
   if (!std::is_constant_evaluated()) {  // in a loop, GCC passes a 128-bit product through the stack
     wide_product halves{};
+#if defined(__BMI2__)
+    __asm__("{mulx %3, %0, %1|mulx %1, %0, %3}" : "=r"(halves.low), "=r"(halves.high) : "d"(left), "r"(right));
+#else
     __asm__("{mulq %3|mul %3}" : "=a"(halves.low), "=d"(halves.high) : "0"(left), "r"(right) : "cc");
+#endif
     return halves;
   }
 #endif
@@ -103,11 +113,17 @@ INKLING_INLINE constexpr std::uint64_t opaque(std::uint64_t word) noexcept {
   return word;
 }
 
-/// A 64-bit word, or a SIMD register of them.
-template <class Words>
-concept word_lanes = requires(const Words& words) {
-  { (words ^ (words >> 1)) * std::uint64_t{3} } -> std::convertible_to<Words>;
-};
+/// `words >> Bits`, where `words` is used again. BMI2 shifts by a register without first copying its input, and the
+/// time of a lookup that misses the cache is in proportion to its instructions.
+template <int Bits, word_lanes Words>
+INKLING_INLINE constexpr Words shifted_copy(const Words& words) noexcept {
+#if defined(__BMI2__)
+  if constexpr (std::integral<Words>) {
+    return words >> opaque(Bits);
+  }
+#endif
+  return words >> Bits;
+}
 
 /// A bijection of 64-bit words in which every input bit flips every output bit half of the time.
 /// The constants are those of Pelle Evensen's "Moremur". Saved bytes depend on them.
@@ -115,9 +131,9 @@ template <word_lanes Words>
 INKLING_INLINE constexpr Words mix_lanes(const Words& input) noexcept {
   constexpr std::uint64_t factors[] = {0x3C79AC492BA7B653, 0x1C69B3F74AC4AE35};
   constexpr bool is_word = std::integral<Words>;
-  const Words first = (input ^ (input >> 27)) * (is_word ? opaque(factors[0]) : factors[0]);
-  const Words second = (first ^ (first >> 33)) * (is_word ? opaque(factors[1]) : factors[1]);
-  return second ^ (second >> 27);
+  const Words first = (input ^ shifted_copy<27>(input)) * (is_word ? opaque(factors[0]) : factors[0]);
+  const Words second = (first ^ shifted_copy<33>(first)) * (is_word ? opaque(factors[1]) : factors[1]);
+  return second ^ shifted_copy<27>(second);
 }
 
 INKLING_INLINE constexpr std::uint64_t mix(std::uint64_t word) noexcept { return mix_lanes(word); }
@@ -134,6 +150,11 @@ INKLING_INLINE constexpr Count smaller(Count left, Count right) noexcept {
   return left < right ? left : right;
 }
 
+template <std::unsigned_integral Count>
+INKLING_INLINE constexpr Count larger(Count left, Count right) noexcept {
+  return left < right ? right : left;
+}
+
 constexpr std::uint64_t saturating_sum(std::uint64_t left, std::uint64_t right) noexcept {
   return right > UINT64_MAX - left ? UINT64_MAX : left + right;
 }
@@ -147,13 +168,17 @@ constexpr std::size_t distance_in_ring(std::size_t from, std::size_t to, std::si
   return to >= from ? to - from : to + size - from;
 }
 
-/// Byte `i` of the result is bit `i`, for the lowest `Count` bits.
-template <std::size_t Count>
-  requires(Count <= 8)
+/// The lowest bit of each byte.
+inline constexpr std::uint64_t byte_ones = 0x0101010101010101;
+
+/// Byte `i` of the result is 1 if byte `i` of `word` is zero, and otherwise 0.
+INKLING_INLINE constexpr std::uint64_t zero_bytes(std::uint64_t word) noexcept {
+  return ~(((word & 0x7F * byte_ones) + 0x7F * byte_ones) | word) >> 7 & byte_ones;
+}
+
+/// Byte `i` of the result is bit `i` of `bits`, which is below 256.
 INKLING_INLINE constexpr std::uint64_t bits_to_bytes(std::uint64_t bits) noexcept {
-  constexpr std::uint64_t ones = 0x0101010101010101;
-  const std::uint64_t kept = bits % (1U << Count);
-  return Count <= 4 ? kept * 0x00204081 & 0x01010101 : ((kept * ones & 0x8040201008040201) + 0x7F * ones) >> 7 & ones;
+  return ((bits * byte_ones & 0x8040201008040201) + 0x7F * byte_ones) >> 7 & byte_ones;
 }
 
 /// Narrows a count that is known to fit in memory; a no-op on 64-bit targets.

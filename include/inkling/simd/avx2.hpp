@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <inkling/core/bits.hpp>
 #include <inkling/simd/target.hpp>
 
 #if INKLING_HAS_X86_SIMD
@@ -46,10 +47,18 @@ struct avx2 {
     _mm256_storeu_si256(static_cast<__m256i*>(target), value.raw);
   }
 
-  INKLING_AVX2 static void store_low_halves(std::uint32_t* target, const words& value) noexcept {
-    const __m128 low = _mm_castsi128_ps(_mm256_castsi256_si128(value.raw));
-    const __m128 high = _mm_castsi128_ps(_mm256_extracti128_si256(value.raw, 1));
-    _mm_storeu_si128(reinterpret_cast<__m128i*>(target), _mm_castps_si128(_mm_shuffle_ps(low, high, 0x88)));
+  INKLING_AVX2 static words gather(const std::byte* base, const std::uint64_t* offsets) noexcept {
+    const __m256i first = _mm256_blend_epi32(repeated(base + offsets[0]), repeated(base + offsets[1]), 0x0C);
+    const __m256i second = _mm256_blend_epi32(repeated(base + offsets[2]), repeated(base + offsets[3]), 0xC0);
+    return words(_mm256_blend_epi32(first, second, 0xF0));
+  }
+
+  INKLING_AVX2 static words compress(const words& value, unsigned kept) noexcept {
+    // For each mask, the halves to pick, a nibble each.
+    static constexpr int picks[16] = {0x00, 0x10,   0x32,   0x3210,   0x54,   0x5410,   0x5432,   0x543210,
+                                      0x76, 0x7610, 0x7632, 0x763210, 0x7654, 0x765410, 0x765432, 0x76543210};
+    const __m256i shifts = _mm256_setr_epi32(0, 4, 8, 12, 16, 20, 24, 28);
+    return words(_mm256_permutevar8x32_epi32(value.raw, _mm256_srlv_epi32(_mm256_set1_epi32(picks[kept]), shifts)));
   }
 
   INKLING_AVX2 static words multiply_halves(const words& left, const words& right) noexcept {
@@ -65,6 +74,10 @@ struct avx2 {
   }
 
  private:
+  INKLING_AVX2 static __m256i repeated(const std::byte* word) noexcept {
+    return _mm256_set1_epi64x(load_le<long long>(word));
+  }
+
   INKLING_AVX2 static unsigned signs(__m256i value) noexcept {
     return static_cast<unsigned>(_mm256_movemask_pd(_mm256_castsi256_pd(value)));
   }

@@ -60,8 +60,22 @@ struct avx512 : avx2 {
     _mm512_storeu_si512(target, value.raw);
   }
 
-  INKLING_AVX512 static void store_low_halves(std::uint32_t* target, const words& value) noexcept {
-    _mm256_storeu_si256(reinterpret_cast<__m256i*>(target), _mm512_maskz_cvtepi64_epi32(all, value.raw));
+  INKLING_AVX512 static words joined(const avx2::words& low, const avx2::words& high) noexcept {
+    return words(_mm512_maskz_inserti64x4(all, _mm512_castsi256_si512(low.raw), high.raw, 1));
+  }
+
+  template <int Which>
+  INKLING_AVX512 static avx2::words half(const words& value) noexcept {
+    return avx2::words(_mm512_maskz_extracti64x4_epi64(all, value.raw, Which));
+  }
+
+  INKLING_AVX512 static words gather(const std::byte* base, const std::uint64_t* offsets) noexcept {
+    return joined(avx2::gather(base, offsets), avx2::gather(base, offsets + avx2::lanes));
+  }
+
+  INKLING_AVX512 static words compress(const words& value, unsigned kept) noexcept {
+    // On Zen, the zero-masking form waits for whatever its target register held before.
+    return words(_mm512_mask_compress_epi64(value.raw, static_cast<__mmask8>(kept), value.raw));
   }
 
   INKLING_AVX512 static words multiply_halves(const words& left, const words& right) noexcept {

@@ -86,6 +86,16 @@ INKLING_INLINE void for_each_register(Isa isa, std::size_t count, Step&& step) {
   }
 }
 
+/// `multiply_high` in each lane, for a `count` below 2^32.
+template <instruction_set Isa>
+INKLING_INLINE typename Isa::words scale(const typename Isa::words& hashes, std::uint64_t count) noexcept {
+  if constexpr (Isa::lanes == 1) {
+    return multiply_wide(hashes, count).high;
+  } else {
+    return (Isa::multiply_halves(hashes >> 32, count) + (Isa::multiply_halves(hashes, count) >> 32)) >> 32;
+  }
+}
+
 /// Tables up to this size stay in the second-level cache, where prefetching costs more than it saves.
 inline constexpr std::size_t cached_table_bytes = std::size_t{512} << 10;
 
@@ -96,6 +106,14 @@ INKLING_INLINE void prefetch([[maybe_unused]] const void* address) noexcept {
 #elif INKLING_HAS_X86_SIMD
   _mm_prefetch(static_cast<const char*>(address), _MM_HINT_T1);
 #endif
+}
+
+template <std::size_t Count>
+INKLING_INLINE void prefetch_each(const std::byte* base, const std::uint64_t* offsets) noexcept {
+  INKLING_UNROLL
+  for (std::size_t index = 0; index < Count; ++index) {
+    prefetch(base + to_size(offsets[index]));
+  }
 }
 
 /// Starts to take a line from the other CPUs' caches. An x86 without PREFETCHW runs it as a no-op.

@@ -16,6 +16,12 @@ inline constexpr std::size_t block_keys = 256;
 
 using hash_block = std::span<const std::uint64_t>;
 
+/// A block of hashes, and the block that comes next.
+struct hashed_keys {
+  hash_block ready;
+  hash_block upcoming;
+};
+
 /// Keys that lie in memory as the very words that the default hasher mixes, so a kernel can hash them itself.
 template <class Range, class Key, class Hash>
 concept word_range = std::same_as<Hash, default_hasher> && std::ranges::contiguous_range<Range> &&
@@ -38,6 +44,11 @@ struct word_keys {
   template <simd::instruction_set Isa>
   [[nodiscard]] INKLING_INLINE typename Isa::words hashes_at(std::size_t index) const noexcept {
     return mix_lanes<typename Isa::words>(Isa::load(words + 8 * index) ^ mask);
+  }
+
+  /// Starts to fetch the keys that come a while after `index`. Amid a table's misses, the CPU would do it too late.
+  INKLING_INLINE void fetch_after(std::size_t index) const noexcept {
+    simd::prefetch(words + 8 * smaller(index + 512, count));
   }
 };
 
@@ -69,6 +80,9 @@ class block_hasher {
       count = available();
       simd::hash_words(std::to_address(next_), count, seed_mask(hashing_->hash_function().seed), hashes);
       next_ += static_cast<std::ranges::range_difference_t<Range>>(count);
+      for (std::size_t index = 0, later = available(); index < later; index += 8) {
+        simd::prefetch(std::to_address(next_) + index);
+      }
     } else {
       std::size_t filled = 0;
       const auto finish = [&] {

@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <inkling/core/bits.hpp>
 #include <inkling/simd/target.hpp>
 
 #if INKLING_HAS_NEON
@@ -41,7 +42,13 @@ struct neon {
   static void store(void* target, words value) noexcept {
     vst1q_u8(static_cast<std::uint8_t*>(target), vreinterpretq_u8_u64(value.raw));
   }
-  static void store_low_halves(std::uint32_t* target, words value) noexcept { vst1_u32(target, vmovn_u64(value.raw)); }
+  static words gather(const std::byte* base, const std::uint64_t* offsets) noexcept {
+    return words(vcombine_u64(vcreate_u64(load_le<std::uint64_t>(base + offsets[0])),
+                              vcreate_u64(load_le<std::uint64_t>(base + offsets[1]))));
+  }
+  static words compress(words value, unsigned kept) noexcept {
+    return words(vbslq_u64(vdupq_n_u64(0 - std::uint64_t{kept & 1}), value.raw, vdupq_laneq_u64(value.raw, 1)));
+  }
   static words multiply_halves(words left, words right) noexcept {
     return words(vmull_u32(vmovn_u64(left.raw), vmovn_u64(right.raw)));
   }

@@ -4,7 +4,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <cstring>
-#include <inkling/core/config.hpp>
+#include <inkling/core/bits.hpp>
 
 namespace inkling::inline v1::detail::simd {
 
@@ -22,10 +22,13 @@ struct scalar {
   }
   static void store(void* target, words value) noexcept { std::memcpy(target, &value, sizeof value); }
 
-  /// Stores the low half of each lane.
-  static void store_low_halves(std::uint32_t* target, words value) noexcept {
-    *target = static_cast<std::uint32_t>(value);
+  /// Lane i is the little-endian word at `base + offsets[i]`. Plain loads beat the gather instructions.
+  static words gather(const std::byte* base, const std::uint64_t* offsets) noexcept {
+    return load_le<std::uint64_t>(base + to_size(*offsets));
   }
+
+  /// Moves the lanes that have a bit in `kept` to the front, in order. The other lanes are unspecified.
+  static words compress(words value, unsigned /*kept*/) noexcept { return value; }
 
   /// The full products of the lanes' low halves.
   static words multiply_halves(words left, words right) noexcept { return (left & 0xFFFFFFFF) * (right & 0xFFFFFFFF); }

@@ -4,17 +4,18 @@
 #include <cstddef>
 #include <cstdint>
 #include <inkling/core/bits.hpp>
-#include <inkling/simd/dispatch.hpp>
+#include <inkling/simd/pipeline.hpp>
 
 // One block of Parquet's split-block Bloom filter: eight 32-bit words, with one bit of each picked by a salt.
 
 namespace inkling::inline v1::detail::simd {
 
 inline constexpr std::size_t split_block_bytes = 32;
-inline constexpr std::size_t split_block_group = 8;
 
-alignas(32) inline constexpr std::uint32_t split_block_salts[8] = {0x47B6137B, 0x44974D91, 0x8824AD5B, 0xA2B7289D,
-                                                                   0x705495C7, 0x2DF1424B, 0x9EFC4947, 0x5C6BFB31};
+/// Twice over, for two keys in one register.
+alignas(64) inline constexpr std::uint32_t split_block_salts[16] = {
+    0x47B6137B, 0x44974D91, 0x8824AD5B, 0xA2B7289D, 0x705495C7, 0x2DF1424B, 0x9EFC4947, 0x5C6BFB31,
+    0x47B6137B, 0x44974D91, 0x8824AD5B, 0xA2B7289D, 0x705495C7, 0x2DF1424B, 0x9EFC4947, 0x5C6BFB31};
 
 /// Loads just the low 32 bits, so that they can go from memory straight into every lane of a register.
 INKLING_INLINE std::uint32_t split_block_key(const std::uint64_t& word) noexcept {
@@ -77,14 +78,10 @@ inline bool split_block_add(split_block_sse2 isa, std::byte* block, std::uint32_
   return !was_there;
 }
 
-INKLING_AVX2 inline avx2::words split_block_bits(std::uint32_t hash) noexcept {
+INKLING_AVX2 inline __m256i split_block_masks(std::uint32_t hash) noexcept {
   const __m256i salted =
       _mm256_mullo_epi32(_mm256_set1_epi32(static_cast<int>(hash)), avx2::load(split_block_salts).raw);
-  return avx2::words(_mm256_srli_epi32(salted, 27));
-}
-
-INKLING_AVX2 inline __m256i split_block_masks(std::uint32_t hash) noexcept {
-  return _mm256_sllv_epi32(_mm256_set1_epi32(1), split_block_bits(hash).raw);
+  return _mm256_sllv_epi32(_mm256_set1_epi32(1), _mm256_srli_epi32(salted, 27));
 }
 
 INKLING_AVX2 inline bool split_block_has(avx2 /*unused*/, const std::byte* block, std::uint32_t hash) noexcept {
@@ -98,31 +95,39 @@ INKLING_AVX2 inline bool split_block_add(avx2 /*unused*/, std::byte* block, std:
   return _mm256_testc_si256(before.raw, masks.raw) == 0;
 }
 
-/// 1 in each 32-bit word where the key's bit is set.
-INKLING_AVX2 inline __m256i split_block_found(const std::byte* table, std::uint64_t offset,
-                                              const std::uint64_t* hash) noexcept {
-  const __m256i bits = split_block_bits(split_block_key(*hash)).raw;
-  return _mm256_and_si256(_mm256_srlv_epi32(avx2::load(table + offset).raw, bits), _mm256_set1_epi32(1));
+/// The masks of a group's keys number `key` and `key + 1`, side by side.
+INKLING_AVX512 inline avx512::words split_block_masks(const avx512::words& hashes, int key) noexcept {
+  constexpr __mmask16 all = 0xFFFF;
+  const avx512::words places =
+      avx512::joined(avx2::words(_mm256_set1_epi32(2 * key)), avx2::words(_mm256_set1_epi32(2 * key + 2)));
+  const __m512i salted = _mm512_mullo_epi32(_mm512_maskz_permutexvar_epi32(all, places.raw, hashes.raw),
+                                            avx512::load(split_block_salts).raw);
+  return avx512::words(_mm512_maskz_sllv_epi32(all, _mm512_set1_epi32(1), _mm512_maskz_srli_epi32(all, salted, 27)));
 }
 
-/// Four keys' words as bytes: key i has the 32-bit word i of each half.
-INKLING_AVX2 inline __m256i split_block_found_four(const std::byte* table, const std::uint64_t* offsets,
-                                                   const std::uint64_t* hashes) noexcept {
-  return _mm256_packs_epi16(_mm256_packs_epi32(split_block_found(table, offsets[0], hashes),
-                                               split_block_found(table, offsets[1], hashes + 1)),
-                            _mm256_packs_epi32(split_block_found(table, offsets[2], hashes + 2),
-                                               split_block_found(table, offsets[3], hashes + 3)));
+INKLING_AVX512 inline void split_block_answer(avx512 /*unused*/, const std::byte* table, const std::uint64_t* offsets,
+                                              const std::uint64_t* hashes, std::uint8_t* answers) noexcept {
+  const avx512::words group = avx512::load(hashes);
+  std::uint64_t missing = 0;  // a bit for each word, so a byte for each key
+  INKLING_UNROLL
+  for (int key = 0; key < 8; key += 2) {
+    const avx512::words blocks = avx512::joined(avx2::load(table + offsets[key]), avx2::load(table + offsets[key + 1]));
+    missing |= std::uint64_t{_mm512_testn_epi32_mask(blocks.raw, split_block_masks(group, key).raw)} << 8 * key;
+  }
+  store_le(answers, zero_bytes(missing));
 }
 
-/// Packs eight keys' answers into one register, which is faster than testing each.
-INKLING_AVX2 inline unsigned split_block_has_group(avx2 /*unused*/, const std::byte* table,
-                                                   const std::uint64_t* offsets, const std::uint64_t* hashes) noexcept {
-  const __m256i first = split_block_found_four(table, offsets, hashes);
-  const __m256i second = split_block_found_four(table, offsets + 4, hashes + 4);
-  const __m256i both_halves =
-      _mm256_and_si256(_mm256_permute2x128_si256(first, second, 0x21), _mm256_blend_epi32(first, second, 0xF0));
-  return static_cast<unsigned>(
-      _mm256_movemask_ps(_mm256_castsi256_ps(_mm256_cmpeq_epi32(both_halves, _mm256_set1_epi8(1)))));
+INKLING_AVX512 inline void split_block_add_group(avx512 /*unused*/, std::byte* table, const std::uint64_t* offsets,
+                                                 const std::uint64_t* hashes) noexcept {
+  const avx512::words group = avx512::load(hashes);
+  INKLING_UNROLL
+  for (int key = 0; key < 8; key += 2) {
+    const avx512::words masks = split_block_masks(group, key);
+    std::byte* const first = table + offsets[key];
+    std::byte* const second = table + offsets[key + 1];  // which may be `first`
+    avx2::store(first, avx2::load(first) | avx512::half<0>(masks));
+    avx2::store(second, avx2::load(second) | avx512::half<1>(masks));
+  }
 }
 #endif
 
@@ -153,33 +158,23 @@ using split_block_baseline = split_block_sse2;
 using split_block_baseline = baseline;
 #endif
 
-/// Bit i says whether the block at `offsets[i]` has `hashes[i]`, for a group of keys.
+/// `answers[i]` becomes whether the block at `offsets[i]` has `hashes[i]`, for a group of keys.
 template <instruction_set Isa>
-  requires(Isa::lanes < 4)
-INKLING_INLINE unsigned split_block_has_group(Isa isa, const std::byte* table, const std::uint64_t* offsets,
-                                              const std::uint64_t* hashes) noexcept {
-  unsigned found = 0;
-  for (std::size_t index = 0; index < split_block_group; ++index) {
-    const bool hit = split_block_has(isa, table + to_size(offsets[index]), static_cast<std::uint32_t>(hashes[index]));
-    found |= static_cast<unsigned>(hit) << index;
+INKLING_INLINE void split_block_answer(Isa isa, const std::byte* table, const std::uint64_t* offsets,
+                                       const std::uint64_t* hashes, std::uint8_t* answers) noexcept {
+  INKLING_UNROLL
+  for (std::size_t key = 0; key < group_keys; ++key) {
+    answers[key] =
+        static_cast<std::uint8_t>(split_block_has(isa, table + to_size(offsets[key]), split_block_key(hashes[key])));
   }
-  return found;
 }
 
 template <instruction_set Isa>
 INKLING_INLINE void split_block_add_group(Isa isa, std::byte* table, const std::uint64_t* offsets,
                                           const std::uint64_t* hashes) noexcept {
-  const auto add = [=](std::size_t index) INKLING_INLINE_LAMBDA {
-    split_block_add(isa, table + to_size(offsets[index]), split_block_key(hashes[index]));
-  };
-  constexpr std::size_t step = Isa::lanes < 4 ? 1 : 4;  // on wide registers, a loop's own work would be a quarter more
-  for (std::size_t index = 0; index < split_block_group; index += step) {
-    add(index);
-    if constexpr (step == 4) {
-      add(index + 1);
-      add(index + 2);
-      add(index + 3);
-    }
+  INKLING_UNROLL
+  for (std::size_t key = 0; key < group_keys; ++key) {
+    split_block_add(isa, table + to_size(offsets[key]), split_block_key(hashes[key]));
   }
 }
 

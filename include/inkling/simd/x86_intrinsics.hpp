@@ -21,8 +21,10 @@ namespace inkling::inline v1::detail::simd {
 // The header's own types, so that files that do and do not include it agree on every class.
 using __m512i = long long __attribute__((vector_size(64), may_alias));
 using __mmask8 = unsigned char;
+using __mmask16 = unsigned short;
 
 using unsigned_words = unsigned long long __attribute__((vector_size(64)));  // their arithmetic wraps
+using unsigned_halves = unsigned __attribute__((vector_size(64)));
 using signed_halves = int __attribute__((vector_size(64)));
 
 #define INKLING_INTRINSIC INKLING_AVX512 INKLING_INLINE
@@ -59,8 +61,19 @@ INKLING_INTRINSIC __m512i _mm512_maskz_srlv_epi64(__mmask8 mask, __m512i value, 
 INKLING_INTRINSIC __m512i _mm512_maskz_mul_epu32(__mmask8 mask, __m512i left, __m512i right) {
   return __builtin_ia32_pmuludq512_mask(signed_halves(left), signed_halves(right), __m512i{}, mask);
 }
-INKLING_INTRINSIC __m256i _mm512_maskz_cvtepi64_epi32(__mmask8 mask, __m512i value) {
-  return __m256i(__builtin_ia32_pmovqd512_mask(value, __v8si{}, mask));
+INKLING_INTRINSIC __m512i _mm512_mask_compress_epi64(__m512i others, __mmask8 mask, __m512i value) {
+  return __builtin_ia32_compressdi512_mask(value, others, mask);
+}
+INKLING_INTRINSIC __m512i _mm512_castsi256_si512(__m256i low) {
+  return __m512i(__builtin_ia32_si512_256si(__v8si(low)));
+}
+INKLING_INTRINSIC __m512i _mm512_maskz_inserti64x4(__mmask8 mask, __m512i value, __m256i half, int place) {
+  return place == 0 ? __builtin_ia32_inserti64x4_mask(value, half, 0, __m512i{}, mask)
+                    : __builtin_ia32_inserti64x4_mask(value, half, 1, __m512i{}, mask);
+}
+INKLING_INTRINSIC __m256i _mm512_maskz_extracti64x4_epi64(__mmask8 mask, __m512i value, int place) {
+  return place == 0 ? __builtin_ia32_extracti64x4_mask(value, 0, __m256i{}, mask)
+                    : __builtin_ia32_extracti64x4_mask(value, 1, __m256i{}, mask);
 }
 INKLING_INTRINSIC __mmask8 _mm512_cmplt_epu64_mask(__m512i left, __m512i right) {
   constexpr int less_than = 1;
@@ -68,6 +81,23 @@ INKLING_INTRINSIC __mmask8 _mm512_cmplt_epu64_mask(__m512i left, __m512i right) 
 }
 INKLING_INTRINSIC __mmask8 _mm512_cmpeq_epi64_mask(__m512i left, __m512i right) {
   return __builtin_ia32_pcmpeqq512_mask(left, right, 0xFF);
+}
+
+INKLING_INTRINSIC __m512i _mm512_set1_epi32(int half) { return __m512i(signed_halves{} + half); }
+INKLING_INTRINSIC __m512i _mm512_mullo_epi32(__m512i left, __m512i right) {
+  return __m512i(unsigned_halves(left) * unsigned_halves(right));
+}
+INKLING_INTRINSIC __m512i _mm512_maskz_srli_epi32(__mmask16 mask, __m512i value, unsigned bits) {
+  return __m512i(__builtin_ia32_psrldi512_mask(signed_halves(value), static_cast<int>(bits), signed_halves{}, mask));
+}
+INKLING_INTRINSIC __m512i _mm512_maskz_sllv_epi32(__mmask16 mask, __m512i value, __m512i bits) {
+  return __m512i(__builtin_ia32_psllv16si_mask(signed_halves(value), signed_halves(bits), signed_halves{}, mask));
+}
+INKLING_INTRINSIC __m512i _mm512_maskz_permutexvar_epi32(__mmask16 mask, __m512i places, __m512i value) {
+  return __m512i(__builtin_ia32_permvarsi512_mask(signed_halves(value), signed_halves(places), signed_halves{}, mask));
+}
+INKLING_INTRINSIC __mmask16 _mm512_testn_epi32_mask(__m512i left, __m512i right) {
+  return __builtin_ia32_ptestnmd512(signed_halves(left), signed_halves(right), 0xFFFF);
 }
 
 #undef INKLING_INTRINSIC

@@ -56,12 +56,12 @@ class atomic_bloom {
     }
   }
 
-  std::size_t may_contain_block(hash_block ready, hash_block upcoming, std::uint8_t* answers) const noexcept {
+  std::size_t may_contain_each(std::same_as<hashed_keys> auto keys, std::uint8_t* answers) const noexcept {
     State& bank = banks_.peek(banks_.number());
     std::size_t hits = 0;
-    for (std::size_t index = 0; index < ready.size(); ++index) {
-      fetch_ahead(bank, ready, upcoming, index, /*to_write=*/false);
-      answers[index] = may_contain(ready[index]) ? 1 : 0;
+    for (std::size_t index = 0; index < keys.ready.size(); ++index) {
+      fetch_ahead(bank, keys.ready, keys.upcoming, index, /*to_write=*/false);
+      answers[index] = may_contain(keys.ready[index]) ? 1 : 0;
       hits += answers[index];
     }
     return hits;

@@ -51,16 +51,15 @@ class aleph_state {
     return table_.covers(table_.address_of(hash));
   }
 
-  std::size_t may_contain_block(std::same_as<hash_block> auto ready, hash_block upcoming,
-                                std::uint8_t* answers) const noexcept {
-    const std::size_t ahead = start_fetching(ready.size(), upcoming);
+  std::size_t may_contain_each(std::same_as<hashed_keys> auto keys, std::uint8_t* answers) const noexcept {
+    const std::size_t ahead = start_fetching(keys.ready.size(), keys.upcoming);
     return simd::dispatch_narrow([=, this](simd::instruction_set auto /*isa*/) INKLING_INLINE_LAMBDA {
       std::size_t hits = 0;
-      for (std::size_t index = 0; index < ready.size(); ++index) {
+      for (std::size_t index = 0; index < keys.ready.size(); ++index) {
         if (index < ahead) {
-          table_.prefetch(table_.address_of(upcoming[index]));
+          table_.prefetch(table_.address_of(keys.upcoming[index]));
         }
-        const auto hit = static_cast<std::uint8_t>(may_contain(ready[index]));
+        const auto hit = static_cast<std::uint8_t>(may_contain(keys.ready[index]));
         answers[index] = hit;
         hits += hit;
       }

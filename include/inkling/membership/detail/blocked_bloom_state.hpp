@@ -55,13 +55,8 @@ class blocked_bloom_probe {
     return simd::split_block_has(simd::split_block_baseline{}, block_of(hash), static_cast<std::uint32_t>(hash));
   }
 
-  std::size_t may_contain_block(std::same_as<hash_block> auto ready, hash_block upcoming,
-                                std::uint8_t* answers) const noexcept {
-    return table().look_up(hashed_keys{ready, upcoming}, answers);
-  }
-
-  std::size_t may_contain_words(std::same_as<word_keys> auto keys, std::uint8_t* answers) const noexcept {
-    return table().look_up(keys, answers);
+  std::size_t may_contain_each(const piped_keys auto& keys, std::uint8_t* answers) const noexcept {
+    return simd::look_up(keys, table(), answers);
   }
 
   [[nodiscard]] INKLING_NOINLINE double false_positive_rate() const noexcept {

@@ -7,6 +7,7 @@
 #include <inkling/core/byte_writer.hpp>
 #include <inkling/membership/detail/bloom_fill.hpp>
 #include <inkling/membership/detail/sizing_real.hpp>
+#include <inkling/simd/dispatch.hpp>
 
 // What the classic, counting and scalable Bloom filters share: how large a table is, and where a key lies in it.
 
@@ -25,23 +26,48 @@ struct bloom_shape {
   std::uint64_t probes_per_key = 1;
 
   [[nodiscard]] constexpr std::uint64_t cell_count() const noexcept { return 64 * word_count - 1; }
+  [[nodiscard]] constexpr bool fits_lanes() const noexcept { return cell_count() <= UINT32_MAX; }
 
   /// The cell that `rest`, at first the hash, gives next. `probes_left` counts down from `probes_per_key` to 1; it is
-  /// stirred in so that no key's cells are another's shifted by a step.
-  [[nodiscard]] INKLING_INLINE std::uint64_t next_cell(std::uint64_t& rest, std::uint64_t probes_left) const noexcept {
-    const wide_product product = multiply_wide(rest, cell_count());
-    rest = product.low ^ probes_left;
-    return product.high;
+  /// stirred in so that no key's cells are another's shifted by a step. Several lanes need a table that `fits_lanes`.
+  template <simd::instruction_set Isa = simd::scalar>
+  [[nodiscard]] INKLING_INLINE typename Isa::words next_cell(typename Isa::words& rest,
+                                                             std::uint64_t probes_left) const noexcept {
+    if constexpr (Isa::lanes == 1) {
+      const wide_product product = multiply_wide(rest, cell_count());
+      rest = product.low ^ probes_left;
+      return product.high;
+    } else {
+      const typename Isa::words cell = simd::scale<Isa>(rest, cell_count());
+      rest = rest * (cell_count() & UINT32_MAX) ^ probes_left;  // the mask spares AVX2 a product
+      return cell;
+    }
   }
 
-  /// Calls `visit(cell)` for each of the key's cells. A cell may come twice.
+  /// Calls `visit(cell)` for each of the key's cells until it returns false, and returns whether it never did.
+  /// A cell may come twice.
+  template <std::predicate<std::uint64_t> Visit>
+  INKLING_INLINE bool all_of_cells(std::uint64_t hash, Visit&& visit) const {
+    const bloom_shape shape = *this;  // a local, which no store to the table can change
+    const auto probe = [&](std::uint64_t left) INKLING_INLINE_LAMBDA { return visit(shape.next_cell(hash, left)); };
+    if (shape.probes_per_key == 7) [[likely]] {  // at the default rate; a loop would be a third more instructions
+      return probe(7) && probe(6) && probe(5) && probe(4) && probe(3) && probe(2) && probe(1);
+    }
+    std::uint64_t left = shape.probes_per_key;
+    while (probe(left)) {
+      if (--left == 0) {
+        return true;
+      }
+    }
+    return false;
+  }
+
   template <std::invocable<std::uint64_t> Visit>
   INKLING_INLINE void for_each_cell(std::uint64_t hash, Visit&& visit) const {
-    const bloom_shape shape = *this;  // a local, which no store to the table can change
-    std::uint64_t left = shape.probes_per_key;
-    do {
-      visit(shape.next_cell(hash, left));
-    } while (--left != 0);
+    all_of_cells(hash, [&](std::uint64_t cell) INKLING_INLINE_LAMBDA {
+      visit(cell);
+      return true;
+    });
   }
 
   /// The chance that all of an absent key's cells are among `used_cells`.

@@ -41,6 +41,10 @@ struct counter_cells {
     return before == 0;
   }
 
+  INKLING_INLINE static std::uint64_t raised(std::uint64_t word, std::uint64_t unit) noexcept {
+    return word + ((~word & stuck * unit) != 0 ? unit : 0);
+  }
+
   /// A counter at zero stays too: a false positive may name one cell twice.
   INKLING_INLINE static void remove(std::byte* table, std::uint64_t cell) noexcept {
     step(table, cell, count(table, cell) - 1 < stuck - 1 ? UINT64_MAX : 0);

@@ -4,27 +4,19 @@
 #include <cstdint>
 #include <inkling/core/bits.hpp>
 #include <inkling/membership/detail/packed_fields.hpp>
-#include <inkling/simd/hash_blocks.hpp>
+#include <inkling/simd/dispatch.hpp>
 
 namespace inkling::inline v1::detail {
 
 /// A key's fingerprint, and the bits at which its two buckets start.
-struct cuckoo_place {
-  std::uint64_t fingerprint;
-  std::uint64_t first;
-  std::uint64_t second;
-};
-
-/// The places of a block of keys.
+template <word_lanes Words>
 struct cuckoo_places {
-  alignas(64) std::uint64_t fingerprint[block_keys];
-  alignas(64) std::uint64_t first[block_keys];
-  alignas(64) std::uint64_t second[block_keys];
-
-  [[nodiscard]] INKLING_INLINE cuckoo_place operator[](std::size_t index) const noexcept {
-    return {fingerprint[index], first[index], second[index]};
-  }
+  Words fingerprint;
+  Words first;
+  Words second;
 };
+
+using cuckoo_place = cuckoo_places<std::uint64_t>;
 
 /// The shape of a cuckoo table: an even number of buckets, each of four packed fingerprints.
 /// Zero marks a free slot, and a bucket's free slots come last.
@@ -64,28 +56,14 @@ class cuckoo_layout {
     return {fingerprint, start_of(bucket), start_of(other_bucket(bucket, fingerprint))};
   }
 
-  [[nodiscard]] INKLING_INLINE cuckoo_place place_of(std::uint64_t hash) const noexcept {
-    return place_in(multiply_high(hash, buckets_), fingerprint_from(hash));
-  }
-
-  /// `place_of` for each hash.
-  void locate(std::same_as<hash_block> auto hashes, cuckoo_places& out) const noexcept {
-    simd::dispatch([hashes, places = &out, shape = *this](simd::instruction_set auto widest) INKLING_INLINE_LAMBDA {
-      simd::for_each_register(
-          widest, hashes.size(), [&]<simd::instruction_set Isa>(Isa isa, std::size_t index) INKLING_INLINE_LAMBDA {
-            using words = typename Isa::words;
-            const words hash = Isa::load(hashes.data() + index);
-            const words count(shape.buckets_);
-            const words low = hash & shape.mask_;
-            const words fingerprint = low + ((low - std::uint64_t{1}) >> 63);
-            const words first =
-                (Isa::multiply_halves(hash >> 32, count) + (Isa::multiply_halves(hash, count) >> 32)) >> 32;
-            const words second = shape.other_bucket(isa, first, fingerprint);
-            Isa::store(places->fingerprint + index, fingerprint);
-            Isa::store(places->first + index, Isa::multiply_halves(first, words(shape.bucket_bits())));
-            Isa::store(places->second + index, Isa::multiply_halves(second, words(shape.bucket_bits())));
-          });
-    });
+  template <simd::instruction_set Isa = simd::scalar>
+  [[nodiscard]] INKLING_INLINE cuckoo_places<typename Isa::words> place_of(
+      const typename Isa::words& hash) const noexcept {
+    using words = typename Isa::words;
+    const words fingerprint = fingerprint_from(hash);
+    const words first = simd::scale<Isa>(hash, buckets_);
+    return {fingerprint, Isa::multiply_halves(first, bucket_bits()),
+            Isa::multiply_halves(other_bucket(Isa{}, first, fingerprint), bucket_bits())};
   }
 
   [[nodiscard]] INKLING_INLINE std::uint64_t slot(const std::byte* table, std::uint64_t start,
@@ -112,7 +90,7 @@ class cuckoo_layout {
       return wide_has(table, place_of(hash));
     }
     const std::uint64_t fingerprint = fingerprint_from(hash);
-    const std::uint64_t first = multiply_high(hash, buckets_);
+    const std::uint64_t first = simd::scale<simd::scalar>(hash, buckets_);
     const std::uint64_t second = other_bucket(first, fingerprint);
     if (bits_ % 2 == 0) {  // buckets of whole bytes need no shifts
       return matches(load_le<std::uint64_t>(table + to_size(first * (bits_ / 2))),
@@ -131,7 +109,7 @@ class cuckoo_layout {
     return (((left - ones_) & (left ^ UINT64_MAX)) | ((right - ones_) & (right ^ UINT64_MAX))) & tops_;
   }
 
-  [[nodiscard]] bool wide_has(const std::byte* table, const cuckoo_place& place) const noexcept {
+  [[nodiscard]] INKLING_NOINLINE bool wide_has(const std::byte* table, const cuckoo_place& place) const noexcept {
     unsigned equal = 0;
     for (unsigned index = 0; index < slots_per_bucket; ++index) {
       equal += slot(table, place.first, index) == place.fingerprint ? 1U : 0U;
@@ -143,8 +121,14 @@ class cuckoo_layout {
   friend bool operator==(const cuckoo_layout&, const cuckoo_layout&) = default;
 
  private:
-  [[nodiscard]] INKLING_INLINE std::uint64_t fingerprint_from(std::uint64_t hash) const noexcept {
-    return (hash & mask_) + ((hash & mask_) == 0 ? 1 : 0);
+  template <word_lanes Words>
+  [[nodiscard]] INKLING_INLINE Words fingerprint_from(const Words& hash) const noexcept {
+    const Words low = hash & mask_;
+    if constexpr (std::integral<Words>) {
+      return low + (low == 0 ? 1 : 0);
+    } else {
+      return low + ((low - std::uint64_t{1}) >> 63);
+    }
   }
 
   [[nodiscard]] std::uint64_t bucket_bits() const noexcept { return std::uint64_t{bits_} * slots_per_bucket; }

@@ -2,11 +2,10 @@
 
 #include <cstddef>
 #include <cstdint>
-#include <cstring>
 #include <inkling/core/frame.hpp>
 #include <inkling/core/math.hpp>
 #include <inkling/membership/detail/capacity_options.hpp>
-#include <inkling/membership/detail/cuckoo_layout.hpp>
+#include <inkling/membership/detail/cuckoo_table.hpp>
 #include <optional>
 #include <span>
 
@@ -58,46 +57,10 @@ class cuckoo_probe {
 
   [[nodiscard]] INKLING_INLINE bool may_contain(std::uint64_t hash) const noexcept { return layout_.has(table_, hash); }
 
-  /// Calls `work(index, place)` for each of `ready`, while the buckets of `upcoming` are fetched.
-  template <std::invocable<std::size_t, cuckoo_place> Work>
-  INKLING_INLINE void for_each_place(const cuckoo_places& ready, std::size_t ready_count, const cuckoo_places& upcoming,
-                                     std::size_t upcoming_count, Work&& work) const {
-    interleave(
-        ready_count, [&](std::size_t index) INKLING_INLINE_LAMBDA { work(index, ready[index]); }, upcoming_count,
-        [&upcoming, table = table_](std::size_t index) INKLING_INLINE_LAMBDA {
-          simd::prefetch(table + to_size(upcoming.first[index] / 8));
-          simd::prefetch(table + to_size(upcoming.second[index] / 8));
-        });
-  }
-
-  /// The part of `upcoming` that is worth fetching.
-  [[nodiscard]] hash_block to_fetch(hash_block upcoming) const noexcept {
-    return layout_.table_bytes() <= simd::cached_table_bytes ? hash_block() : upcoming;
-  }
-
-  std::size_t may_contain_block(std::same_as<hash_block> auto ready, hash_block upcoming,
-                                std::uint8_t* answers) const noexcept {
-    cuckoo_places places;
-    cuckoo_places next;
-    upcoming = to_fetch(upcoming);
-    layout_.locate(ready, places);
-    layout_.locate(upcoming, next);
-    if (!layout_.is_narrow()) {
-      std::size_t hits = 0;
-      for_each_place(places, ready.size(), next, upcoming.size(), [&](std::size_t index, const cuckoo_place& place) {
-        answers[index] = static_cast<std::uint8_t>(layout_.wide_has(table_, place));
-        hits += answers[index];
-      });
-      return hits;
-    }
-    // Only the loads are scalar, as they beat a hardware gather.
-    alignas(64) std::uint64_t loaded[2][block_keys];
-    for_each_place(places, ready.size(), next, upcoming.size(),
-                   [&loaded, table = table_](std::size_t index, const cuckoo_place& place) INKLING_INLINE_LAMBDA {
-                     loaded[0][index] = load_le<std::uint64_t>(table + to_size(place.first / 8));
-                     loaded[1][index] = load_le<std::uint64_t>(table + to_size(place.second / 8));
-                   });
-    return compare_loaded(ready, places, loaded[0], loaded[1], answers);
+  std::size_t may_contain_each(const piped_keys auto& keys, std::uint8_t* answers) const noexcept {
+    const cuckoo_table stages{table_, layout_};
+    return layout_.is_narrow() ? simd::look_up(keys, stages, answers)
+                               : simd::look_up(keys, wide_cuckoo_table{stages}, answers);
   }
 
   [[nodiscard]] double false_positive_rate() const noexcept {
@@ -106,30 +69,6 @@ class cuckoo_probe {
   }
 
  private:
-  /// Answers for narrow buckets, from the words in which they start.
-  std::size_t compare_loaded(std::same_as<hash_block> auto ready, const cuckoo_places& places,
-                             const std::uint64_t* first, const std::uint64_t* second,
-                             std::uint8_t* answers) const noexcept {
-    return simd::dispatch([=, where = &places, shape = layout_](simd::instruction_set auto isa) INKLING_INLINE_LAMBDA {
-      std::size_t hits = 0;
-      simd::for_each_register(
-          isa, ready.size(), [&]<simd::instruction_set Isa>(Isa, std::size_t index) INKLING_INLINE_LAMBDA {
-            using words = typename Isa::words;
-            const words once = Isa::load(where->fingerprint + index);
-            const words twice = once | once << words(shape.bits());
-            const words found =
-                shape.matches<words>(Isa::load(first + index) >> (Isa::load(where->first + index) & std::uint64_t{7}),
-                                     Isa::load(second + index) >> (Isa::load(where->second + index) & std::uint64_t{7}),
-                                     twice | twice << words(2 * shape.bits()));
-            const std::uint64_t flags = bits_to_bytes<Isa::lanes>(~Isa::equal(found, words(std::uint64_t{0})));
-            const std::uint64_t ordered = little_endian(flags);
-            std::memcpy(answers + index, &ordered, Isa::lanes);
-            hits += to_size(flags * 0x0101010101010101 >> 56);
-          });
-      return hits;
-    });
-  }
-
   cuckoo_filter_options goal_;
   cuckoo_layout layout_;
   std::uint64_t size_;

@@ -51,22 +51,10 @@ class cuckoo_state {
   }
 
   void insert_block(std::same_as<hash_block> auto ready, hash_block upcoming) {
-    cuckoo_places places;
-    cuckoo_places next;
-    const probe_type reader = probe();
-    upcoming = reader.to_fetch(upcoming);
-    layout_.locate(ready, places);
-    layout_.locate(upcoming, next);
-    std::byte* const bytes = table_.data();
-    reader.for_each_place(places, ready.size(), next, upcoming.size(),
-                          [&](std::size_t index, const cuckoo_place& place) INKLING_INLINE_LAMBDA {
-                            if (!cuckoo_add(reader.layout(), bytes, place)) [[unlikely]] {
-                              size_ += index;
-                              refuse_key();
-                            }
-                          });
-    size_ += ready.size();
+    insert_each(hashed_keys{ready, upcoming});
   }
+
+  void insert_words(std::same_as<word_keys> auto keys) { insert_each(keys); }
 
   bool erase(std::uint64_t hash) noexcept {
     const cuckoo_place place = layout_.place_of(hash);
@@ -119,6 +107,25 @@ class cuckoo_state {
   friend bool operator==(const cuckoo_state&, const cuckoo_state&) = default;
 
  private:
+  void insert_each(piped_keys auto keys) {
+    std::byte* const bytes = table_.data();
+    const cuckoo_table stages{bytes, layout_};
+    simd::dispatch_narrow([=, this](simd::instruction_set auto isa) INKLING_INLINE_LAMBDA {
+      simd::pipe(
+          isa, keys, stages,
+          [&](std::size_t /*index*/, const cuckoo_table::notes& group) INKLING_INLINE_LAMBDA {
+            for (std::size_t key = 0; key < group_keys; ++key) {
+              if (!cuckoo_add(stages.layout, bytes, cuckoo_table::place_at(group, key))) [[unlikely]] {
+                size_ += key;
+                refuse_key();
+              }
+            }
+            size_ += group_keys;
+          },
+          [&](std::size_t /*index*/, std::uint64_t hash) INKLING_INLINE_LAMBDA { insert(hash); });
+    });
+  }
+
   static std::uint64_t floor_sqrt(std::uint64_t number) noexcept {
     std::uint64_t root = 0;
     for (std::uint64_t bit = std::uint64_t{1} << 31; bit != 0; bit >>= 1) {

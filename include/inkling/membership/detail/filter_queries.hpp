@@ -22,12 +22,16 @@ inline void require_room(std::size_t room, std::size_t needed) {
   }
 }
 
-/// Answers lookups on hashes. `may_contain_block` writes 0 or 1 for each of `ready`, and returns their sum.
-/// A probe that is faster hashing and probing in one loop may add `may_contain_words(word_keys, answers)`.
+/// `may_contain_each(keys, answers)` writes 0 or 1 for each key, and returns their sum.
+template <class Probe, class Keys>
+concept answers_each = requires(const Probe& probe, const Keys& keys, std::uint8_t* answers) {
+  { probe.may_contain_each(keys, answers) } -> std::same_as<std::size_t>;
+};
+
+/// Answers lookups on hashes. A probe that is faster hashing and probing in one loop also takes `word_keys`.
 template <class Probe>
-concept filter_probe = requires(const Probe& probe, std::uint64_t hash, hash_block hashes, std::uint8_t* answers) {
+concept filter_probe = answers_each<Probe, hashed_keys> && requires(const Probe& probe, std::uint64_t hash) {
   { probe.may_contain(hash) } -> std::same_as<bool>;
-  { probe.may_contain_block(hashes, hashes, answers) } -> std::same_as<std::size_t>;
   { probe.false_positive_rate() } -> std::same_as<double>;
 };
 
@@ -55,14 +59,14 @@ class filter_queries : public Base {
     auto* const answers = reinterpret_cast<std::uint8_t*>(std::ranges::data(out));
     const filter_probe auto& table = probe();
     if constexpr (word_range<Range, key_type, typename Base::hasher_type> &&
-                  requires { table.may_contain_words(word_keys(), answers); }) {
-      return table.may_contain_words(word_keys::of(keys, this->hash_function()), answers);
+                  answers_each<std::remove_cvref_t<decltype(table)>, word_keys>) {
+      return table.may_contain_each(word_keys::of(keys, this->hash_function()), answers);
     } else {
       std::size_t answered = 0;
       std::size_t hits = 0;
       for_each_hash_block(*this, keys, [&](hash_block ready, hash_block upcoming) {
         require_room(room, answered + ready.size());
-        hits += table.may_contain_block(ready, upcoming, answers + answered);
+        hits += table.may_contain_each(hashed_keys{ready, upcoming}, answers + answered);
         answered += ready.size();
       });
       return hits;

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <algorithm>
 #include <bit>
 #include <cstddef>
 #include <cstdint>
@@ -30,18 +29,18 @@ class fuse_layout {
   /// The paper's sizes, in integers, so that every CPU gets the same. Its fit is too tight just after the segment
   /// length doubles, so every second failure adds a segment.
   static fuse_layout for_keys(std::uint64_t keys, const options& goal, std::uint64_t failures) noexcept {
-    const std::uint64_t log_keys = log2_in_millionths(std::max<std::uint64_t>(keys, 2));
+    const std::uint64_t log_keys = log2_in_millionths(larger<std::uint64_t>(keys, 2));
     const bool three = goal.arity == 3;
     // log(keys) / log(3.33) + 2.25, or log(keys) / log(2.91) - 0.5
     const std::uint64_t bits = three ? (log_keys + 3'904'925) / 1'735'522 : (log_keys - 770'510) / 1'541'019;
-    const std::uint64_t segment_bits = std::clamp<std::uint64_t>(bits, 2, max_segment_bits);
+    const std::uint64_t segment_bits = smaller<std::uint64_t>(larger<std::uint64_t>(bits, 2), max_segment_bits);
     // 0.875 + 0.25 log(10^6) / log(keys), or 0.77 + 0.305 log(600,000) / log(keys)
     const std::uint64_t cells_per_million_keys =
-        three ? std::max<std::uint64_t>(1'125'000, 875'000 + 4'982'892'000'000 / log_keys)
-              : std::max<std::uint64_t>(1'075'000, 770'000 + 5'854'354'000'000 / log_keys);
+        three ? larger<std::uint64_t>(1'125'000, 875'000 + 4'982'892'000'000 / log_keys)
+              : larger<std::uint64_t>(1'075'000, 770'000 + 5'854'354'000'000 / log_keys);
     const std::uint64_t segments = divide_rounding_up(keys * cells_per_million_keys / million, 1U << segment_bits);
     return {goal.arity, segment_bits,
-            std::min(std::max(segments, goal.arity) + failures / 2, std::uint64_t{UINT32_MAX} >> segment_bits)};
+            smaller(larger(segments, goal.arity) + failures / 2, std::uint64_t{UINT32_MAX} >> segment_bits)};
   }
 
   static fuse_layout parse(byte_reader& in) {
@@ -62,16 +61,17 @@ class fuse_layout {
   [[nodiscard]] std::string describe() const { return concat({", arity ", arity_}); }
 
   /// `arity` is this layout's; a caller that knows it passes a constant.
-  template <std::invocable<std::size_t> Visit>
-  INKLING_INLINE void for_each_cell(std::uint64_t hash, std::size_t arity, Visit visit) const noexcept {
-    const std::uint64_t first = multiply_high(hash, first_cells_);
-    const std::uint64_t second = first + segment_cells_;
-    const std::uint64_t third = second + segment_cells_;
-    visit(to_size(first));
-    visit(to_size(second ^ (hash >> max_segment_bits & offset_mask_)));
-    visit(to_size(third ^ (hash & offset_mask_)));
+  template <simd::instruction_set Isa = simd::scalar, std::invocable<typename Isa::words> Visit>
+  INKLING_INLINE void for_each_cell(const typename Isa::words& hash, std::size_t arity, Visit visit) const noexcept {
+    using words = typename Isa::words;
+    const words first = simd::scale<Isa>(hash, first_cells_);
+    const words second = first + segment_cells_;
+    const words third = second + segment_cells_;
+    visit(first);
+    visit(second ^ (shifted_copy<max_segment_bits>(hash) & offset_mask_));
+    visit(third ^ (hash & offset_mask_));
     if (arity == 4) {  // the hash has no unused bits left, so a product supplies them
-      visit(to_size((third + segment_cells_) ^ (hash * golden_step >> (64 - max_segment_bits) & offset_mask_)));
+      visit((third + segment_cells_) ^ (hash * golden_step >> (64 - max_segment_bits) & offset_mask_));
     }
   }
 

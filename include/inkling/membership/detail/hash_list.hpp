@@ -6,7 +6,7 @@
 #include <cstring>
 #include <inkling/core/merge_sort.hpp>
 #include <inkling/core/table.hpp>
-#include <inkling/simd/hash_blocks.hpp>
+#include <inkling/simd/pipeline.hpp>
 #include <span>
 #include <utility>
 
@@ -21,12 +21,13 @@ inline constexpr std::uint64_t max_static_keys = 3'000'000'000;
 /// The bits of a hash that a static filter stores or solves for, the lowest first.
 template <word_lanes Words>
 INKLING_INLINE Words fingerprint_bits(const Words& hash) noexcept {
-  return hash ^ (hash >> 32);
+  return hash ^ shifted_copy<32>(hash);
 }
 
 /// A filter's first try uses hashes as they are, under seed 0, which spares its lookups a second mixing.
-INKLING_INLINE std::uint64_t reseeded(std::uint64_t hash, std::uint64_t seed) noexcept {
-  return seed == 0 ? hash : mix(hash ^ seed);
+template <word_lanes Words>
+INKLING_INLINE Words reseeded(const Words& hash, std::uint64_t seed) noexcept {
+  return seed == 0 ? hash : mix_lanes<Words>(hash ^ seed);
 }
 
 /// The seed to try after `seed`. It depends on every key, so that keys cannot be picked to defeat seed after seed.

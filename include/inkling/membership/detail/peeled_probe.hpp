@@ -1,10 +1,9 @@
 #pragma once
 
-#include <algorithm>
 #include <concepts>
 #include <cstddef>
 #include <cstdint>
-#include <inkling/membership/detail/peeling.hpp>
+#include <inkling/membership/detail/peeled_table.hpp>
 #include <optional>
 #include <span>
 #include <string>
@@ -61,61 +60,22 @@ class peeled_probe {
 
   [[nodiscard]] INKLING_INLINE bool may_contain(std::uint64_t hash) const noexcept {
     if (usual_) [[likely]] {
-      return matches(hash, 3);
+      return cells_match<Fingerprint>(layout_, cells_, hash, 3);
     }
-    return !empty() && matches(reseeded(hash, seed_), layout_.arity());
+    return !empty() && cells_match<Fingerprint>(layout_, cells_, reseeded(hash, seed_), layout_.arity());
   }
 
-  /// The loads set the pace here: computing the cells in vector registers, or gathering them, measured no faster.
-  std::size_t may_contain_block(std::same_as<hash_block> auto ready, hash_block upcoming,
-                                std::uint8_t* answers) const noexcept {
+  std::size_t may_contain_each(const piped_keys auto& keys, std::uint8_t* answers) const noexcept {
     if (empty()) {
-      std::fill_n(answers, ready.size(), 0);
-      return 0;
+      return simd::answer_no(keys, answers);
     }
-    hash_block ahead = bytes().size() <= simd::cached_table_bytes ? hash_block() : upcoming;
-    std::uint64_t mixed[2][block_keys];
-    if (seed_ != 0) {
-      ready = reseeded_block(ready, mixed[0]);
-      ahead = reseeded_block(ahead, mixed[1]);
+    if (layout_.arity() == 3) {
+      return simd::look_up(keys, peeled_table<Layout, Fingerprint, 3>{cells_, layout_, seed_}, answers);
     }
-    return layout_.arity() == 3 ? answer<3>(ready, ahead, answers) : answer<Layout::max_arity>(ready, ahead, answers);
+    return simd::look_up(keys, peeled_table<Layout, Fingerprint, Layout::max_arity>{cells_, layout_, seed_}, answers);
   }
 
  private:
-  [[nodiscard]] INKLING_INLINE bool matches(std::uint64_t hash, std::size_t arity) const noexcept {
-    auto difference = static_cast<Fingerprint>(fingerprint_bits(hash));
-    layout_.for_each_cell(hash, arity, [&](std::size_t cell) INKLING_INLINE_LAMBDA {
-      difference ^= load_le<Fingerprint>(cells_ + cell * sizeof(Fingerprint));
-    });
-    return difference == 0;
-  }
-
-  hash_block reseeded_block(hash_block hashes, std::uint64_t* room) const noexcept {
-    simd::hash_words(hashes.data(), hashes.size(), seed_, room);
-    return {room, hashes.size()};
-  }
-
-  template <std::size_t Arity>
-  INKLING_NOINLINE std::size_t answer(hash_block ready, hash_block ahead, std::uint8_t* answers) const noexcept {
-    const peeled_probe filter = *this;  // a local, which no store to `answers` can change
-    std::size_t hits = 0;
-    interleave(
-        ready.size(),
-        [&](std::size_t index) INKLING_INLINE_LAMBDA {
-          const auto hit = static_cast<std::uint8_t>(filter.matches(ready[index], Arity));
-          answers[index] = hit;
-          hits += hit;
-        },
-        ahead.size(),
-        [&](std::size_t index) INKLING_INLINE_LAMBDA {
-          filter.layout_.for_each_cell(ahead[index], Arity, [&](std::size_t cell) INKLING_INLINE_LAMBDA {
-            simd::prefetch(filter.cells_ + cell * sizeof(Fingerprint));
-          });
-        });
-    return hits;
-  }
-
   Layout layout_;
   const std::byte* cells_;
   std::uint64_t size_;

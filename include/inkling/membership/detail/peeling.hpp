@@ -62,8 +62,8 @@ class peeler {
       fetch_hashes(order, count, batch);
       for (std::size_t index = count; index-- > 0;) {
         std::uint64_t value = fingerprint_bits(batch[index]);
-        layout.for_each_cell(batch[index], layout.arity(), [&](std::size_t cell) INKLING_INLINE_LAMBDA {
-          value ^= load_le<Fingerprint>(cells + cell * sizeof(Fingerprint));
+        layout.for_each_cell(batch[index], layout.arity(), [&](std::uint64_t cell) INKLING_INLINE_LAMBDA {
+          value ^= load_le<Fingerprint>(cells + to_size(cell) * sizeof(Fingerprint));
         });
         store_le(cells + order[index] * sizeof(Fingerprint), static_cast<Fingerprint>(value));
       }
@@ -83,7 +83,7 @@ class peeler {
     unsigned carries = 0;
     std::uint32_t key = 0;
     for (const std::uint64_t hash : hashes_) {
-      layout.for_each_cell(reseeded(hash, seed), layout.arity(), [&](std::size_t cell) INKLING_INLINE_LAMBDA {
+      layout.for_each_cell(reseeded(hash, seed), layout.arity(), [&](std::uint64_t cell) INKLING_INLINE_LAMBDA {
         const unsigned count = counts[cell] + 1U;
         counts[cell] = static_cast<std::uint8_t>(count);
         carries |= count;
@@ -131,7 +131,7 @@ class peeler {
           continue;
         }
         const std::uint32_t key = sums[own];
-        layout.for_each_cell(batch[index], Arity, [&](std::size_t cell) INKLING_INLINE_LAMBDA {
+        layout.for_each_cell(batch[index], Arity, [&](std::uint64_t cell) INKLING_INLINE_LAMBDA {
           sums[cell] ^= key;
           queue[tail] = static_cast<std::uint32_t>(cell);
           tail += static_cast<std::size_t>(--counts[cell] == 1) & static_cast<std::size_t>(cell < last);

@@ -134,23 +134,19 @@ class ribbon_probe {
     return passes(simd::parity_baseline{}, check, 0);
   }
 
-  std::size_t may_contain_block(std::same_as<hash_block> auto ready, hash_block upcoming,
-                                std::uint8_t* answers) const noexcept {
+  std::size_t may_contain_each(std::same_as<hashed_keys> auto keys, std::uint8_t* answers) const noexcept {
     if (empty()) {
-      for (std::size_t index = 0; index < ready.size(); ++index) {
-        answers[index] = 0;
-      }
-      return 0;
+      return simd::answer_no(keys, answers);
     }
-    const std::size_t ahead = bytes().size() <= simd::cached_table_bytes ? 0 : upcoming.size();
-    for (std::size_t index = ready.size(); index < ahead; ++index) {  // the first block has none before it
-      prefetch(layers_.first_place(upcoming[index]).start);
+    const std::size_t ahead = bytes().size() <= simd::cached_table_bytes ? 0 : keys.upcoming.size();
+    for (std::size_t index = keys.ready.size(); index < ahead; ++index) {  // the first block has none before it
+      prefetch(layers_.first_place(keys.upcoming[index]).start);
     }
     block_places places;
-    settle(ready, places);
+    settle(keys.ready, places);
     return simd::dispatch_narrow(
         [=, &places, filter = *this]<simd::instruction_set Isa>(Isa isa) INKLING_INLINE_LAMBDA {
-          const std::size_t count = ready.size();
+          const std::size_t count = keys.ready.size();
           checks<block_keys> block;
           for (std::size_t index = 0; index < count; index += Isa::lanes) {
             filter.prepare<Isa>(Isa::load(places.hashes + index), Isa::load(places.starts + index), block, index);
@@ -158,7 +154,7 @@ class ribbon_probe {
           std::size_t hits = 0;
           for (std::size_t index = 0; index < count; ++index) {
             if (index < ahead) {
-              filter.prefetch(filter.layers_.first_place(upcoming[index]).start);
+              filter.prefetch(filter.layers_.first_place(keys.upcoming[index]).start);
             }
             const auto hit = static_cast<std::uint8_t>(filter.passes(isa, block, index));
             answers[index] = hit;

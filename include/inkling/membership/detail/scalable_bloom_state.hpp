@@ -59,17 +59,16 @@ class scalable_bloom_state {
 
   [[nodiscard]] bool may_contain(std::uint64_t hash) const noexcept { return any_contains(0, stages_.size(), hash); }
 
-  std::size_t may_contain_block(std::same_as<hash_block> auto ready, hash_block /*upcoming*/,
-                                std::uint8_t* answers) const noexcept {
-    absent_keys absent(ready);
+  std::size_t may_contain_each(std::same_as<hashed_keys> auto keys, std::uint8_t* answers) const noexcept {
+    absent_keys absent(keys.ready);
     absent.drop_those_in(stages_.data(), stages_.size());
-    for (std::size_t index = 0; index < ready.size(); ++index) {
+    for (std::size_t index = 0; index < keys.ready.size(); ++index) {
       answers[index] = 1;
     }
     for (std::size_t index = 0; index < absent.count; ++index) {
       answers[absent.places[index]] = 0;
     }
-    return ready.size() - absent.count;
+    return keys.ready.size() - absent.count;
   }
 
   [[nodiscard]] double false_positive_rate() const noexcept {
@@ -211,7 +210,7 @@ class scalable_bloom_state {
     INKLING_NOINLINE void drop_those_in(const std::same_as<stage> auto* stages, std::size_t stage_count) noexcept {
       std::uint8_t found[block_keys];
       for (std::size_t left = stage_count; left != 0 && count != 0; --left) {
-        if (stages[left - 1].table().rarely_contains_block(hash_block(hashes, count), found) == 0) {
+        if (stages[left - 1].table().may_contain_each(hashed_keys{{hashes, count}, {}}, found) == 0) {
           continue;
         }
         std::size_t kept = 0;

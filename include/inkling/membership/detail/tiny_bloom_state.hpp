@@ -27,13 +27,12 @@ struct tiny_bloom_state {
             1) != 0;
   }
 
-  std::size_t may_contain_block(std::same_as<hash_block> auto ready, hash_block /*upcoming*/,
-                                std::uint8_t* answers) const noexcept {
+  std::size_t may_contain_each(std::same_as<hashed_keys> auto keys, std::uint8_t* answers) const noexcept {
     return simd::dispatch([=, bits = word](simd::instruction_set auto widest) INKLING_INLINE_LAMBDA {
       std::size_t hits = 0;
       simd::for_each_register(
-          widest, ready.size(), [&]<simd::instruction_set Isa>(Isa, std::size_t index) INKLING_INLINE_LAMBDA {
-            const unsigned found = Isa::equal(mask_of(Isa::load(ready.data() + index)) & ~bits, std::uint64_t{0});
+          widest, keys.ready.size(), [&]<simd::instruction_set Isa>(Isa, std::size_t index) INKLING_INLINE_LAMBDA {
+            const unsigned found = Isa::equal(mask_of(Isa::load(keys.ready.data() + index)) & ~bits, std::uint64_t{0});
             for (std::size_t lane = 0; lane < Isa::lanes; ++lane) {
               answers[index + lane] = static_cast<std::uint8_t>(found >> lane & 1);
             }

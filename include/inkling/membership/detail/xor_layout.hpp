@@ -1,7 +1,5 @@
 #pragma once
 
-#include <algorithm>
-#include <bit>
 #include <concepts>
 #include <cstddef>
 #include <cstdint>
@@ -30,7 +28,7 @@ class xor_layout {
   /// The paper's 1.23 cells a key and 32 more. Every fourth failure adds 0.1%.
   static xor_layout for_keys(std::uint64_t keys, const options& /*unused*/, std::uint64_t failures) noexcept {
     const std::uint64_t third = (keys * 123 / 100 + 32) / 3;
-    return xor_layout(std::min(third + failures / 4 * (third / 1024 + 1), max_third));
+    return xor_layout(smaller(third + failures / 4 * (third / 1024 + 1), max_third));
   }
 
   static xor_layout parse(byte_reader& in) { return xor_layout(in.varint("a third of the cells", 1, max_third)); }
@@ -41,11 +39,12 @@ class xor_layout {
   [[nodiscard]] std::uint64_t cell_count() const noexcept { return 3 * third_; }
   [[nodiscard]] static std::string describe() { return {}; }
 
-  template <std::invocable<std::size_t> Visit>
-  INKLING_INLINE void for_each_cell(std::uint64_t hash, std::size_t /*arity*/, Visit visit) const noexcept {
-    visit(to_size(multiply_high(hash, third_)));
-    visit(to_size(multiply_high(std::rotl(hash, 32), third_) + third_));
-    visit(to_size(multiply_high(hash * golden_step, third_) + 2 * third_));
+  template <simd::instruction_set Isa = simd::scalar, std::invocable<typename Isa::words> Visit>
+  INKLING_INLINE void for_each_cell(const typename Isa::words& hash, std::size_t /*arity*/,
+                                    Visit visit) const noexcept {
+    visit(simd::scale<Isa>(hash, third_));
+    visit(simd::scale<Isa>(hash << 32 | hash >> 32, third_) + third_);
+    visit(simd::scale<Isa>(hash * golden_step, third_) + 2 * third_);
   }
 
   friend bool operator==(const xor_layout&, const xor_layout&) = default;

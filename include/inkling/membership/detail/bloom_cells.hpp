@@ -1,0 +1,38 @@
+#pragma once
+
+#include <concepts>
+#include <cstddef>
+#include <cstdint>
+#include <inkling/core/bits.hpp>
+
+namespace inkling::inline v1::detail {
+
+/// How cells lie in a table's words: `width` bits each. The low bit of `is_used(table, cell)` is the answer.
+/// `raised(word, unit)` adds a key to the cell whose lowest bit is `unit`.
+template <class Cells>
+concept bloom_cells = requires(std::byte* table, std::uint64_t word) {
+  { Cells::width } -> std::convertible_to<std::uint64_t>;
+  { Cells::is_used(table, word) } -> std::same_as<std::uint64_t>;
+  { Cells::add(table, word) } -> std::same_as<bool>;
+  { Cells::raised(word, word) } -> std::same_as<std::uint64_t>;
+};
+
+/// Cells of one bit, as in `bit_array`.
+struct bit_cells {
+  static constexpr std::uint64_t width = 1;
+
+  INKLING_INLINE static std::uint64_t is_used(const std::byte* table, std::uint64_t cell) noexcept {
+    return load_le<std::uint64_t>(table + 8 * to_size(shifted_copy<6>(cell))) >> (cell % 64);
+  }
+
+  INKLING_INLINE static bool add(std::byte* table, std::uint64_t cell) noexcept {
+    std::byte* const word = table + 8 * to_size(shifted_copy<6>(cell));
+    const auto before = load_le<std::uint64_t>(word);
+    store_le(word, before | std::uint64_t{1} << (cell % 64));
+    return (before >> (cell % 64) & 1) == 0;
+  }
+
+  INKLING_INLINE static std::uint64_t raised(std::uint64_t word, std::uint64_t unit) noexcept { return word | unit; }
+};
+
+}  // namespace inkling::inline v1::detail
