@@ -7,17 +7,15 @@
 
 // SIMDe 0.7 lacks these forms. The library always has every lane of a mask on.
 // NOLINTBEGIN(readability-identifier-naming)
+#undef _mm256_testn_epi32_mask
 #undef _mm512_cmplt_epu64_mask
 #undef _mm512_maskz_sllv_epi32
 #undef _mm512_maskz_sllv_epi64
-#undef _mm512_maskz_srli_epi32
 #undef _mm512_maskz_srlv_epi64
-#undef _mm512_testn_epi32_mask
 #define _mm512_maskz_sllv_epi32(mask, value, bits) simde_mm512_sllv_epi32(value, bits)
 #define _mm512_maskz_sllv_epi64(mask, value, bits) simde_mm512_sllv_epi64(value, bits)
-#define _mm512_maskz_srli_epi32(mask, value, bits) simde_mm512_srli_epi32(value, bits)
-#define _mm512_testn_epi32_mask(left, right) static_cast<__mmask16>(~simde_mm512_test_epi32_mask(left, right))
 #define _mm512_maskz_srlv_epi64(mask, value, bits) simde_mm512_srlv_epi64(value, bits)
+#define _mm256_testn_epi32_mask(left, right) static_cast<__mmask8>(~simde_mm256_test_epi32_mask(left, right))
 #define _mm512_cmplt_epu64_mask(left, right) static_cast<__mmask8>(~simde_mm512_cmpge_epu64_mask(left, right))
 // NOLINTEND(readability-identifier-naming)
 

@@ -168,17 +168,9 @@ constexpr std::size_t distance_in_ring(std::size_t from, std::size_t to, std::si
   return to >= from ? to - from : to + size - from;
 }
 
-/// The lowest bit of each byte.
-inline constexpr std::uint64_t byte_ones = 0x0101010101010101;
-
-/// Byte `i` of the result is 1 if byte `i` of `word` is zero, and otherwise 0.
-INKLING_INLINE constexpr std::uint64_t zero_bytes(std::uint64_t word) noexcept {
-  return ~(((word & 0x7F * byte_ones) + 0x7F * byte_ones) | word) >> 7 & byte_ones;
-}
-
-/// Byte `i` of the result is bit `i` of `bits`, which is below 256.
+/// Byte `i` of the result is zero unless bit `i` of `bits`, which is below 256, is set.
 INKLING_INLINE constexpr std::uint64_t bits_to_bytes(std::uint64_t bits) noexcept {
-  return ((bits * byte_ones & 0x8040201008040201) + 0x7F * byte_ones) >> 7 & byte_ones;
+  return bits * 0x0101010101010101 & 0x8040201008040201;
 }
 
 /// Narrows a count that is known to fit in memory; a no-op on 64-bit targets.

@@ -21,19 +21,22 @@
 #define INKLING_INLINE_LAMBDA __attribute__((always_inline))
 #define INKLING_NOINLINE __attribute__((noinline))
 #define INKLING_COLD __attribute__((noinline, cold))
-#define INKLING_UNROLL _Pragma("GCC unroll 8")  // for a loop over a few lanes, which -O2 would keep as a loop
+#define INKLING_UNROLL _Pragma("GCC unroll 16")    // for a loop over a few lanes, which -O2 would keep as a loop
+#define INKLING_KEEP_LOOP _Pragma("GCC unroll 1")  // for a rare path, which must not swell its caller
 #elif defined(_MSC_VER)
 #define INKLING_INLINE __forceinline
 #define INKLING_INLINE_LAMBDA
 #define INKLING_NOINLINE __declspec(noinline)
 #define INKLING_COLD __declspec(noinline)
 #define INKLING_UNROLL
+#define INKLING_KEEP_LOOP
 #else
 #define INKLING_INLINE inline
 #define INKLING_INLINE_LAMBDA
 #define INKLING_NOINLINE
 #define INKLING_COLD
 #define INKLING_UNROLL
+#define INKLING_KEEP_LOOP
 #endif
 
 #if defined(_MSC_VER)

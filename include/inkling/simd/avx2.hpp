@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <inkling/core/bits.hpp>
+#include <inkling/simd/scalar.hpp>
 #include <inkling/simd/target.hpp>
 
 #if INKLING_HAS_X86_SIMD
@@ -48,9 +49,15 @@ struct avx2 {
   }
 
   INKLING_AVX2 static words gather(const std::byte* base, const std::uint64_t* offsets) noexcept {
-    const __m256i first = _mm256_blend_epi32(repeated(base + offsets[0]), repeated(base + offsets[1]), 0x0C);
-    const __m256i second = _mm256_blend_epi32(repeated(base + offsets[2]), repeated(base + offsets[3]), 0xC0);
-    return words(_mm256_blend_epi32(first, second, 0xF0));
+    return words(_mm256_set_m128i(gather_pair(base, offsets + 2), gather_pair(base, offsets)));
+  }
+
+  INKLING_AVX2 static words gather_halves(const std::byte* base, const std::uint32_t* offsets) noexcept {
+    return words(_mm256_set_m128i(gather_quad(base, offsets + 4), gather_quad(base, offsets)));
+  }
+
+  INKLING_AVX2 static words bit_in_halves(const words& bits) noexcept {
+    return words(_mm256_sllv_epi32(_mm256_set1_epi32(1), bits.raw));
   }
 
   INKLING_AVX2 static words compress(const words& value, unsigned kept) noexcept {
@@ -74,8 +81,13 @@ struct avx2 {
   }
 
  private:
-  INKLING_AVX2 static __m256i repeated(const std::byte* word) noexcept {
-    return _mm256_set1_epi64x(load_le<long long>(word));
+  INKLING_AVX2 static __m128i gather_pair(const std::byte* base, const std::uint64_t* offsets) noexcept {
+    return _mm_set_epi64x(load_le<long long>(base + offsets[1]), load_le<long long>(base + offsets[0]));
+  }
+
+  INKLING_AVX2 static __m128i gather_quad(const std::byte* base, const std::uint32_t* offsets) noexcept {
+    return _mm_setr_epi32(load_le<int>(base + offsets[0]), load_le<int>(base + offsets[1]),
+                          load_le<int>(base + offsets[2]), load_le<int>(base + offsets[3]));
   }
 
   INKLING_AVX2 static unsigned signs(__m256i value) noexcept {

@@ -60,17 +60,16 @@ struct avx512 : avx2 {
     _mm512_storeu_si512(target, value.raw);
   }
 
-  INKLING_AVX512 static words joined(const avx2::words& low, const avx2::words& high) noexcept {
-    return words(_mm512_maskz_inserti64x4(all, _mm512_castsi256_si512(low.raw), high.raw, 1));
-  }
-
-  template <int Which>
-  INKLING_AVX512 static avx2::words half(const words& value) noexcept {
-    return avx2::words(_mm512_maskz_extracti64x4_epi64(all, value.raw, Which));
-  }
-
   INKLING_AVX512 static words gather(const std::byte* base, const std::uint64_t* offsets) noexcept {
     return joined(avx2::gather(base, offsets), avx2::gather(base, offsets + avx2::lanes));
+  }
+
+  INKLING_AVX512 static words gather_halves(const std::byte* base, const std::uint32_t* offsets) noexcept {
+    return joined(avx2::gather_halves(base, offsets), avx2::gather_halves(base, offsets + 2 * avx2::lanes));
+  }
+
+  INKLING_AVX512 static words bit_in_halves(const words& bits) noexcept {
+    return words(_mm512_maskz_sllv_epi32(0xFFFF, words(in_both_halves).raw, bits.raw));
   }
 
   INKLING_AVX512 static words compress(const words& value, unsigned kept) noexcept {
@@ -87,6 +86,11 @@ struct avx512 : avx2 {
   }
   INKLING_AVX512 static unsigned equal(const words& left, const words& right) noexcept {
     return _mm512_cmpeq_epi64_mask(left.raw, right.raw);
+  }
+
+ private:
+  INKLING_AVX512 static words joined(const avx2::words& low, const avx2::words& high) noexcept {
+    return words(_mm512_maskz_inserti64x4(all, _mm512_castsi256_si512(low.raw), high.raw, 1));
   }
 };
 

@@ -2,6 +2,7 @@
 
 #include <concepts>
 #include <cstddef>
+#include <cstdint>
 #include <inkling/simd/avx2.hpp>
 #include <inkling/simd/avx512.hpp>
 #include <inkling/simd/cpu.hpp>
@@ -23,12 +24,12 @@ template <class Kernel>
 concept kernel = std::invocable<const Kernel&, scalar>;
 
 #if INKLING_HAS_X86_SIMD
-template <kernel Kernel>
+template <std::invocable<avx2> Kernel>
 INKLING_AVX2_ENTRY INKLING_NOINLINE auto run_avx2(const Kernel work) {
   return work(avx2{});
 }
 
-template <kernel Kernel>
+template <std::invocable<avx512> Kernel>
 INKLING_AVX512_ENTRY INKLING_NOINLINE auto run_avx512(const Kernel work) {
   return work(avx512{});
 }
@@ -72,6 +73,24 @@ INKLING_INLINE auto dispatch_narrow(const Kernel& work) {
 #endif
 }
 
+/// `dispatch` for a kernel that needs a `wide_instruction_set`, and returns a count. On other paths it
+/// is not compiled, and the count is 0. With `path::avx2`, it is compiled just once.
+template <path Widest = path::avx512, std::copy_constructible Kernel>
+INKLING_INLINE std::size_t dispatch_wide([[maybe_unused]] const Kernel& work) {
+#if INKLING_HAS_X86_SIMD
+  const path chosen = current_path();
+  if constexpr (Widest == path::avx512) {
+    if (chosen == path::avx512) {
+      return run_avx512(work);
+    }
+  }
+  if (chosen >= path::avx2) {
+    return run_avx2(work);
+  }
+#endif
+  return 0;
+}
+
 /// Calls `step(isa, index)` for each whole register of `count` words, and `step(scalar{}, index)` for the rest.
 template <instruction_set Isa, std::invocable<Isa, std::size_t> Step>
 INKLING_INLINE void for_each_register(Isa isa, std::size_t count, Step&& step) {
@@ -108,8 +127,14 @@ INKLING_INLINE void prefetch([[maybe_unused]] const void* address) noexcept {
 #endif
 }
 
+/// The line may lie past the end of the object: a prefetch cannot fault, and a test for the end would cost more.
+INKLING_INLINE void prefetch_beyond(const void* address, std::uintptr_t bytes) noexcept {
+  // NOLINTNEXTLINE(performance-no-int-to-ptr): pointer arithmetic may not leave the object
+  prefetch(reinterpret_cast<const void*>(reinterpret_cast<std::uintptr_t>(address) + bytes));
+}
+
 template <std::size_t Count>
-INKLING_INLINE void prefetch_each(const std::byte* base, const std::uint64_t* offsets) noexcept {
+INKLING_INLINE void prefetch_each(const std::byte* base, const std::unsigned_integral auto* offsets) noexcept {
   INKLING_UNROLL
   for (std::size_t index = 0; index < Count; ++index) {
     prefetch(base + to_size(offsets[index]));

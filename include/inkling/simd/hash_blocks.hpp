@@ -45,11 +45,6 @@ struct word_keys {
   [[nodiscard]] INKLING_INLINE typename Isa::words hashes_at(std::size_t index) const noexcept {
     return mix_lanes<typename Isa::words>(Isa::load(words + 8 * index) ^ mask);
   }
-
-  /// Starts to fetch the keys that come a while after `index`. Amid a table's misses, the CPU would do it too late.
-  INKLING_INLINE void fetch_after(std::size_t index) const noexcept {
-    simd::prefetch(words + 8 * smaller(index + 512, count));
-  }
 };
 
 namespace simd {

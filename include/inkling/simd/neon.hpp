@@ -42,13 +42,6 @@ struct neon {
   static void store(void* target, words value) noexcept {
     vst1q_u8(static_cast<std::uint8_t*>(target), vreinterpretq_u8_u64(value.raw));
   }
-  static words gather(const std::byte* base, const std::uint64_t* offsets) noexcept {
-    return words(vcombine_u64(vcreate_u64(load_le<std::uint64_t>(base + offsets[0])),
-                              vcreate_u64(load_le<std::uint64_t>(base + offsets[1]))));
-  }
-  static words compress(words value, unsigned kept) noexcept {
-    return words(vbslq_u64(vdupq_n_u64(0 - std::uint64_t{kept & 1}), value.raw, vdupq_laneq_u64(value.raw, 1)));
-  }
   static words multiply_halves(words left, words right) noexcept {
     return words(vmull_u32(vmovn_u64(left.raw), vmovn_u64(right.raw)));
   }

@@ -7,7 +7,7 @@
 
 // A filter's range call. Keys go through three stages in groups of eight: their places are worked out in vector
 // registers, their cache lines are fetched, and some groups later the table is probed. Hashing is arithmetic and
-// probing is mostly waiting, so in one loop each hides in the other.
+// probing is mostly waiting, so in one loop each hides in the other. Without wide registers, key by key is faster.
 
 namespace inkling::inline v1::detail {
 
@@ -37,49 +37,54 @@ namespace simd {
 INKLING_INLINE std::size_t count_of(const word_keys& keys) noexcept { return keys.count; }
 INKLING_INLINE std::size_t count_of(const hashed_keys& keys) noexcept { return keys.ready.size(); }
 
-/// Calls `step(lane)` with the first lane of each register that a group takes. Wide registers leave no loop.
+/// How many keys can be fetched for: those to work on, and then any that are upcoming.
+INKLING_INLINE std::size_t reach_of(const word_keys& keys) noexcept { return keys.count; }
+INKLING_INLINE std::size_t reach_of(const hashed_keys& keys) noexcept {
+  return keys.ready.size() + (keys.ready.size() % group_keys == 0 ? keys.upcoming.size() : 0);
+}
+
+/// The hashes of a register of keys, which lies within a group and below `reach_of(keys)`.
 template <instruction_set Isa>
+INKLING_INLINE typename Isa::words hashes_at(const word_keys& keys, std::size_t index) noexcept {
+  return keys.hashes_at<Isa>(index);
+}
+template <instruction_set Isa>
+INKLING_INLINE typename Isa::words hashes_at(const hashed_keys& keys, std::size_t index) noexcept {
+  return Isa::load(index < keys.ready.size() ? &keys.ready[index] : &keys.upcoming[index - keys.ready.size()]);
+}
+
+/// Starts to fetch the keys that come a while after `index`. Amid a table's misses, the CPU would do it too late.
+INKLING_INLINE void fetch_keys_after(const word_keys& keys, std::size_t index) noexcept {
+  prefetch_beyond(keys.words + 8 * index, 4096);
+}
+INKLING_INLINE void fetch_keys_after(const hashed_keys& /*keys*/, std::size_t /*index*/) noexcept {}
+
+/// Calls `step(lane)` with the first lane of each register that a group takes.
+template <wide_instruction_set Isa>
 INKLING_INLINE void for_each_register_of_group(std::invocable<std::size_t> auto&& step) {
-  if constexpr (2 * Isa::lanes == group_keys) {
-    step(0);
+  step(0);
+  if constexpr (Isa::lanes < group_keys) {
     step(Isa::lanes);
-  } else {
-    for (std::size_t lane = 0; lane < group_keys; lane += Isa::lanes) {
-      step(lane);
-    }
   }
 }
 
-/// Calls `use_group(index, notes)` for each whole group of keys, and then `use_one(index, hash)` for the rest.
-template <instruction_set Isa, piped_keys Keys, piped_table Table>
-INKLING_INLINE void pipe(Isa isa, const Keys& keys, const Table& table,
-                         std::invocable<std::size_t, const typename Table::notes&> auto&& use_group,
-                         std::invocable<std::size_t, std::uint64_t> auto&& use_one) {
+/// Calls `use(index, notes)` for each whole group of keys, and returns how many keys that was.
+template <wide_instruction_set Isa, piped_keys Keys, piped_table Table>
+INKLING_INLINE std::size_t pipe(Isa isa, const Keys& keys, const Table& table,
+                                std::invocable<std::size_t, const typename Table::notes&> auto&& use) {
   // With about 128 lines on their way, memory delivers as fast as it can.
   constexpr std::size_t ring_groups = Table::lines == 1 ? 16 : 8;
   typename Table::notes ring[ring_groups];
   const bool fetches = table.size_bytes() > cached_table_bytes;
   const std::size_t lead = fetches ? ring_groups - 1 : 3;
-  // With neither wide registers nor cache misses, key by key is faster.
-  const std::size_t groups = Isa::lanes >= 4 || fetches ? count_of(keys) / group_keys : 0;
-  std::size_t reach = groups;
-  if constexpr (std::same_as<Keys, hashed_keys>) {
-    reach += keys.upcoming.size() / group_keys;
-  }
-  // Past the end it locates the last group again: under a condition, GCC would rebuild every constant each time.
-  const auto locate = [&](std::size_t step) INKLING_INLINE_LAMBDA {
+  const std::size_t groups = count_of(keys) / group_keys;
+  const std::size_t reach = reach_of(keys) / group_keys;
+  for (std::size_t step = 0, steps = reach == 0 ? 0 : groups + lead; step < steps; ++step) {
+    // Past the end it locates the last group again: under a condition, GCC would rebuild every constant each time.
     const std::size_t first = smaller(step, reach - 1) * group_keys;
-    if constexpr (std::same_as<Keys, word_keys>) {
-      keys.fetch_after(first);
-    }
+    fetch_keys_after(keys, first);
     for_each_register_of_group<Isa>([&](std::size_t lane) INKLING_INLINE_LAMBDA {
-      if constexpr (std::same_as<Keys, word_keys>) {
-        table.locate(isa, keys.template hashes_at<Isa>(first + lane), ring[step % ring_groups], lane);
-      } else {
-        const std::size_t ready = groups * group_keys;
-        const std::uint64_t* const hashes = first < ready ? &keys.ready[first] : &keys.upcoming[first - ready];
-        table.locate(isa, Isa::load(hashes + lane), ring[step % ring_groups], lane);
-      }
+      table.locate(isa, hashes_at<Isa>(keys, first + lane), ring[step % ring_groups], lane);
     });
     if (fetches && step != 0) {  // a step behind, so that the offsets are read from memory and not from lanes
       INKLING_UNROLL
@@ -87,37 +92,60 @@ INKLING_INLINE void pipe(Isa isa, const Keys& keys, const Table& table,
         prefetch_each<group_keys>(table.bytes, ring[(step - 1) % ring_groups].rows[line]);
       }
     }
-  };
-  for (std::size_t step = 0; step < lead && reach != 0; ++step) {
-    locate(step);
+    if (step >= lead) [[likely]] {
+      use((step - lead) * group_keys, ring[(step - lead) % ring_groups]);
+    }
   }
-  for (std::size_t step = 0; step < groups; ++step) {
-    locate(step + lead);
-    use_group(step * group_keys, ring[step % ring_groups]);
-  }
-  for (std::size_t index = groups * group_keys; index < count_of(keys); ++index) {
-    if constexpr (std::same_as<Keys, word_keys>) {
-      use_one(index, keys.template hashes_at<scalar>(index));
-    } else {
-      use_one(index, keys.ready[index]);
+  return groups * group_keys;
+}
+
+/// Calls `use(index, hash)` for the keys from `first` on, and if the table is large, `fetch(hash)` some keys earlier.
+INKLING_INLINE void key_by_key(const piped_keys auto& keys, std::size_t first, std::uint64_t table_bytes,
+                               std::invocable<std::uint64_t> auto&& fetch,
+                               std::invocable<std::size_t, std::uint64_t> auto&& use) {
+  const std::size_t lead = table_bytes > cached_table_bytes ? 32 : 0;
+  const std::size_t reach = lead == 0 ? 0 : reach_of(keys);
+  for (std::size_t step = first, steps = first < count_of(keys) ? count_of(keys) + lead : 0; step < steps; ++step) {
+    if (step < reach) {
+      fetch(hashes_at<scalar>(keys, step));
+    }
+    if (step >= first + lead) {
+      use(step - lead, hashes_at<scalar>(keys, step - lead));
     }
   }
 }
 
-/// The sum of `count` bytes that are 0 or 1.
-INKLING_NOINLINE inline std::size_t count_hits(const std::uint8_t* answers, std::size_t count) noexcept {
-  constexpr std::size_t stride = 128;  // its sum fits in a byte
+/// For the keys that `pipe` left.
+template <piped_table Table>
+INKLING_INLINE void key_by_key(const piped_keys auto& keys, std::size_t first, const Table table,
+                               std::invocable<std::size_t, std::uint64_t> auto&& use) {
+  const auto fetch = [&](std::uint64_t hash) INKLING_INLINE_LAMBDA {
+    typename Table::notes notes;
+    table.locate(scalar{}, hash, notes, 0);
+    INKLING_UNROLL
+    for (std::size_t line = 0; line < Table::lines; ++line) {
+      prefetch_each<1>(table.bytes, notes.rows[line]);
+    }
+  };
+  key_by_key(keys, first, table.size_bytes(), fetch, use);
+}
+
+/// Turns zeros into ones and all else into zeros, and returns the number of ones.
+INKLING_NOINLINE inline std::size_t answer_from_misses(std::uint8_t* marks, std::size_t count) noexcept {
+  constexpr std::size_t stride = 128;  // its sum fits in a byte, and -O2 vectorises a loop of fixed length
+  const auto answer = [marks](std::size_t index)
+                          INKLING_INLINE_LAMBDA { return marks[index] = static_cast<std::uint8_t>(marks[index] == 0); };
   std::size_t hits = 0;
   std::size_t index = 0;
   for (; index + stride <= count; index += stride) {
     std::uint8_t sum = 0;
     for (std::size_t next = 0; next < stride; ++next) {
-      sum = static_cast<std::uint8_t>(sum + answers[index + next]);
+      sum = static_cast<std::uint8_t>(sum + answer(index + next));
     }
     hits += sum;
   }
   for (; index < count; ++index) {
-    hits += answers[index];
+    hits += answer(index);
   }
   return hits;
 }
@@ -130,19 +158,29 @@ std::size_t answer_no(const piped_keys auto& keys, std::uint8_t* answers) noexce
   return 0;
 }
 
-/// Writes 0 or 1 for each key, and returns their sum. The table has `answer(isa, notes, answers)` for a group, and
-/// `has(isa, hash)` for a key.
-template <piped_keys Keys, piped_table Table>
-std::size_t look_up(const Keys& keys, const Table& table, std::uint8_t* answers) noexcept {
-  dispatch([=](instruction_set auto isa) INKLING_INLINE_LAMBDA {
-    pipe(
-        isa, keys, table,
-        [&](std::size_t index, const typename Table::notes& notes)
-            INKLING_INLINE_LAMBDA { table.answer(isa, notes, answers + index); },
-        [&](std::size_t index, std::uint64_t hash)
-            INKLING_INLINE_LAMBDA { answers[index] = static_cast<std::uint8_t>(table.has(isa, hash)); });
+/// The kernel of a range lookup. The table's `mark_misses(isa, notes, misses)` writes a byte for each key of a group:
+/// zero for a hit, and anything else for a miss.
+INKLING_INLINE auto marking_misses(const piped_keys auto& keys, const piped_table auto& table, std::uint8_t* misses) {
+  return [=](wide_instruction_set auto isa) INKLING_INLINE_LAMBDA {
+    return pipe(isa, keys, table, [&](std::size_t index, const auto& notes) INKLING_INLINE_LAMBDA {
+      table.mark_misses(isa, notes, misses + index);
+    });
+  };
+}
+
+/// Ends a range lookup whose first `marked` keys have their misses marked, and asks the table's `has(hash)` about the
+/// rest. Writes 0 or 1 for each key, and returns their sum.
+std::size_t finish_lookups(const piped_keys auto keys, const piped_table auto table, std::size_t marked,
+                           std::uint8_t* answers) noexcept {
+  key_by_key(keys, marked, table, [&](std::size_t index, std::uint64_t hash) INKLING_INLINE_LAMBDA {
+    answers[index] = static_cast<std::uint8_t>(!table.has(hash));
   });
-  return count_hits(answers, count_of(keys));
+  return answer_from_misses(answers, count_of(keys));
+}
+
+INKLING_INLINE std::size_t look_up(const piped_keys auto& keys, const piped_table auto& table,
+                                   std::uint8_t* answers) noexcept {
+  return finish_lookups(keys, table, dispatch_wide(marking_misses(keys, table, answers)), answers);
 }
 
 }  // namespace simd

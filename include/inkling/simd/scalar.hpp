@@ -8,6 +8,9 @@
 
 namespace inkling::inline v1::detail::simd {
 
+/// Times this, a 32-bit number stands in both halves of a word.
+inline constexpr std::uint64_t in_both_halves = 0x100000001;
+
 /// The operations that every instruction set offers, here on one lane: the definition that the others must match.
 /// `words` holds `lanes` 64-bit words, is made from one word, and has + - * ^ & | << >>. Shifts stay below 64.
 struct scalar {
@@ -27,6 +30,16 @@ struct scalar {
     return load_le<std::uint64_t>(base + to_size(*offsets));
   }
 
+  /// The same for each half of a lane: little-endian 32-bit words, at offsets that lie as `store` would leave them.
+  static words gather_halves(const std::byte* base, const std::uint32_t* offsets) noexcept {
+    const std::uint32_t halves[] = {load_le<std::uint32_t>(base + offsets[0]),
+                                    load_le<std::uint32_t>(base + offsets[1])};
+    return load(halves);
+  }
+
+  /// Each half of a lane becomes one shifted left by that half of `bits`, which is below 32.
+  static words bit_in_halves(words bits) noexcept { return words{1} << (bits & 31) | words{1} << 32 << (bits >> 32); }
+
   /// Moves the lanes that have a bit in `kept` to the front, in order. The other lanes are unspecified.
   static words compress(words value, unsigned /*kept*/) noexcept { return value; }
 
@@ -43,5 +56,9 @@ concept instruction_set = requires(const typename Isa::words& words) {
   { Isa::lanes } -> std::convertible_to<std::size_t>;
   { Isa::less(words, words) } -> std::same_as<unsigned>;
 };
+
+/// One whose registers are wide enough to pay for moving lanes in and out.
+template <class Isa>
+concept wide_instruction_set = instruction_set<Isa> && Isa::lanes >= 4;
 
 }  // namespace inkling::inline v1::detail::simd

@@ -25,7 +25,7 @@ std::size_t sift(Keys& keys, std::size_t most, std::uint64_t ceiling, std::uint6
       registers += std::size_t{Isa::less(ceiling, hashes) < (1U << Isa::lanes) - 1};
     };
     std::size_t index = 0;
-    if constexpr (Isa::lanes >= 4) {
+    if constexpr (wide_instruction_set<Isa>) {
       for (; index + 2 * Isa::lanes <= part.count; index += 2 * Isa::lanes) {
         prefetch(upcoming + 8 * index);
         step(index);

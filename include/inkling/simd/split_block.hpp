@@ -4,7 +4,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <inkling/core/bits.hpp>
-#include <inkling/simd/pipeline.hpp>
+#include <inkling/simd/dispatch.hpp>
 
 // One block of Parquet's split-block Bloom filter: eight 32-bit words, with one bit of each picked by a salt.
 
@@ -12,10 +12,8 @@ namespace inkling::inline v1::detail::simd {
 
 inline constexpr std::size_t split_block_bytes = 32;
 
-/// Twice over, for two keys in one register.
-alignas(64) inline constexpr std::uint32_t split_block_salts[16] = {
-    0x47B6137B, 0x44974D91, 0x8824AD5B, 0xA2B7289D, 0x705495C7, 0x2DF1424B, 0x9EFC4947, 0x5C6BFB31,
-    0x47B6137B, 0x44974D91, 0x8824AD5B, 0xA2B7289D, 0x705495C7, 0x2DF1424B, 0x9EFC4947, 0x5C6BFB31};
+alignas(32) inline constexpr std::uint32_t split_block_salts[8] = {0x47B6137B, 0x44974D91, 0x8824AD5B, 0xA2B7289D,
+                                                                   0x705495C7, 0x2DF1424B, 0x9EFC4947, 0x5C6BFB31};
 
 /// Loads just the low 32 bits, so that they can go from memory straight into every lane of a register.
 INKLING_INLINE std::uint32_t split_block_key(const std::uint64_t& word) noexcept {
@@ -95,39 +93,15 @@ INKLING_AVX2 inline bool split_block_add(avx2 /*unused*/, std::byte* block, std:
   return _mm256_testc_si256(before.raw, masks.raw) == 0;
 }
 
-/// The masks of a group's keys number `key` and `key + 1`, side by side.
-INKLING_AVX512 inline avx512::words split_block_masks(const avx512::words& hashes, int key) noexcept {
-  constexpr __mmask16 all = 0xFFFF;
-  const avx512::words places =
-      avx512::joined(avx2::words(_mm256_set1_epi32(2 * key)), avx2::words(_mm256_set1_epi32(2 * key + 2)));
-  const __m512i salted = _mm512_mullo_epi32(_mm512_maskz_permutexvar_epi32(all, places.raw, hashes.raw),
-                                            avx512::load(split_block_salts).raw);
-  return avx512::words(_mm512_maskz_sllv_epi32(all, _mm512_set1_epi32(1), _mm512_maskz_srli_epi32(all, salted, 27)));
+/// `miss` becomes zero if the block has the key.
+INKLING_AVX2 inline void split_block_mark(avx2 isa, const std::byte* block, std::uint32_t hash,
+                                          std::uint8_t& miss) noexcept {
+  miss = static_cast<std::uint8_t>(!split_block_has(isa, block, hash));
 }
 
-INKLING_AVX512 inline void split_block_answer(avx512 /*unused*/, const std::byte* table, const std::uint64_t* offsets,
-                                              const std::uint64_t* hashes, std::uint8_t* answers) noexcept {
-  const avx512::words group = avx512::load(hashes);
-  std::uint64_t missing = 0;  // a bit for each word, so a byte for each key
-  INKLING_UNROLL
-  for (int key = 0; key < 8; key += 2) {
-    const avx512::words blocks = avx512::joined(avx2::load(table + offsets[key]), avx2::load(table + offsets[key + 1]));
-    missing |= std::uint64_t{_mm512_testn_epi32_mask(blocks.raw, split_block_masks(group, key).raw)} << 8 * key;
-  }
-  store_le(answers, zero_bytes(missing));
-}
-
-INKLING_AVX512 inline void split_block_add_group(avx512 /*unused*/, std::byte* table, const std::uint64_t* offsets,
-                                                 const std::uint64_t* hashes) noexcept {
-  const avx512::words group = avx512::load(hashes);
-  INKLING_UNROLL
-  for (int key = 0; key < 8; key += 2) {
-    const avx512::words masks = split_block_masks(group, key);
-    std::byte* const first = table + offsets[key];
-    std::byte* const second = table + offsets[key + 1];  // which may be `first`
-    avx2::store(first, avx2::load(first) | avx512::half<0>(masks));
-    avx2::store(second, avx2::load(second) | avx512::half<1>(masks));
-  }
+INKLING_AVX512 inline void split_block_mark(avx512 /*unused*/, const std::byte* block, std::uint32_t hash,
+                                            std::uint8_t& miss) noexcept {
+  miss = _mm256_testn_epi32_mask(split_block_masks(hash), avx2::load(block).raw);
 }
 #endif
 
@@ -157,25 +131,5 @@ using split_block_baseline = split_block_sse2;
 #else
 using split_block_baseline = baseline;
 #endif
-
-/// `answers[i]` becomes whether the block at `offsets[i]` has `hashes[i]`, for a group of keys.
-template <instruction_set Isa>
-INKLING_INLINE void split_block_answer(Isa isa, const std::byte* table, const std::uint64_t* offsets,
-                                       const std::uint64_t* hashes, std::uint8_t* answers) noexcept {
-  INKLING_UNROLL
-  for (std::size_t key = 0; key < group_keys; ++key) {
-    answers[key] =
-        static_cast<std::uint8_t>(split_block_has(isa, table + to_size(offsets[key]), split_block_key(hashes[key])));
-  }
-}
-
-template <instruction_set Isa>
-INKLING_INLINE void split_block_add_group(Isa isa, std::byte* table, const std::uint64_t* offsets,
-                                          const std::uint64_t* hashes) noexcept {
-  INKLING_UNROLL
-  for (std::size_t key = 0; key < group_keys; ++key) {
-    split_block_add(isa, table + to_size(offsets[key]), split_block_key(hashes[key]));
-  }
-}
 
 }  // namespace inkling::inline v1::detail::simd

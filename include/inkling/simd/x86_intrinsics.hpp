@@ -24,7 +24,6 @@ using __mmask8 = unsigned char;
 using __mmask16 = unsigned short;
 
 using unsigned_words = unsigned long long __attribute__((vector_size(64)));  // their arithmetic wraps
-using unsigned_halves = unsigned __attribute__((vector_size(64)));
 using signed_halves = int __attribute__((vector_size(64)));
 
 #define INKLING_INTRINSIC INKLING_AVX512 INKLING_INLINE
@@ -58,6 +57,9 @@ INKLING_INTRINSIC __m512i _mm512_maskz_sllv_epi64(__mmask8 mask, __m512i value, 
 INKLING_INTRINSIC __m512i _mm512_maskz_srlv_epi64(__mmask8 mask, __m512i value, __m512i bits) {
   return __builtin_ia32_psrlv8di_mask(value, bits, __m512i{}, mask);
 }
+INKLING_INTRINSIC __m512i _mm512_maskz_sllv_epi32(__mmask16 mask, __m512i value, __m512i bits) {
+  return __m512i(__builtin_ia32_psllv16si_mask(signed_halves(value), signed_halves(bits), signed_halves{}, mask));
+}
 INKLING_INTRINSIC __m512i _mm512_maskz_mul_epu32(__mmask8 mask, __m512i left, __m512i right) {
   return __builtin_ia32_pmuludq512_mask(signed_halves(left), signed_halves(right), __m512i{}, mask);
 }
@@ -71,10 +73,6 @@ INKLING_INTRINSIC __m512i _mm512_maskz_inserti64x4(__mmask8 mask, __m512i value,
   return place == 0 ? __builtin_ia32_inserti64x4_mask(value, half, 0, __m512i{}, mask)
                     : __builtin_ia32_inserti64x4_mask(value, half, 1, __m512i{}, mask);
 }
-INKLING_INTRINSIC __m256i _mm512_maskz_extracti64x4_epi64(__mmask8 mask, __m512i value, int place) {
-  return place == 0 ? __builtin_ia32_extracti64x4_mask(value, 0, __m256i{}, mask)
-                    : __builtin_ia32_extracti64x4_mask(value, 1, __m256i{}, mask);
-}
 INKLING_INTRINSIC __mmask8 _mm512_cmplt_epu64_mask(__m512i left, __m512i right) {
   constexpr int less_than = 1;
   return __builtin_ia32_ucmpq512_mask(left, right, less_than, 0xFF);
@@ -82,22 +80,8 @@ INKLING_INTRINSIC __mmask8 _mm512_cmplt_epu64_mask(__m512i left, __m512i right) 
 INKLING_INTRINSIC __mmask8 _mm512_cmpeq_epi64_mask(__m512i left, __m512i right) {
   return __builtin_ia32_pcmpeqq512_mask(left, right, 0xFF);
 }
-
-INKLING_INTRINSIC __m512i _mm512_set1_epi32(int half) { return __m512i(signed_halves{} + half); }
-INKLING_INTRINSIC __m512i _mm512_mullo_epi32(__m512i left, __m512i right) {
-  return __m512i(unsigned_halves(left) * unsigned_halves(right));
-}
-INKLING_INTRINSIC __m512i _mm512_maskz_srli_epi32(__mmask16 mask, __m512i value, unsigned bits) {
-  return __m512i(__builtin_ia32_psrldi512_mask(signed_halves(value), static_cast<int>(bits), signed_halves{}, mask));
-}
-INKLING_INTRINSIC __m512i _mm512_maskz_sllv_epi32(__mmask16 mask, __m512i value, __m512i bits) {
-  return __m512i(__builtin_ia32_psllv16si_mask(signed_halves(value), signed_halves(bits), signed_halves{}, mask));
-}
-INKLING_INTRINSIC __m512i _mm512_maskz_permutexvar_epi32(__mmask16 mask, __m512i places, __m512i value) {
-  return __m512i(__builtin_ia32_permvarsi512_mask(signed_halves(value), signed_halves(places), signed_halves{}, mask));
-}
-INKLING_INTRINSIC __mmask16 _mm512_testn_epi32_mask(__m512i left, __m512i right) {
-  return __builtin_ia32_ptestnmd512(signed_halves(left), signed_halves(right), 0xFFFF);
+INKLING_INTRINSIC __mmask8 _mm256_testn_epi32_mask(__m256i left, __m256i right) {
+  return __builtin_ia32_ptestnmd256(__v8si(left), __v8si(right), 0xFF);
 }
 
 #undef INKLING_INTRINSIC
@@ -112,6 +96,7 @@ INKLING_INTRINSIC __mmask16 _mm512_testn_epi32_mask(__m512i left, __m512i right)
 #include <avx2intrin.h>
 #include <avx512fintrin.h>
 #include <avx512dqintrin.h>
+#include <avx512vlintrin.h>
 #undef __IMMINTRIN_H
 // clang-format on
 #elif INKLING_HAS_X86_SIMD

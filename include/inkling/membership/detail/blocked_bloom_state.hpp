@@ -41,19 +41,16 @@ class blocked_bloom_probe {
   [[nodiscard]] bit_span bits() const noexcept { return bits_; }
   [[nodiscard]] bool empty() const noexcept { return bits_.none(); }
   [[nodiscard]] std::uint64_t block_count() const noexcept { return bits_.bytes().size() / simd::split_block_bytes; }
-  [[nodiscard]] split_block_table table() const noexcept { return {bits_.bytes().data(), block_count()}; }
+  [[nodiscard]] INKLING_INLINE split_block_table table() const noexcept {
+    return {bits_.bytes().data(), block_count()};
+  }
 
   /// Where the key's block starts, in bytes.
   [[nodiscard]] INKLING_INLINE std::size_t offset_of(std::uint64_t hash) const noexcept {
     return to_size(table().offsets_of<simd::scalar>(hash));
   }
-  [[nodiscard]] INKLING_INLINE const std::byte* block_of(std::uint64_t hash) const noexcept {
-    return bits_.bytes().data() + offset_of(hash);
-  }
 
-  [[nodiscard]] INKLING_INLINE bool may_contain(std::uint64_t hash) const noexcept {
-    return simd::split_block_has(simd::split_block_baseline{}, block_of(hash), static_cast<std::uint32_t>(hash));
-  }
+  [[nodiscard]] INKLING_INLINE bool may_contain(std::uint64_t hash) const noexcept { return table().has(hash); }
 
   std::size_t may_contain_each(const piped_keys auto& keys, std::uint8_t* answers) const noexcept {
     return simd::look_up(keys, table(), answers);
@@ -120,16 +117,15 @@ class blocked_bloom_state {
   [[nodiscard]] bit_array& bits() noexcept { return bits_; }
   [[nodiscard]] std::string describe() const { return describe_goal(goal_); }
 
-  INKLING_INLINE bool insert(std::uint64_t hash) noexcept {
-    return simd::split_block_add(simd::split_block_baseline{}, bits_.bytes().data() + probe().offset_of(hash),
-                                 static_cast<std::uint32_t>(hash));
-  }
+  INKLING_INLINE bool insert(std::uint64_t hash) noexcept { return probe().table().add(bits_.bytes().data(), hash); }
 
   void insert_block(std::same_as<hash_block> auto ready, hash_block upcoming) noexcept {
-    probe().table().insert(hashed_keys{ready, upcoming}, bits_.bytes().data());
+    probe().table().add_each(bits_.bytes().data(), hashed_keys{ready, upcoming});
   }
 
-  void insert_words(std::same_as<word_keys> auto keys) noexcept { probe().table().insert(keys, bits_.bytes().data()); }
+  void insert_words(std::same_as<word_keys> auto keys) noexcept {
+    probe().table().add_each(bits_.bytes().data(), keys);
+  }
 
   /// An empty one of this shape. It reads nothing that an insert writes.
   [[nodiscard]] blocked_bloom_state blank(resource_ptr resource) const {

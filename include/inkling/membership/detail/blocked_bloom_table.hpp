@@ -23,7 +23,7 @@ struct split_block_table {
     if constexpr (Isa::lanes == 1) {
       return shifted_copy<32>(hashes) * block_count >> 32 << 5;
     } else {
-      return Isa::multiply_halves(hashes >> 32, block_count) >> 32 << 5;
+      return Isa::multiply_halves(hashes >> 32, block_count) >> 27 & ~std::uint64_t{31};
     }
   }
 
@@ -34,27 +34,38 @@ struct split_block_table {
     Isa::store(group.rows[1] + lane, hashes);
   }
 
-  INKLING_INLINE void answer(simd::instruction_set auto isa, const notes& group, std::uint8_t* answers) const noexcept {
-    simd::split_block_answer(isa, bytes, group.rows[0], group.rows[1], answers);
+  INKLING_INLINE void mark_misses(simd::wide_instruction_set auto isa, const notes& group,
+                                  std::uint8_t* misses) const noexcept {
+    INKLING_UNROLL
+    for (std::size_t key = 0; key < group_keys; ++key) {
+      split_block_mark(isa, bytes + to_size(group.rows[0][key]), simd::split_block_key(group.rows[1][key]),
+                       misses[key]);
+    }
   }
 
-  [[nodiscard]] INKLING_INLINE bool has(simd::instruction_set auto isa, std::uint64_t hash) const noexcept {
-    return simd::split_block_has(isa, bytes + to_size(offsets_of<simd::scalar>(hash)),
+  [[nodiscard]] INKLING_INLINE bool has(std::uint64_t hash) const noexcept {
+    return simd::split_block_has(simd::split_block_baseline{}, bytes + to_size(offsets_of<simd::scalar>(hash)),
                                  static_cast<std::uint32_t>(hash));
   }
 
-  /// `target` is `bytes`, writable.
-  void insert(piped_keys auto keys, std::byte* target) const noexcept {
-    simd::dispatch([=, table = *this](simd::instruction_set auto isa) INKLING_INLINE_LAMBDA {
-      simd::pipe(
-          isa, keys, table,
-          [&](std::size_t /*index*/, const notes& group)
-              INKLING_INLINE_LAMBDA { simd::split_block_add_group(isa, target, group.rows[0], group.rows[1]); },
-          [&](std::size_t /*index*/, std::uint64_t hash) INKLING_INLINE_LAMBDA {
-            simd::split_block_add(isa, target + to_size(table.offsets_of<simd::scalar>(hash)),
-                                  static_cast<std::uint32_t>(hash));
-          });
+  /// `target` is `bytes`, writable. Returns true if one of the key's bits was clear.
+  INKLING_INLINE bool add(std::byte* target, std::uint64_t hash) const noexcept {
+    return simd::split_block_add(simd::split_block_baseline{}, target + to_size(offsets_of<simd::scalar>(hash)),
+                                 static_cast<std::uint32_t>(hash));
+  }
+
+  void add_each(std::byte* target, piped_keys auto keys) const noexcept {
+    const split_block_table table = *this;  // a local, which no store to `target` can change
+    const std::size_t piped = simd::dispatch_wide([=](simd::wide_instruction_set auto isa) INKLING_INLINE_LAMBDA {
+      return simd::pipe(isa, keys, table, [&](std::size_t /*index*/, const notes& group) INKLING_INLINE_LAMBDA {
+        INKLING_UNROLL
+        for (std::size_t key = 0; key < group_keys; ++key) {
+          simd::split_block_add(isa, target + to_size(group.rows[0][key]), simd::split_block_key(group.rows[1][key]));
+        }
+      });
     });
+    simd::key_by_key(keys, piped, table,
+                     [&](std::size_t /*index*/, std::uint64_t hash) INKLING_INLINE_LAMBDA { table.add(target, hash); });
   }
 };
 

@@ -8,13 +8,15 @@
 namespace inkling::inline v1::detail {
 
 /// How cells lie in a table's words: `width` bits each. The low bit of `is_used(table, cell)` is the answer.
-/// `raised(word, unit)` adds a key to the cell whose lowest bit is `unit`.
+/// `raised(word, unit)` adds a key to the cell whose lowest bit is `unit`, and `used(words)` sets the lowest bit of
+/// each cell in use.
 template <class Cells>
-concept bloom_cells = requires(std::byte* table, std::uint64_t word) {
+concept bloom_cells = requires(std::byte* table, std::uint64_t word, std::uint32_t half) {
   { Cells::width } -> std::convertible_to<std::uint64_t>;
   { Cells::is_used(table, word) } -> std::same_as<std::uint64_t>;
   { Cells::add(table, word) } -> std::same_as<bool>;
-  { Cells::raised(word, word) } -> std::same_as<std::uint64_t>;
+  { Cells::raised(half, half) } -> std::same_as<std::uint32_t>;
+  { Cells::used(word) } -> std::same_as<std::uint64_t>;
 };
 
 /// Cells of one bit, as in `bit_array`.
@@ -32,7 +34,12 @@ struct bit_cells {
     return (before >> (cell % 64) & 1) == 0;
   }
 
-  INKLING_INLINE static std::uint64_t raised(std::uint64_t word, std::uint64_t unit) noexcept { return word | unit; }
+  INKLING_INLINE static std::uint32_t raised(std::uint32_t word, std::uint32_t unit) noexcept { return word | unit; }
+
+  template <word_lanes Words>
+  INKLING_INLINE static Words used(const Words& words) noexcept {
+    return words;
+  }
 };
 
 }  // namespace inkling::inline v1::detail

@@ -3,13 +3,14 @@
 #include <bit>
 #include <cstddef>
 #include <cstdint>
+#include <cstring>
 #include <inkling/membership/detail/bloom_cells.hpp>
 #include <inkling/membership/detail/bloom_shape.hpp>
 #include <inkling/simd/hash_blocks.hpp>
 
 namespace inkling::inline v1::detail {
 
-/// A range call on a block of keys that fills whole registers. A round makes one probe for every key, while the cells
+/// A range lookup on a block of keys that fills whole registers. A round makes one probe for every key, while the cells
 /// of the next round, or of the next block, are fetched.
 template <bloom_cells Cells, simd::instruction_set Isa>
 class bloom_rounds {
@@ -23,27 +24,6 @@ class bloom_rounds {
     alignas(64) std::uint64_t offsets[block_keys];  ///< Where the cell's word starts.
     alignas(64) std::uint64_t units[block_keys];    ///< The cell's lowest bit.
   };
-
-  INKLING_INLINE static void insert(const bloom_shape shape, std::byte* table, hashed_keys keys,
-                                    bool fetches) noexcept {
-    notes next;
-    const std::size_t count = keys.ready.size();
-    note_first(shape, keys.ready, next);
-    for (std::uint64_t left = shape.probes_per_key; left != 0; --left) {
-      const std::uint64_t* const rests = left == 1 && keys.upcoming.size() >= count ? keys.upcoming.data() : next.rests;
-      for (std::size_t index = 0; index < count; index += lanes) {
-        INKLING_UNROLL
-        for (std::size_t lane = 0; lane < lanes; ++lane) {
-          std::uint64_t& word = *reinterpret_cast<std::uint64_t*>(table + to_size(next.offsets[index + lane]));
-          word = little_endian(Cells::raised(little_endian(word), next.units[index + lane]));
-        }
-        note(shape, Isa::load(rests + index), left - 1, next, index);
-        if (fetches) {  // a register behind, so that the offsets are read from memory and not from lanes
-          simd::prefetch_each<lanes>(table, next.offsets + (index == 0 ? count : index) - lanes);
-        }
-      }
-    }
-  }
 
   /// A key leaves at its first unused cell, so an absent one costs two cache misses and not all.
   INKLING_INLINE static std::size_t look_up(const bloom_shape shape, const std::byte* table, hashed_keys keys,
@@ -64,9 +44,7 @@ class bloom_rounds {
       std::size_t kept = 0;
       std::size_t fetched = left == 1 ? count : 0;
       for (std::size_t index = 0; index < count; index += lanes) {
-        const words units = Isa::load(next.units + index);
-        const words cells =
-            Isa::gather(table, next.offsets + index) & (Cells::width == 1 ? units : (units << Cells::width) - units);
+        const words cells = Cells::used(Isa::gather(table, next.offsets + index)) & Isa::load(next.units + index);
         const unsigned used = ~Isa::equal(cells, 0U) & ((1U << smaller(count - index, lanes)) - 1);
         Isa::store(owners + kept, Isa::compress(Isa::load(owners + index), used));
         note(shape, Isa::compress(Isa::load(next.rests + index), used), left - 1, next, kept);

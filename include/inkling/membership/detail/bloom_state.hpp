@@ -81,8 +81,10 @@ class bloom_state {
   INKLING_INLINE bool insert(std::uint64_t hash) noexcept { return probe().insert(bits_.bytes().data(), hash); }
 
   void insert_block(std::same_as<hash_block> auto ready, hash_block upcoming) noexcept {
-    probe().insert_block(bits_.bytes().data(), ready, upcoming);
+    probe().insert_each(bits_.bytes().data(), hashed_keys{ready, upcoming});
   }
+
+  void insert_words(std::same_as<word_keys> auto keys) noexcept { probe().insert_each(bits_.bytes().data(), keys); }
 
   /// An empty one of this shape. It reads nothing that an insert writes.
   [[nodiscard]] bloom_state blank(resource_ptr resource) const { return {goal_, shape_, resource}; }

@@ -3,8 +3,8 @@
 #include <concepts>
 #include <cstddef>
 #include <cstdint>
+#include <inkling/membership/detail/bloom_lanes.hpp>
 #include <inkling/membership/detail/bloom_rounds.hpp>
-#include <utility>
 
 namespace inkling::inline v1::detail {
 
@@ -51,14 +51,20 @@ class bloom_table {
   }
 
   std::size_t may_contain_each(std::same_as<hashed_keys> auto keys, std::uint8_t* answers) const noexcept {
-    const hash_block all = std::exchange(keys.ready, in_rounds(keys.ready));
-    std::size_t hits = 0;
-    run_rounds([=, &hits, table = *this]<simd::instruction_set Isa>(Isa) INKLING_INLINE_LAMBDA {
-      hits = bloom_rounds<Cells, Isa>::look_up(table.shape_, table.cells_, keys, !table.is_cached(), answers);
-    });
     const bloom_table table = *this;  // a local, which no store to `answers` can change
-    for (std::size_t index = keys.ready.size(); index < all.size(); ++index) {
-      answers[index] = static_cast<std::uint8_t>(table.may_contain(all[index]));
+    std::size_t done = 0;
+    std::size_t hits = 0;
+    if (is_cached() && shape_.probes_per_key <= max_probes_without_rounds) {
+      done = simd::dispatch_wide([=]<simd::wide_instruction_set Isa>(Isa) INKLING_INLINE_LAMBDA {
+        return bloom_lanes<Cells, Isa>::mark_misses(table.shape_, table.cells_, keys.ready, answers);
+      });
+      hits = simd::answer_from_misses(answers, done);
+    } else {
+      done = keys.ready.size() / group_keys * group_keys;
+      hits = look_up_in_rounds(hashed_keys{keys.ready.first(done), keys.upcoming}, answers);
+    }
+    for (std::size_t index = done; index < keys.ready.size(); ++index) {
+      answers[index] = static_cast<std::uint8_t>(table.may_contain(keys.ready[index]));
       hits += answers[index];
     }
     return hits;
@@ -71,41 +77,32 @@ class bloom_table {
     return is_new;
   }
 
-  void insert_block(std::byte* cells, std::same_as<hash_block> auto ready, hash_block upcoming) const noexcept {
-    const hashed_keys keys{in_rounds(ready), upcoming};
-    run_rounds([=, table = *this]<simd::instruction_set Isa>(Isa) INKLING_INLINE_LAMBDA {
-      bloom_rounds<Cells, Isa>::insert(table.shape_, cells, keys, !table.is_cached());
-    });
+  void insert_each(std::byte* cells, piped_keys auto keys) const noexcept {
     const bloom_table table = *this;  // a local, which no store to `cells` can change
-    for (const std::uint64_t hash : ready.subspan(keys.ready.size())) {
-      table.insert(cells, hash);
-    }
+    const auto in_lanes = [=]<simd::wide_instruction_set Isa>(Isa) INKLING_INLINE_LAMBDA {
+      return bloom_lanes<Cells, Isa>::insert(table.shape_, cells, keys, !table.is_cached());
+    };
+    simd::key_by_key(
+        keys, shape_.fits_lanes() ? simd::dispatch_wide(in_lanes) : 0, size_bytes(),
+        [&](std::uint64_t hash) INKLING_INLINE_LAMBDA { table.fetch_all(hash); },
+        [&](std::size_t /*index*/, std::uint64_t hash) INKLING_INLINE_LAMBDA { table.insert(cells, hash); });
   }
 
-  [[nodiscard]] bool is_cached() const noexcept {
-    return shape_.word_count * 8 * Cells::width <= simd::cached_table_bytes;
-  }
+  [[nodiscard]] bool is_cached() const noexcept { return size_bytes() <= simd::cached_table_bytes; }
 
  private:
+  [[nodiscard]] std::uint64_t size_bytes() const noexcept { return shape_.word_count * 8 * Cells::width; }
+
   [[nodiscard]] INKLING_INLINE const std::byte* address_of(std::uint64_t cell) const noexcept {
     return cells_ + to_size(cell / (8 / Cells::width));
   }
 
-  [[nodiscard]] bool uses_lanes() const noexcept {
-    return shape_.fits_lanes() && simd::current_path() >= simd::path::avx2;
-  }
-
-  /// The keys that go in rounds: those that fill registers. With neither lanes nor misses, key by key is faster.
-  [[nodiscard]] hash_block in_rounds(hash_block hashes) const noexcept {
-    return hashes.first(uses_lanes() || !is_cached() ? hashes.size() / 8 * 8 : 0);
-  }
-
-  INKLING_INLINE void run_rounds(const simd::kernel auto& work) const noexcept {
-    if (uses_lanes()) {
-      simd::dispatch(work);
-    } else {
-      work(simd::scalar{});
-    }
+  std::size_t look_up_in_rounds(std::same_as<hashed_keys> auto keys, std::uint8_t* answers) const noexcept {
+    const auto rounds = [=, table = *this]<simd::instruction_set Isa>(Isa) INKLING_INLINE_LAMBDA {
+      return bloom_rounds<Cells, Isa>::look_up(table.shape_, table.cells_, keys, !table.is_cached(), answers);
+    };
+    return shape_.fits_lanes() && simd::current_path() >= simd::path::avx2 ? simd::dispatch_wide(rounds)
+                                                                           : rounds(simd::scalar{});
   }
 
   bloom_shape shape_;

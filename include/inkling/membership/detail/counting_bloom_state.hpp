@@ -41,8 +41,14 @@ struct counter_cells {
     return before == 0;
   }
 
-  INKLING_INLINE static std::uint64_t raised(std::uint64_t word, std::uint64_t unit) noexcept {
+  INKLING_INLINE static std::uint32_t raised(std::uint32_t word, std::uint32_t unit) noexcept {
     return word + ((~word & stuck * unit) != 0 ? unit : 0);
+  }
+
+  template <word_lanes Words>
+  INKLING_INLINE static Words used(const Words& words) noexcept {
+    const Words pairs = words | words >> 2;
+    return pairs | pairs >> 1;
   }
 
   /// A counter at zero stays too: a false positive may name one cell twice.
@@ -130,8 +136,10 @@ class counting_bloom_state {
   INKLING_INLINE void insert(std::uint64_t hash) noexcept { probe().insert(counters_.bytes().data(), hash); }
 
   void insert_block(std::same_as<hash_block> auto ready, hash_block upcoming) noexcept {
-    probe().insert_block(counters_.bytes().data(), ready, upcoming);
+    probe().insert_each(counters_.bytes().data(), hashed_keys{ready, upcoming});
   }
+
+  void insert_words(std::same_as<word_keys> auto keys) noexcept { probe().insert_each(counters_.bytes().data(), keys); }
 
   bool erase(std::uint64_t hash) noexcept {
     if (!probe().may_contain(hash)) {

@@ -32,6 +32,7 @@ class cuckoo_layout {
     if (is_narrow()) {
       ones_ = (1 + (std::uint64_t{1} << bits)) * (1 + (std::uint64_t{1} << 2 * bits));
       tops_ = ones_ << (bits - 1);
+      whole_bytes_ = bits % 2 == 0 ? bits / 2 : 0;
     }
   }
 
@@ -45,11 +46,34 @@ class cuckoo_layout {
   /// All the bits of a narrow bucket.
   [[nodiscard]] std::uint64_t bucket_mask() const noexcept { return ones_ * mask_; }
 
+  template <word_lanes Words>
+  [[nodiscard]] INKLING_INLINE Words fingerprint_from(const Words& hash) const noexcept {
+    const Words low = hash & mask_;
+    if constexpr (std::integral<Words>) {
+      return low + (low == 0 ? 1 : 0);
+    } else {
+      return low + ((low - std::uint64_t{1}) >> 63);
+    }
+  }
+
   /// A fingerprint's two buckets add up to an odd number that it picks, modulo the even bucket count.
   /// So each gives the other, they always differ, and the count need not be a power of two.
-  [[nodiscard]] INKLING_INLINE std::uint64_t other_bucket(std::uint64_t bucket,
-                                                          std::uint64_t fingerprint) const noexcept {
-    return other_bucket(simd::scalar{}, bucket, fingerprint);
+  template <simd::instruction_set Isa = simd::scalar>
+  [[nodiscard]] INKLING_INLINE typename Isa::words other_bucket(const typename Isa::words& bucket,
+                                                                const typename Isa::words& fingerprint) const noexcept {
+    // One product alone would give evenly spaced sums, and evictions would then circle among few buckets.
+    constexpr std::uint32_t factors[] = {0x9E3779B1, 0x85EBCA77};
+    if constexpr (Isa::lanes == 1) {
+      const auto low = static_cast<std::uint32_t>(fingerprint);
+      const std::uint64_t sum = (low * factors[0] ^ low * factors[1]) * buckets_ >> 32 | 1;
+      const std::uint64_t difference = sum - bucket;
+      return difference + (shifted_copy<32>(difference) & buckets_);
+    } else {
+      const auto scattered =
+          Isa::multiply_halves(fingerprint, factors[0]) ^ Isa::multiply_halves(fingerprint, factors[1]);
+      const auto difference = (Isa::multiply_halves(scattered, buckets_) >> 32 | 1U) - bucket;
+      return difference + (difference >> 32 & buckets_);  // the high half is all ones if it wrapped
+    }
   }
 
   [[nodiscard]] INKLING_INLINE cuckoo_place place_in(std::uint64_t bucket, std::uint64_t fingerprint) const noexcept {
@@ -63,7 +87,7 @@ class cuckoo_layout {
     const words fingerprint = fingerprint_from(hash);
     const words first = simd::scale<Isa>(hash, buckets_);
     return {fingerprint, Isa::multiply_halves(first, bucket_bits()),
-            Isa::multiply_halves(other_bucket(Isa{}, first, fingerprint), bucket_bits())};
+            Isa::multiply_halves(other_bucket<Isa>(first, fingerprint), bucket_bits())};
   }
 
   [[nodiscard]] INKLING_INLINE std::uint64_t slot(const std::byte* table, std::uint64_t start,
@@ -86,17 +110,17 @@ class cuckoo_layout {
   }
 
   [[nodiscard]] INKLING_INLINE bool has(const std::byte* table, std::uint64_t hash) const noexcept {
-    if (!is_narrow()) [[unlikely]] {
-      return wide_has(table, place_of(hash));
-    }
     const std::uint64_t fingerprint = fingerprint_from(hash);
     const std::uint64_t first = simd::scale<simd::scalar>(hash, buckets_);
     const std::uint64_t second = other_bucket(first, fingerprint);
-    if (bits_ % 2 == 0) {  // buckets of whole bytes need no shifts
-      return matches(load_le<std::uint64_t>(table + to_size(first * (bits_ / 2))),
-                     load_le<std::uint64_t>(table + to_size(second * (bits_ / 2))), fingerprint * ones_) != 0;
+    if (whole_bytes_ != 0) [[likely]] {
+      return matches(load_le<std::uint64_t>(table + to_size(first * whole_bytes_)),
+                     load_le<std::uint64_t>(table + to_size(second * whole_bytes_)), fingerprint * ones_) != 0;
     }
-    return matches(load_bits(table, start_of(first)), load_bits(table, start_of(second)), fingerprint * ones_) != 0;
+    if (is_narrow()) {
+      return matches(load_bits(table, start_of(first)), load_bits(table, start_of(second)), fingerprint * ones_) != 0;
+    }
+    return wide_has(table, {fingerprint, start_of(first), start_of(second)});
   }
 
   /// Compares the eight slots of two narrow buckets with `pattern`, the fingerprint four times over. It is zero if
@@ -109,8 +133,9 @@ class cuckoo_layout {
     return (((left - ones_) & (left ^ UINT64_MAX)) | ((right - ones_) & (right ^ UINT64_MAX))) & tops_;
   }
 
-  [[nodiscard]] INKLING_NOINLINE bool wide_has(const std::byte* table, const cuckoo_place& place) const noexcept {
+  [[nodiscard]] INKLING_INLINE bool wide_has(const std::byte* table, const cuckoo_place& place) const noexcept {
     unsigned equal = 0;
+    INKLING_KEEP_LOOP
     for (unsigned index = 0; index < slots_per_bucket; ++index) {
       equal += slot(table, place.first, index) == place.fingerprint ? 1U : 0U;
       equal += slot(table, place.second, index) == place.fingerprint ? 1U : 0U;
@@ -121,34 +146,14 @@ class cuckoo_layout {
   friend bool operator==(const cuckoo_layout&, const cuckoo_layout&) = default;
 
  private:
-  template <word_lanes Words>
-  [[nodiscard]] INKLING_INLINE Words fingerprint_from(const Words& hash) const noexcept {
-    const Words low = hash & mask_;
-    if constexpr (std::integral<Words>) {
-      return low + (low == 0 ? 1 : 0);
-    } else {
-      return low + ((low - std::uint64_t{1}) >> 63);
-    }
-  }
-
   [[nodiscard]] std::uint64_t bucket_bits() const noexcept { return std::uint64_t{bits_} * slots_per_bucket; }
-
-  template <simd::instruction_set Isa>
-  [[nodiscard]] INKLING_INLINE typename Isa::words other_bucket(Isa /*unused*/, const typename Isa::words& bucket,
-                                                                const typename Isa::words& fingerprint) const noexcept {
-    using words = typename Isa::words;
-    // One product alone would give evenly spaced sums, and evictions would then circle among few buckets.
-    const words scattered = Isa::multiply_halves(fingerprint, words(std::uint64_t{0x9E3779B1})) ^
-                            Isa::multiply_halves(fingerprint, words(std::uint64_t{0x85EBCA77}));
-    const words difference = (Isa::multiply_halves(scattered, words(buckets_)) >> 32 | std::uint64_t{1}) - bucket;
-    return difference + (difference >> 32 & buckets_);  // the high half is all ones if it wrapped
-  }
 
   std::uint64_t buckets_;
   unsigned bits_;
   std::uint64_t mask_;
-  std::uint64_t ones_ = 0;  // the lowest bit of each slot of a narrow bucket
-  std::uint64_t tops_ = 0;  // and the highest
+  std::uint64_t ones_ = 0;         // the lowest bit of each slot of a narrow bucket
+  std::uint64_t tops_ = 0;         // and the highest
+  std::uint64_t whole_bytes_ = 0;  // the size of a narrow bucket that starts on a byte, and so needs no shifts
 };
 
 }  // namespace inkling::inline v1::detail

@@ -59,8 +59,9 @@ class cuckoo_probe {
 
   std::size_t may_contain_each(const piped_keys auto& keys, std::uint8_t* answers) const noexcept {
     const cuckoo_table stages{table_, layout_};
-    return layout_.is_narrow() ? simd::look_up(keys, stages, answers)
-                               : simd::look_up(keys, wide_cuckoo_table{stages}, answers);
+    const std::size_t marked =
+        layout_.is_narrow() ? simd::dispatch_wide(simd::marking_misses(keys, narrow_cuckoo_table{stages}, answers)) : 0;
+    return simd::finish_lookups(keys, stages, marked, answers);
   }
 
   [[nodiscard]] double false_positive_rate() const noexcept {

@@ -110,10 +110,9 @@ class cuckoo_state {
   void insert_each(piped_keys auto keys) {
     std::byte* const bytes = table_.data();
     const cuckoo_table stages{bytes, layout_};
-    simd::dispatch_narrow([=, this](simd::instruction_set auto isa) INKLING_INLINE_LAMBDA {
-      simd::pipe(
-          isa, keys, stages,
-          [&](std::size_t /*index*/, const cuckoo_table::notes& group) INKLING_INLINE_LAMBDA {
+    const std::size_t piped =
+        simd::dispatch_wide<simd::path::avx2>([=, this](simd::wide_instruction_set auto isa) INKLING_INLINE_LAMBDA {
+          return simd::pipe(isa, keys, stages, [&](std::size_t /*index*/, const auto& group) INKLING_INLINE_LAMBDA {
             for (std::size_t key = 0; key < group_keys; ++key) {
               if (!cuckoo_add(stages.layout, bytes, cuckoo_table::place_at(group, key))) [[unlikely]] {
                 size_ += key;
@@ -121,9 +120,10 @@ class cuckoo_state {
               }
             }
             size_ += group_keys;
-          },
-          [&](std::size_t /*index*/, std::uint64_t hash) INKLING_INLINE_LAMBDA { insert(hash); });
-    });
+          });
+        });
+    simd::key_by_key(keys, piped, stages,
+                     [this](std::size_t /*index*/, std::uint64_t hash) INKLING_INLINE_LAMBDA { insert(hash); });
   }
 
   static std::uint64_t floor_sqrt(std::uint64_t number) noexcept {

@@ -28,40 +28,49 @@ struct cuckoo_table {
     Isa::store(group.rows[4] + lane, places.second);
   }
 
-  template <simd::instruction_set Isa = simd::scalar>
-  [[nodiscard]] INKLING_INLINE static cuckoo_places<typename Isa::words> place_at(const notes& group,
-                                                                                  std::size_t lane) noexcept {
-    return {Isa::load(group.rows[2] + lane), Isa::load(group.rows[3] + lane), Isa::load(group.rows[4] + lane)};
+  [[nodiscard]] INKLING_INLINE static cuckoo_place place_at(const notes& group, std::size_t key) noexcept {
+    return {group.rows[2][key], group.rows[3][key], group.rows[4][key]};
   }
 
-  /// For narrow buckets.
-  template <simd::instruction_set Isa>
-  INKLING_INLINE void answer(Isa /*unused*/, const notes& group, std::uint8_t* answers) const noexcept {
-    using words = typename Isa::words;
-    unsigned absent = 0;
-    simd::for_each_register_of_group<Isa>([&](std::size_t lane) INKLING_INLINE_LAMBDA {
-      const cuckoo_places<words> places = place_at<Isa>(group, lane);
-      const words twice = places.fingerprint | places.fingerprint << words(layout.bits());
-      const words found = layout.matches<words>(Isa::gather(bytes, group.rows[0] + lane) >> (places.first & 7U),
-                                                Isa::gather(bytes, group.rows[1] + lane) >> (places.second & 7U),
-                                                twice | twice << words(2 * layout.bits()));
-      absent |= Isa::equal(found, words(0U)) << lane;
-    });
-    store_le(answers, bits_to_bytes(absent) ^ byte_ones);
-  }
-
-  [[nodiscard]] INKLING_INLINE bool has(simd::instruction_set auto /*unused*/, std::uint64_t hash) const noexcept {
-    return layout.has(bytes, hash);
-  }
+  [[nodiscard]] INKLING_INLINE bool has(std::uint64_t hash) const noexcept { return layout.has(bytes, hash); }
 };
 
-/// The same for buckets that take more than one load.
-struct wide_cuckoo_table : cuckoo_table {
-  INKLING_INLINE void answer(simd::instruction_set auto /*unused*/, const notes& group,
-                             std::uint8_t* answers) const noexcept {
-    for (std::size_t key = 0; key < group_keys; ++key) {
-      answers[key] = static_cast<std::uint8_t>(layout.wide_has(bytes, place_at(group, key)));
+/// The stages of a lookup, where one load brings a whole bucket.
+struct narrow_cuckoo_table : cuckoo_table {
+  /// The bytes in which a key's two buckets start, its fingerprint four times over, and the first bucket's number.
+  using notes = group_notes<4>;
+
+  template <simd::instruction_set Isa>
+  INKLING_INLINE void locate(Isa /*unused*/, const typename Isa::words& hashes, notes& group,
+                             std::size_t lane) const noexcept {
+    using words = typename Isa::words;
+    const words fingerprint = layout.fingerprint_from(hashes);
+    const words first = simd::scale<Isa>(hashes, layout.buckets());
+    const words second = layout.other_bucket<Isa>(first, fingerprint);
+    Isa::store(group.rows[0] + lane, Isa::multiply_halves(first, layout.bits()) >> 1);
+    Isa::store(group.rows[1] + lane, Isa::multiply_halves(second, layout.bits()) >> 1);
+    const words twice = Isa::multiply_halves(fingerprint, 1U + (1U << layout.bits()));
+    Isa::store(group.rows[2] + lane, twice | twice << words(2 * layout.bits()));
+    if (layout.bits() % 2 != 0) {
+      Isa::store(group.rows[3] + lane, first);
     }
+  }
+
+  template <simd::wide_instruction_set Isa>
+  INKLING_INLINE void mark_misses(Isa /*unused*/, const notes& group, std::uint8_t* misses) const noexcept {
+    using words = typename Isa::words;
+    std::uint64_t absent = 0;
+    simd::for_each_register_of_group<Isa>([&](std::size_t lane) INKLING_INLINE_LAMBDA {
+      words first = Isa::gather(bytes, group.rows[0] + lane);
+      words second = Isa::gather(bytes, group.rows[1] + lane);
+      if (layout.bits() % 2 != 0) {  // then odd buckets start in mid-byte, and one of a key's two is odd
+        const words shift = (Isa::load(group.rows[3] + lane) & 1U) << 2;
+        first = first >> shift;
+        second = second >> (shift ^ 4U);
+      }
+      absent |= Isa::equal(layout.matches(first, second, Isa::load(group.rows[2] + lane)), 0U) << lane;
+    });
+    store_le(misses, bits_to_bytes(absent));
   }
 };
 

@@ -69,10 +69,14 @@ class peeled_probe {
     if (empty()) {
       return simd::answer_no(keys, answers);
     }
-    if (layout_.arity() == 3) {
-      return simd::look_up(keys, peeled_table<Layout, Fingerprint, 3>{cells_, layout_, seed_}, answers);
+    if constexpr (Layout::max_arity == 4) {
+      if (layout_.arity() == 4) {
+        const peeled_table<Layout, Fingerprint, 4> table{cells_, layout_, seed_};
+        return simd::finish_lookups(
+            keys, table, simd::dispatch_wide<simd::path::avx2>(simd::marking_misses(keys, table, answers)), answers);
+      }
     }
-    return simd::look_up(keys, peeled_table<Layout, Fingerprint, Layout::max_arity>{cells_, layout_, seed_}, answers);
+    return simd::look_up(keys, peeled_table<Layout, Fingerprint, 3>{cells_, layout_, seed_}, answers);
   }
 
  private:

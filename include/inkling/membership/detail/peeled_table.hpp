@@ -42,8 +42,8 @@ struct peeled_table {
     Isa::store(group.rows[Arity] + lane, fingerprint_bits(hashes));
   }
 
-  INKLING_INLINE void answer(simd::instruction_set auto /*unused*/, const notes& group,
-                             std::uint8_t* answers) const noexcept {
+  INKLING_INLINE void mark_misses(simd::instruction_set auto /*unused*/, const notes& group,
+                                  std::uint8_t* misses) const noexcept {
     INKLING_UNROLL
     for (std::size_t key = 0; key < group_keys; ++key) {
       auto sum = static_cast<Fingerprint>(group.rows[Arity][key]);
@@ -51,11 +51,11 @@ struct peeled_table {
       for (std::size_t row = 0; row < Arity; ++row) {
         sum ^= load_le<Fingerprint>(bytes + to_size(group.rows[row][key]));
       }
-      answers[key] = static_cast<std::uint8_t>(sum == 0);
+      misses[key] = static_cast<std::uint8_t>(sum | sum >> 8);
     }
   }
 
-  [[nodiscard]] INKLING_INLINE bool has(simd::instruction_set auto /*unused*/, std::uint64_t hash) const noexcept {
+  [[nodiscard]] INKLING_INLINE bool has(std::uint64_t hash) const noexcept {
     return cells_match<Fingerprint>(layout, bytes, reseeded(hash, seed), Arity);
   }
 };
