@@ -102,10 +102,9 @@ INKLING_INLINE constexpr wide_product multiply_wide(std::uint64_t left, std::uin
 #endif
 }
 
-/// `word`, hidden from the optimiser at no cost. GCC's vectoriser can spend seconds on rewriting a product with a
-/// known 64-bit factor as shifts and adds, only to throw the result away.
+/// `word`, hidden from the optimiser at no cost, where it would otherwise pick slower code.
 INKLING_INLINE constexpr std::uint64_t opaque(std::uint64_t word) noexcept {
-#if defined(__x86_64__) && defined(__GNUC__) && !defined(__clang__)
+#if defined(__x86_64__) && defined(__GNUC__)
   if (!std::is_constant_evaluated()) {
     __asm__("" : "+r"(word));
   }
@@ -113,27 +112,16 @@ INKLING_INLINE constexpr std::uint64_t opaque(std::uint64_t word) noexcept {
   return word;
 }
 
-/// `words >> Bits`, where `words` is used again. BMI2 shifts by a register without first copying its input, and the
-/// time of a lookup that misses the cache is in proportion to its instructions.
-template <int Bits, word_lanes Words>
-INKLING_INLINE constexpr Words shifted_copy(const Words& words) noexcept {
-#if defined(__BMI2__)
-  if constexpr (std::integral<Words>) {
-    return words >> opaque(Bits);
-  }
-#endif
-  return words >> Bits;
-}
-
 /// A bijection of 64-bit words in which every input bit flips every output bit half of the time.
 /// The constants are those of Pelle Evensen's "Moremur". Saved bytes depend on them.
 template <word_lanes Words>
 INKLING_INLINE constexpr Words mix_lanes(const Words& input) noexcept {
   constexpr std::uint64_t factors[] = {0x3C79AC492BA7B653, 0x1C69B3F74AC4AE35};
+  // GCC's vectoriser can spend seconds on rewriting a product with a known factor, only to throw the result away.
   constexpr bool is_word = std::integral<Words>;
-  const Words first = (input ^ shifted_copy<27>(input)) * (is_word ? opaque(factors[0]) : factors[0]);
-  const Words second = (first ^ shifted_copy<33>(first)) * (is_word ? opaque(factors[1]) : factors[1]);
-  return second ^ shifted_copy<27>(second);
+  const Words first = (input ^ input >> 27) * (is_word ? opaque(factors[0]) : factors[0]);
+  const Words second = (first ^ first >> 33) * (is_word ? opaque(factors[1]) : factors[1]);
+  return second ^ second >> 27;
 }
 
 INKLING_INLINE constexpr std::uint64_t mix(std::uint64_t word) noexcept { return mix_lanes(word); }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <concepts>
 #include <cstddef>
 #include <cstdint>
 #include <inkling/core/bits.hpp>
@@ -48,12 +49,14 @@ struct avx2 {
     _mm256_storeu_si256(static_cast<__m256i*>(target), value.raw);
   }
 
-  INKLING_AVX2 static words gather(const std::byte* base, const std::uint64_t* offsets) noexcept {
-    return words(_mm256_set_m128i(gather_pair(base, offsets + 2), gather_pair(base, offsets)));
+  template <std::size_t First = 0, std::invocable<std::size_t> Word>
+  INKLING_AVX2 static words gather(const Word& word_at) noexcept {
+    return words(_mm256_set_m128i(gather_pair(word_at, First + 2), gather_pair(word_at, First)));
   }
 
-  INKLING_AVX2 static words gather_halves(const std::byte* base, const std::uint32_t* offsets) noexcept {
-    return words(_mm256_set_m128i(gather_quad(base, offsets + 4), gather_quad(base, offsets)));
+  template <std::size_t First = 0, std::invocable<std::size_t> Half>
+  INKLING_AVX2 static words gather_halves(const Half& half_at) noexcept {
+    return words(_mm256_set_m128i(gather_quad(half_at, First + 4), gather_quad(half_at, First)));
   }
 
   INKLING_AVX2 static words bit_in_halves(const words& bits) noexcept {
@@ -81,13 +84,24 @@ struct avx2 {
   }
 
  private:
-  INKLING_AVX2 static __m128i gather_pair(const std::byte* base, const std::uint64_t* offsets) noexcept {
-    return _mm_set_epi64x(load_le<long long>(base + offsets[1]), load_le<long long>(base + offsets[0]));
+  /// Stops Clang from turning the loads around it into a gather instruction.
+  INKLING_AVX2 static __m128i pinned(__m128i value) noexcept {
+#if defined(__clang__)
+    __asm__("" : "+x"(value));
+#endif
+    return value;
   }
 
-  INKLING_AVX2 static __m128i gather_quad(const std::byte* base, const std::uint32_t* offsets) noexcept {
-    return _mm_setr_epi32(load_le<int>(base + offsets[0]), load_le<int>(base + offsets[1]),
-                          load_le<int>(base + offsets[2]), load_le<int>(base + offsets[3]));
+  INKLING_AVX2 static __m128i gather_pair(const std::invocable<std::size_t> auto& word_at, std::size_t first) noexcept {
+    const __m128i low = pinned(_mm_cvtsi64_si128(static_cast<long long>(word_at(first))));
+    return _mm_insert_epi64(low, static_cast<long long>(word_at(first + 1)), 1);
+  }
+
+  INKLING_AVX2 static __m128i gather_quad(const std::invocable<std::size_t> auto& half_at, std::size_t first) noexcept {
+    __m128i halves = pinned(_mm_cvtsi32_si128(static_cast<int>(half_at(first))));
+    halves = pinned(_mm_insert_epi32(halves, static_cast<int>(half_at(first + 1)), 1));
+    halves = pinned(_mm_insert_epi32(halves, static_cast<int>(half_at(first + 2)), 2));
+    return _mm_insert_epi32(halves, static_cast<int>(half_at(first + 3)), 3);
   }
 
   INKLING_AVX2 static unsigned signs(__m256i value) noexcept {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <concepts>
 #include <cstddef>
 #include <cstdint>
 #include <inkling/simd/avx2.hpp>
@@ -60,12 +61,14 @@ struct avx512 : avx2 {
     _mm512_storeu_si512(target, value.raw);
   }
 
-  INKLING_AVX512 static words gather(const std::byte* base, const std::uint64_t* offsets) noexcept {
-    return joined(avx2::gather(base, offsets), avx2::gather(base, offsets + avx2::lanes));
+  template <std::invocable<std::size_t> Word>
+  INKLING_AVX512 static words gather(const Word& word_at) noexcept {
+    return joined(avx2::gather(word_at), avx2::gather<avx2::lanes>(word_at));
   }
 
-  INKLING_AVX512 static words gather_halves(const std::byte* base, const std::uint32_t* offsets) noexcept {
-    return joined(avx2::gather_halves(base, offsets), avx2::gather_halves(base, offsets + 2 * avx2::lanes));
+  template <std::invocable<std::size_t> Half>
+  INKLING_AVX512 static words gather_halves(const Half& half_at) noexcept {
+    return joined(avx2::gather_halves(half_at), avx2::gather_halves<2 * avx2::lanes>(half_at));
   }
 
   INKLING_AVX512 static words bit_in_halves(const words& bits) noexcept {

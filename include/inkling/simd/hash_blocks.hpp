@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <inkling/core/key_hashing.hpp>
 #include <inkling/simd/dispatch.hpp>
+#include <inkling/simd/text_fetcher.hpp>
 #include <span>
 
 // The first stage of every range call: keys in, blocks of hashes out.
@@ -114,7 +115,9 @@ class block_hasher {
   INKLING_INLINE void gather(std::uint64_t* hashes, std::size_t& filled) {
     if constexpr (std::ranges::random_access_range<Range> && is_sized) {
       std::ranges::iterator_t<Range> next = next_;  // a local, which no store to `hashes` can change
+      const simd::text_fetcher fetch(next, end_, block_keys);
       for (const std::size_t count = available(); filled < count; ++filled, ++next) {
+        fetch(next);
         hashes[filled] = word_for(*next);
       }
       next_ = next;

@@ -12,6 +12,7 @@ namespace inkling::inline v1::detail::simd {
 inline constexpr std::uint64_t in_both_halves = 0x100000001;
 
 /// The operations that every instruction set offers, here on one lane: the definition that the others must match.
+/// NEON leaves out the four that only a `wide_instruction_set` gains from: the gathers, `bit_in_halves` and `compress`.
 /// `words` holds `lanes` 64-bit words, is made from one word, and has + - * ^ & | << >>. Shifts stay below 64.
 struct scalar {
   using words = std::uint64_t;
@@ -25,15 +26,16 @@ struct scalar {
   }
   static void store(void* target, words value) noexcept { std::memcpy(target, &value, sizeof value); }
 
-  /// Lane i is the little-endian word at `base + offsets[i]`. Plain loads beat the gather instructions.
-  static words gather(const std::byte* base, const std::uint64_t* offsets) noexcept {
-    return load_le<std::uint64_t>(base + to_size(*offsets));
+  /// Lane i is `word_at(i)`. Plain loads beat the gather instructions.
+  template <std::invocable<std::size_t> Word>
+  static words gather(const Word& word_at) noexcept {
+    return word_at(0);
   }
 
-  /// The same for each half of a lane: little-endian 32-bit words, at offsets that lie as `store` would leave them.
-  static words gather_halves(const std::byte* base, const std::uint32_t* offsets) noexcept {
-    const std::uint32_t halves[] = {load_le<std::uint32_t>(base + offsets[0]),
-                                    load_le<std::uint32_t>(base + offsets[1])};
+  /// The same for the 32-bit halves of the lanes, in the order in which `store` would leave them.
+  template <std::invocable<std::size_t> Half>
+  static words gather_halves(const Half& half_at) noexcept {
+    const std::uint32_t halves[] = {half_at(0), half_at(1)};
     return load(halves);
   }
 

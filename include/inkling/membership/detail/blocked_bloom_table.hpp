@@ -21,7 +21,7 @@ struct split_block_table {
   template <simd::instruction_set Isa>
   [[nodiscard]] INKLING_INLINE typename Isa::words offsets_of(const typename Isa::words& hashes) const noexcept {
     if constexpr (Isa::lanes == 1) {
-      return shifted_copy<32>(hashes) * block_count >> 32 << 5;
+      return (hashes >> 32) * block_count >> 32 << 5;
     } else {
       return Isa::multiply_halves(hashes >> 32, block_count) >> 27 & ~std::uint64_t{31};
     }

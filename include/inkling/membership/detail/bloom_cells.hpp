@@ -24,11 +24,11 @@ struct bit_cells {
   static constexpr std::uint64_t width = 1;
 
   INKLING_INLINE static std::uint64_t is_used(const std::byte* table, std::uint64_t cell) noexcept {
-    return load_le<std::uint64_t>(table + 8 * to_size(shifted_copy<6>(cell))) >> (cell % 64);
+    return load_le<std::uint64_t>(table + 8 * to_size(cell / 64)) >> (cell % 64);
   }
 
   INKLING_INLINE static bool add(std::byte* table, std::uint64_t cell) noexcept {
-    std::byte* const word = table + 8 * to_size(shifted_copy<6>(cell));
+    std::byte* const word = table + 8 * to_size(cell / 64);
     const auto before = load_le<std::uint64_t>(word);
     store_le(word, before | std::uint64_t{1} << (cell % 64));
     return (before >> (cell % 64) & 1) == 0;

@@ -58,8 +58,9 @@ class bloom_lanes {
       words missing(0U);
       for (std::uint64_t left = shape.probes_per_key; left != 0; --left) {
         row& probe = rows[left - 1];
-        missing =
-            missing | (Isa::load(probe.units) & (Cells::used(Isa::gather_halves(table, probe.offsets)) ^ UINT64_MAX));
+        const words cells = Isa::gather_halves(
+            [&](std::size_t key) INKLING_INLINE_LAMBDA { return load_le<std::uint32_t>(table + probe.offsets[key]); });
+        missing = missing | (Isa::load(probe.units) & (Cells::used(cells) ^ UINT64_MAX));
         members.note_probe(shape, left, probe);
       }
       if (first != 0) {

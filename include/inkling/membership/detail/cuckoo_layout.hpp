@@ -67,7 +67,7 @@ class cuckoo_layout {
       const auto low = static_cast<std::uint32_t>(fingerprint);
       const std::uint64_t sum = (low * factors[0] ^ low * factors[1]) * buckets_ >> 32 | 1;
       const std::uint64_t difference = sum - bucket;
-      return difference + (shifted_copy<32>(difference) & buckets_);
+      return difference + (difference >> 32 & buckets_);
     } else {
       const auto scattered =
           Isa::multiply_halves(fingerprint, factors[0]) ^ Isa::multiply_halves(fingerprint, factors[1]);

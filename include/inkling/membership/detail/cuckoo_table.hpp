@@ -61,8 +61,12 @@ struct narrow_cuckoo_table : cuckoo_table {
     using words = typename Isa::words;
     std::uint64_t absent = 0;
     simd::for_each_register_of_group<Isa>([&](std::size_t lane) INKLING_INLINE_LAMBDA {
-      words first = Isa::gather(bytes, group.rows[0] + lane);
-      words second = Isa::gather(bytes, group.rows[1] + lane);
+      const auto buckets_at = [&](const std::uint64_t* offsets) INKLING_INLINE_LAMBDA {
+        return Isa::gather([&](std::size_t key)
+                               INKLING_INLINE_LAMBDA { return load_le<std::uint64_t>(bytes + offsets[key]); });
+      };
+      words first = buckets_at(group.rows[0] + lane);
+      words second = buckets_at(group.rows[1] + lane);
       if (layout.bits() % 2 != 0) {  // then odd buckets start in mid-byte, and one of a key's two is odd
         const words shift = (Isa::load(group.rows[3] + lane) & 1U) << 2;
         first = first >> shift;

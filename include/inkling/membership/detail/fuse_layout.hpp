@@ -61,17 +61,14 @@ class fuse_layout {
   [[nodiscard]] std::string describe() const { return concat({", arity ", arity_}); }
 
   /// `arity` is this layout's; a caller that knows it passes a constant.
-  template <simd::instruction_set Isa = simd::scalar, std::invocable<typename Isa::words> Visit>
+  template <simd::instruction_set Isa = simd::scalar, std::invocable<std::uint64_t, typename Isa::words> Visit>
   INKLING_INLINE void for_each_cell(const typename Isa::words& hash, std::size_t arity, Visit visit) const noexcept {
-    using words = typename Isa::words;
-    const words first = simd::scale<Isa>(hash, first_cells_);
-    const words second = first + segment_cells_;
-    const words third = second + segment_cells_;
-    visit(first);
-    visit(second ^ (shifted_copy<max_segment_bits>(hash) & offset_mask_));
-    visit(third ^ (hash & offset_mask_));
+    const typename Isa::words first = simd::scale<Isa>(hash, first_cells_);
+    visit(0, first);
+    visit(segment_cells_, first ^ (hash >> max_segment_bits & offset_mask_));
+    visit(2 * segment_cells_, first ^ (hash & offset_mask_));
     if (arity == 4) {  // the hash has no unused bits left, so a product supplies them
-      visit((third + segment_cells_) ^ (hash * golden_step >> (64 - max_segment_bits) & offset_mask_));
+      visit(3 * segment_cells_, first ^ (hash * golden_step >> (64 - max_segment_bits) & offset_mask_));
     }
   }
 

@@ -21,7 +21,7 @@ inline constexpr std::uint64_t max_static_keys = 3'000'000'000;
 /// The bits of a hash that a static filter stores or solves for, the lowest first.
 template <word_lanes Words>
 INKLING_INLINE Words fingerprint_bits(const Words& hash) noexcept {
-  return hash ^ shifted_copy<32>(hash);
+  return hash ^ hash >> 32;
 }
 
 /// A filter's first try uses hashes as they are, under seed 0, which spares its lookups a second mixing.

@@ -59,10 +59,12 @@ class peeled_probe {
   }
 
   [[nodiscard]] INKLING_INLINE bool may_contain(std::uint64_t hash) const noexcept {
+    const Layout layout = layout_;  // read before the branch, so that a caller's loop reads them just once
+    const std::byte* const cells = cells_;
     if (usual_) [[likely]] {
-      return cells_match<Fingerprint>(layout_, cells_, hash, 3);
+      return cells_match<Fingerprint>(layout, cells, hash, 3);
     }
-    return !empty() && cells_match<Fingerprint>(layout_, cells_, reseeded(hash, seed_), layout_.arity());
+    return unusual_has(hash);
   }
 
   std::size_t may_contain_each(const piped_keys auto& keys, std::uint8_t* answers) const noexcept {
@@ -80,6 +82,10 @@ class peeled_probe {
   }
 
  private:
+  [[nodiscard]] INKLING_NOINLINE bool unusual_has(std::uint64_t hash) const noexcept {
+    return !empty() && cells_match<Fingerprint>(layout_, cells_, reseeded(hash, seed_), layout_.arity());
+  }
+
   Layout layout_;
   const std::byte* cells_;
   std::uint64_t size_;

@@ -12,8 +12,8 @@ template <fingerprint_type Fingerprint, cell_layout Layout>
 INKLING_INLINE bool cells_match(const Layout& layout, const std::byte* cells, std::uint64_t hash,
                                 std::size_t arity) noexcept {
   auto sum = static_cast<Fingerprint>(fingerprint_bits(hash));
-  layout.for_each_cell(hash, arity, [&](std::uint64_t cell) INKLING_INLINE_LAMBDA {
-    sum ^= load_le<Fingerprint>(cells + to_size(cell) * sizeof(Fingerprint));
+  layout.for_each_cell(hash, arity, [&](std::uint64_t start, std::uint64_t offset) INKLING_INLINE_LAMBDA {
+    sum ^= load_le<Fingerprint>(cells + to_size(start) * sizeof(Fingerprint) + to_size(offset) * sizeof(Fingerprint));
   });
   return sum == 0;
 }
@@ -36,9 +36,11 @@ struct peeled_table {
     using words = typename Isa::words;
     const words hashes = reseeded(key_hashes, seed);
     std::size_t row = 0;
-    layout.template for_each_cell<Isa>(hashes, Arity, [&](const words& cell) INKLING_INLINE_LAMBDA {
-      Isa::store(group.rows[row++] + lane, sizeof(Fingerprint) == 1 ? cell : cell + cell);
-    });
+    layout.template for_each_cell<Isa>(
+        hashes, Arity, [&](std::uint64_t start, const words& offset) INKLING_INLINE_LAMBDA {
+          const words cell = offset + start;
+          Isa::store(group.rows[row++] + lane, sizeof(Fingerprint) == 1 ? cell : cell + cell);
+        });
     Isa::store(group.rows[Arity] + lane, fingerprint_bits(hashes));
   }
 

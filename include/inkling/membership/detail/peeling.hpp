@@ -14,7 +14,8 @@ namespace inkling::inline v1::detail {
 template <class T>
 concept fingerprint_type = std::same_as<T, std::uint8_t> || std::same_as<T, std::uint16_t>;
 
-/// Maps a hash to `arity()` different cells below `cell_count()`: `for_each_cell(hash, arity, visit)` visits each.
+/// Maps a hash to `arity()` different cells below `cell_count()`: `for_each_cell(hash, arity, visit)` calls
+/// `visit(start, offset)` for each. The cell is their sum; the start is the same for all keys, so loops can hoist it.
 /// `for_keys(count, options, failures)` gives more room as failures mount.
 template <class Layout>
 concept cell_layout = requires(const Layout& layout, const typename Layout::options& goal, std::uint64_t word,
@@ -62,9 +63,11 @@ class peeler {
       fetch_hashes(order, count, batch);
       for (std::size_t index = count; index-- > 0;) {
         std::uint64_t value = fingerprint_bits(batch[index]);
-        layout.for_each_cell(batch[index], layout.arity(), [&](std::uint64_t cell) INKLING_INLINE_LAMBDA {
-          value ^= load_le<Fingerprint>(cells + to_size(cell) * sizeof(Fingerprint));
-        });
+        layout.for_each_cell(batch[index], layout.arity(),
+                             [&](std::uint64_t start, std::uint64_t offset) INKLING_INLINE_LAMBDA {
+                               const std::size_t cell = to_size(start + offset);
+                               value ^= load_le<Fingerprint>(cells + cell * sizeof(Fingerprint));
+                             });
         store_le(cells + order[index] * sizeof(Fingerprint), static_cast<Fingerprint>(value));
       }
     }
@@ -83,12 +86,14 @@ class peeler {
     unsigned carries = 0;
     std::uint32_t key = 0;
     for (const std::uint64_t hash : hashes_) {
-      layout.for_each_cell(reseeded(hash, seed), layout.arity(), [&](std::uint64_t cell) INKLING_INLINE_LAMBDA {
-        const unsigned count = counts[cell] + 1U;
-        counts[cell] = static_cast<std::uint8_t>(count);
-        carries |= count;
-        sums[cell] ^= key;
-      });
+      layout.for_each_cell(reseeded(hash, seed), layout.arity(),
+                           [&](std::uint64_t start, std::uint64_t offset) INKLING_INLINE_LAMBDA {
+                             const std::size_t cell = to_size(start + offset);
+                             const unsigned count = counts[cell] + 1U;
+                             counts[cell] = static_cast<std::uint8_t>(count);
+                             carries |= count;
+                             sums[cell] ^= key;
+                           });
       ++key;
     }
     return carries <= UINT8_MAX;
@@ -131,7 +136,8 @@ class peeler {
           continue;
         }
         const std::uint32_t key = sums[own];
-        layout.for_each_cell(batch[index], Arity, [&](std::uint64_t cell) INKLING_INLINE_LAMBDA {
+        layout.for_each_cell(batch[index], Arity, [&](std::uint64_t start, std::uint64_t offset) INKLING_INLINE_LAMBDA {
+          const std::size_t cell = to_size(start + offset);
           sums[cell] ^= key;
           queue[tail] = static_cast<std::uint32_t>(cell);
           tail += static_cast<std::size_t>(--counts[cell] == 1) & static_cast<std::size_t>(cell < last);

@@ -39,12 +39,12 @@ class xor_layout {
   [[nodiscard]] std::uint64_t cell_count() const noexcept { return 3 * third_; }
   [[nodiscard]] static std::string describe() { return {}; }
 
-  template <simd::instruction_set Isa = simd::scalar, std::invocable<typename Isa::words> Visit>
+  template <simd::instruction_set Isa = simd::scalar, std::invocable<std::uint64_t, typename Isa::words> Visit>
   INKLING_INLINE void for_each_cell(const typename Isa::words& hash, std::size_t /*arity*/,
                                     Visit visit) const noexcept {
-    visit(simd::scale<Isa>(hash, third_));
-    visit(simd::scale<Isa>(hash << 32 | hash >> 32, third_) + third_);
-    visit(simd::scale<Isa>(hash * golden_step, third_) + 2 * third_);
+    visit(0, simd::scale<Isa>(hash, third_));
+    visit(third_, simd::scale<Isa>(hash << 32 | hash >> 32, third_));
+    visit(2 * third_, simd::scale<Isa>(hash * golden_step, third_));
   }
 
   friend bool operator==(const xor_layout&, const xor_layout&) = default;

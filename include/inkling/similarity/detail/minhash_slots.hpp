@@ -22,7 +22,9 @@ inline constexpr int rank_mantissa_bits = 27;
 /// are tiny, and plain truncation would make different ones equal.
 INKLING_INLINE constexpr std::uint32_t slot_rank(std::uint64_t fraction) noexcept {
   const std::uint64_t kept = fraction >> 7;
-  const int exponent = 63 - std::countl_zero(kept >> rank_mantissa_bits | 1);
+  // Clang would otherwise use BSR, which is microcode on AMD.
+  const std::uint64_t exponent =
+      63 - opaque(static_cast<std::uint64_t>(std::countl_zero(kept >> rank_mantissa_bits | 1)));
   return (static_cast<std::uint32_t>(exponent) << rank_mantissa_bits) + static_cast<std::uint32_t>(kept >> exponent);
 }
 
