@@ -236,6 +236,38 @@ TEST_CASE("concurrent Count-Min takes weight up to its limit, and keeps a decay'
   CHECK(shared.estimate(7).upper == 0);
 }
 
+TEST_CASE("a Count-Min query that races with takes sees one generation") {
+  concurrent shared(shared_counts({.epsilon = 0.01}));
+  std::atomic<bool> done = false;
+  std::thread taker([&] {
+    for (int turn = 0; turn < 2000; ++turn) {
+      shared.insert(2, 1000);
+      shared.insert(1, 50);
+      shared.clear();
+    }
+    done = true;
+  });
+  std::size_t wrong = 0;
+  while (!done) {
+    const bounded<std::uint64_t> count = shared.estimate(1);
+    wrong += count.upper == 0 || (count.upper == 50 && count.lower == 40) ? 0U : 1U;  // less 1% of the total
+  }
+  taker.join();
+  CHECK(wrong == 0);
+}
+
+TEST_CASE("a read is run again if a turn came between") {
+  detail::generations<int> banks(1);
+  const int seen = banks.read([&banks](const int& bank) {
+    const int before = bank;
+    if (before == 1) {
+      banks.turn([] { return 2; }, [](int& old) { old = 0; });
+    }
+    return before;
+  });
+  CHECK(seen == 2);
+}
+
 TEST_CASE("concurrent shards any other mergeable structure") { check_against_one_thread(ddsketch<>()); }
 
 TEST_CASE("a shard's lock admits one thread at a time") {
@@ -282,6 +314,7 @@ TEST_CASE("more threads than stripes lose no insert") {
   std::atomic<std::size_t> started = 0;
   std::atomic<std::uint64_t> taken_values = 0;
   std::atomic<std::uint64_t> taken_weight = 0;
+  std::atomic<std::uint64_t> taken_counts = 0;
   in_threads(thread_count, [&] {
     counts.insert(0);  // draws the thread's number, which it holds while the rest draw theirs
     ++started;
@@ -291,10 +324,15 @@ TEST_CASE("more threads than stripes lose no insert") {
       counts.insert(key);
     }
     taken_values += values.take().count();
-    taken_weight += counts.take().total_weight();
+    const shared_counts part = counts.take();
+    taken_weight += part.total_weight();
+    for (const std::uint32_t count : detail::access::state(part).counters()) {
+      taken_counts += count;
+    }
   });
   CHECK(taken_values == thread_count * key_count);
   CHECK(taken_weight == thread_count * (key_count + 1));
+  CHECK(taken_counts == 5 * taken_weight);  // once in each row
 }
 
 TEST_CASE("shards take braces, and keep the slack of a sketch that has decayed to nothing") {

@@ -47,13 +47,7 @@ class atomic_bloom {
   [[nodiscard]] std::size_t heap_bytes() const noexcept { return banks_.bank_count() * banks_.first().heap_bytes(); }
 
   [[nodiscard]] INKLING_INLINE bool may_contain(std::uint64_t hash) const noexcept {
-    for (;;) {
-      const std::size_t generation = banks_.number();
-      const bool found = has(banks_.peek(generation), hash);
-      if (banks_.number() == generation) [[likely]] {  // else the bits may come from two generations
-        return found;
-      }
-    }
+    return banks_.read([hash](State& bank) INKLING_INLINE_LAMBDA { return has(bank, hash); });
   }
 
   std::size_t may_contain_each(std::same_as<hashed_keys> auto keys, std::uint8_t* answers) const noexcept {

@@ -1,12 +1,15 @@
 #pragma once
 
+#include <atomic>
 #include <bit>
+#include <concepts>
 #include <cstddef>
 #include <cstdint>
 #include <inkling/adaptors/detail/generations.hpp>
 #include <inkling/adaptors/detail/weight_budget.hpp>
 #include <inkling/core/bounded.hpp>
 #include <inkling/core/facade.hpp>
+#include <inkling/frequency/detail/decay.hpp>
 #include <inkling/simd/hash_blocks.hpp>
 #include <memory_resource>
 #include <utility>
@@ -15,6 +18,7 @@
 namespace inkling::inline v1::detail {
 
 /// Every insert writes, and popular keys write the same counters. So threads add to replicas, which a query sums.
+/// Half of the replicas belong each to a seat, whose holder needs no locked instructions; other threads share the rest.
 template <structure_state State>
 class count_min_bank {
   using counter = typename State::counter_type;
@@ -30,10 +34,9 @@ class count_min_bank {
     while (replicas_.size() < count) {
       replicas_.push_back(first().blank(first().resource()));
     }
-    replica_mask_ = count - 1;
+    seated_replicas_ = count / 2;
   }
 
-  /// It alone has a slack from earlier decays.
   [[nodiscard]] const State& first() const noexcept { return replicas_.front(); }
   [[nodiscard]] std::uint64_t total() const noexcept { return budget_.total(); }
   [[nodiscard]] std::size_t heap_bytes() const noexcept {
@@ -41,25 +44,28 @@ class count_min_bank {
   }
 
   // The total grows before the counters, and is read after them, so no row is ever seen to add up to more.
-  INKLING_INLINE void insert(std::uint64_t hash, std::uint64_t weight) {
+  INKLING_INLINE void insert(std::uint64_t hash, std::uint64_t weight, std::size_t seat) {
     budget_.add(weight);
-    add(hash, static_cast<counter>(weight));
+    add({&hash, 1}, static_cast<counter>(weight), seat);
   }
 
-  void insert_block(hash_block hashes) {
-    const bool all_fit = budget_.try_add(hashes.size());
+  void insert_block(hash_block hashes, std::size_t seat) {
+    if (budget_.try_add(hashes.size())) {
+      add(hashes, 1, seat);
+      return;
+    }
     for (const std::uint64_t hash : hashes) {
-      all_fit ? add(hash, 1) : insert(hash, 1);
+      insert(hash, 1, seat);
     }
   }
 
   [[nodiscard]] bounded<std::uint64_t> estimate(std::uint64_t hash) const noexcept {
     std::uint64_t smallest = State::max_total;
-    first().shape().for_each_index(hash, [&](std::size_t index) {
+    first().shape().for_each_index(hash, [&](std::size_t index) INKLING_INLINE_LAMBDA {
       const counter count = sum_at(index);
       smallest = count < smallest ? count : smallest;
     });
-    return first().answer(smallest, total());
+    return first().answer(smallest, total(), slack());
   }
 
   void copy_to(State& blank) const noexcept {
@@ -67,26 +73,49 @@ class count_min_bank {
       blank.counters()[index] = sum_at(index);
     }
     blank.total() = total();
-    blank.slack() = first().slack();
+    blank.slack() = slack();
   }
 
-  /// While no other thread is in this bank.
+  /// While no other thread writes to this bank.
   void wipe() noexcept {
     for (State& replica : replicas_) {
-      replica.clear();
+      for (const counter& count : replica.counters()) {
+        shared(count).store(0, std::memory_order_release);
+      }
     }
+    shared(wiped_).store(1, std::memory_order_release);
     budget_.reset(0);
   }
 
  private:
-  INKLING_INLINE void add(std::uint64_t hash, counter weight) noexcept {
-    State& own = replicas_[thread_number() & replica_mask_];
-    own.shape().for_each_index(
-        hash, [weight, counters = own.counters().data()](std::size_t index)
-                  INKLING_INLINE_LAMBDA { shared(counters[index]).fetch_add(weight, std::memory_order_release); });
+  /// The first replica came with the slack of earlier decays, which holds until the counts are wiped.
+  [[nodiscard]] count_slack slack() const noexcept {
+    return shared(wiped_).load(std::memory_order_acquire) == 0 ? first().slack() : count_slack();
   }
 
-  [[nodiscard]] counter sum_at(std::size_t index) const noexcept {
+  INKLING_INLINE void add(hash_block hashes, counter weight, std::size_t seat) noexcept {
+    if (seat < seated_replicas_) {
+      for_each_counter(replicas_[seat], hashes, [weight](std::atomic_ref<counter> count) INKLING_INLINE_LAMBDA {
+        count.store(count.load(std::memory_order_relaxed) + weight, std::memory_order_release);
+      });
+    } else {
+      State& common = replicas_[seated_replicas_ + (thread_number() & (replicas_.size() - seated_replicas_ - 1))];
+      for_each_counter(common, hashes, [weight](std::atomic_ref<counter> count) INKLING_INLINE_LAMBDA {
+        count.fetch_add(weight, std::memory_order_release);
+      });
+    }
+  }
+
+  INKLING_INLINE static void for_each_counter(State& replica, hash_block hashes,
+                                              std::invocable<std::atomic_ref<counter>> auto visit) noexcept {
+    const auto shape = replica.shape();
+    const counter* const counters = replica.counters().data();
+    for (const std::uint64_t hash : hashes) {
+      shape.for_each_index(hash, [&](std::size_t index) INKLING_INLINE_LAMBDA { visit(shared(counters[index])); });
+    }
+  }
+
+  [[nodiscard]] INKLING_INLINE counter sum_at(std::size_t index) const noexcept {
     counter sum = 0;
     for (const State& replica : replicas_) {
       sum += shared(replica.counters()[index]).load(std::memory_order_acquire);
@@ -96,7 +125,8 @@ class count_min_bank {
 
   weight_budget budget_;
   std::pmr::vector<State> replicas_;
-  std::size_t replica_mask_ = 0;
+  std::size_t seated_replicas_ = 0;
+  unsigned wiped_ = 0;  // not a std::atomic, which could not be moved
 };
 
 template <structure_state State>
@@ -111,13 +141,22 @@ class atomic_count_min {
   [[nodiscard]] resource_ptr resource() const noexcept { return pattern().resource(); }
   [[nodiscard]] std::size_t heap_bytes() const noexcept { return banks_.bank_count() * banks_.first().heap_bytes(); }
 
-  INKLING_INLINE void insert(std::uint64_t hash, std::uint64_t weight = 1) { visit(banks_)->insert(hash, weight); }
-  void insert_block(hash_block ready, hash_block /*upcoming*/) { visit(banks_)->insert_block(ready); }
+  INKLING_INLINE void insert(std::uint64_t hash, std::uint64_t weight = 1) {
+    const visit stay(banks_);
+    stay->insert(hash, weight, stay.seat());
+  }
+
+  void insert_block(hash_block ready, hash_block /*upcoming*/) {
+    const visit stay(banks_);
+    stay->insert_block(ready, stay.seat());
+  }
 
   [[nodiscard]] bounded<std::uint64_t> estimate(std::uint64_t hash) const noexcept {
-    return visit(banks_)->estimate(hash);
+    return banks_.read([hash](const bank& current) { return current.estimate(hash); });
   }
-  [[nodiscard]] std::uint64_t total() const noexcept { return visit(banks_)->total(); }
+  [[nodiscard]] std::uint64_t total() const noexcept {
+    return banks_.read([](const bank& current) { return current.total(); });
+  }
 
   [[nodiscard]] State snapshot(resource_ptr resource) const {
     State copy = pattern().blank(resource);

@@ -69,6 +69,9 @@ class generations {
     Bank& operator*() const noexcept { return *bank_; }
     Bank* operator->() const noexcept { return bank_; }
 
+    /// A number below `max_stripes` that no other visit holds meanwhile, or else `max_stripes`.
+    [[nodiscard]] std::size_t seat() const noexcept { return is_seated_ ? thread_number() % max_stripes : max_stripes; }
+
    private:
     visitor_record& record_;
     Bank* bank_;
@@ -85,6 +88,19 @@ class generations {
   [[nodiscard]] Bank& peek(std::size_t number) const noexcept { return *banks_[number % 2]; }
   [[nodiscard]] const Bank& first() const noexcept { return *banks_[0]; }
   [[nodiscard]] std::size_t bank_count() const noexcept { return number() == 0 ? 1 : 2; }
+
+  /// `query` of the current bank, with no write to memory. It is run again if a turn came between, since what it read
+  /// may then be from two generations. The query must load with acquire, and a drain store with release.
+  template <std::invocable<Bank&> Query>
+  INKLING_INLINE auto read(Query query) const {
+    for (;;) {
+      const std::size_t generation = number();
+      const auto answer = query(peek(generation));
+      if (number() == generation) [[likely]] {
+        return answer;
+      }
+    }
+  }
 
   /// Runs `work` on the current bank, with no turn meanwhile.
   template <std::invocable<Bank&> Work>

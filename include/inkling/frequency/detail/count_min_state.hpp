@@ -154,12 +154,13 @@ class count_min_state {
     shape_.for_each_index(hash, [&](std::size_t index) INKLING_INLINE_LAMBDA {
       smallest = counters_[index] < smallest ? counters_[index] : smallest;
     });
-    return answer(smallest, total_);
+    return answer(smallest, total_, slack_);
   }
 
-  /// The estimate for a key whose smallest counter is `smallest`. It reads only the options and the slack.
-  [[nodiscard]] bounded<std::uint64_t> answer(std::uint64_t smallest, std::uint64_t total) const noexcept {
-    const std::uint64_t slack = slack_.ceiling();
+  /// The estimate for a key whose smallest counter is `smallest`. It reads only the options.
+  [[nodiscard]] bounded<std::uint64_t> answer(std::uint64_t smallest, std::uint64_t total,
+                                              const count_slack& rounding) const noexcept {
+    const std::uint64_t slack = rounding.ceiling();
     // After a decay the true counts have fractions, so the overcount rounds up.
     const std::uint64_t overcount =
         multiply_high(saturating_sum(total, slack), to_fraction(goal_.epsilon)) + (slack != 0 ? 1 : 0);
