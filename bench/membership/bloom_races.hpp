@@ -102,28 +102,37 @@ struct bloom_track {
     return *last;
   }
 
+  [[nodiscard]] double batch() const noexcept { return static_cast<double>(queries.size()); }
+
   /// The same keys go in again: an insert has no branch on what it finds, so it does the same work.
   side inserts(std::movable auto& runner, bool by_range) {
-    if (by_range) {
-      return {[&] { runner.insert_range(members); }};
-    }
+    return by_range ? side{[&] { runner.insert_range(members); }} : single_inserts(runner.filter);
+  }
+
+  side lookups(const std::movable auto& runner, bool by_range) {
+    return by_range ? side{[&] { keep(runner.look_up_range(queries, answers)); }} : single_lookups(runner.filter);
+  }
+
+  side singly(std::movable auto& filter, bool inserting) {
+    return inserting ? single_inserts(filter) : single_lookups(filter);
+  }
+
+ private:
+  side single_inserts(std::movable auto& filter) {
     return {[&] {
       for (const key& member : members) {
-        runner.filter.insert(member);
+        filter.insert(member);
       }
     }};
   }
 
-  side lookups(const std::movable auto& runner, bool by_range) {
-    if (by_range) {
-      return {[&] { keep(runner.look_up_range(queries, answers)); }};
-    }
+  side single_lookups(const std::movable auto& filter) {
     return {[&] {
       std::size_t hits = 0;
       for (const key& query : queries) {
-        hits += runner.filter.may_contain(query) ? 1U : 0U;
+        hits += filter.may_contain(query) ? 1U : 0U;
       }
-      keep(hits);
+      keep(+hits);
     }};
   }
 };
@@ -147,7 +156,7 @@ void add_bloom_races(const std::string& structure, const std::string& size, std:
         const auto work = [&](auto& runner, bool range) {
           return inserts ? track.inserts(runner, range) : track.lookups(runner, range);
         };
-        const auto keys = static_cast<double>(track.queries.size());
+        const auto keys = track.batch();
         if constexpr (has_peer) {
           const bool bulk = by_range && race(keys, work(track.peer, true), work(track.peer, false), 3).ratio > 1;
           return race(keys, work(track.ours, by_range), work(track.peer, bulk));
@@ -171,8 +180,7 @@ void add_bloom_view_races(const std::string& structure, const std::string& size,
       detail::table<std::byte> frame(serialized_size(track.ours.filter), std::pmr::get_default_resource());
       serialize(track.ours.filter, frame.span());
       const bloom_runner<View> viewer{View(frame.span())};
-      return race(static_cast<double>(track.queries.size()), track.lookups(viewer, by_range),
-                  track.lookups(track.ours, by_range));
+      return race(track.batch(), track.lookups(viewer, by_range), track.lookups(track.ours, by_range));
     });
   }
 }
