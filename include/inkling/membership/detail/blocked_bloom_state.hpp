@@ -42,7 +42,7 @@ class blocked_bloom_probe {
   [[nodiscard]] bool empty() const noexcept { return bits_.none(); }
   [[nodiscard]] std::uint64_t block_count() const noexcept { return bits_.bytes().size() / simd::split_block_bytes; }
   [[nodiscard]] INKLING_INLINE split_block_table table() const noexcept {
-    return {bits_.bytes().data(), block_count()};
+    return {bits_.bytes().data(), bits_.bytes().size()};
   }
 
   /// Where the key's block starts, in bytes.

@@ -13,17 +13,18 @@ struct split_block_table {
   using notes = group_notes<2>;  ///< Where a key's block starts, and its hash.
 
   const std::byte* bytes;
-  std::uint64_t block_count;
+  std::uint64_t byte_count;
 
-  [[nodiscard]] std::uint64_t size_bytes() const noexcept { return block_count * simd::split_block_bytes; }
+  [[nodiscard]] std::uint64_t size_bytes() const noexcept { return byte_count; }
 
-  /// Where the keys' blocks start, in bytes.
+  /// Where the keys' blocks start, in bytes. As in Parquet, the hash's high half is scaled to the block count.
   template <simd::instruction_set Isa>
   [[nodiscard]] INKLING_INLINE typename Isa::words offsets_of(const typename Isa::words& hashes) const noexcept {
+    constexpr std::uint64_t whole_blocks = ~std::uint64_t{simd::split_block_bytes - 1};
     if constexpr (Isa::lanes == 1) {
-      return (hashes >> 32) * block_count >> 32 << 5;
+      return multiply_wide(hashes & ~std::uint64_t{UINT32_MAX}, byte_count).high & whole_blocks;
     } else {
-      return Isa::multiply_halves(hashes >> 32, block_count) >> 27 & ~std::uint64_t{31};
+      return Isa::multiply_halves(hashes >> 32, byte_count / simd::split_block_bytes) >> 27 & whole_blocks;
     }
   }
 
