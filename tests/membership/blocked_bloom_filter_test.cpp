@@ -2,6 +2,7 @@
 #include <inkling/membership/blocked_bloom_filter.hpp>
 
 #include "membership/bloom_cases.hpp"
+#include "membership/range_cases.hpp"
 #include "support/laws.hpp"
 #include "support/simd_paths.hpp"
 
@@ -14,7 +15,8 @@ TEST_CASE("blocked_bloom_filter obeys the shared laws") {
   check_laws<blocked_bloom>("blocked_bloom_filter", {.capacity = 2000}, {.items = 2000, .order_free = true});
   check_bloom_options<blocked_bloom>();
   check_bloom_merge_rules<blocked_bloom>();
-  check_bloom_ranges_out_of_cache<blocked_bloom>({.capacity = 1'000'000});
+  check_range_calls<blocked_bloom>({.capacity = 3000});
+  check_range_calls<blocked_bloom>({.capacity = 500'000}, 500'000);
 }
 
 TEST_CASE("blocked_bloom_filter's range calls take every length, and write no answer too many") {

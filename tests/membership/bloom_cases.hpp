@@ -51,44 +51,6 @@ void check_bloom_options() {
   CHECK(unusable == 0);
 }
 
-/// A table too large for the cache takes other code in range calls than the shared laws reach.
-template <membership_filter Filter>
-void check_bloom_ranges_out_of_cache(const typename Filter::options& options) {
-  const std::vector<std::uint64_t> keys = generator(1).words(20'001);
-  const std::span<const std::uint64_t> inside = std::span(keys).subspan(5'000, 10'003);
-  Filter by_range(options);
-  Filter by_loop(options);
-  by_range.insert_range(inside);
-  for (const std::uint64_t key : inside) {
-    by_loop.insert(key);
-  }
-  CHECK((by_range == by_loop));
-
-  std::vector<std::uint8_t> answers(keys.size(), 7);
-  const std::size_t hits = by_range.may_contain_each(keys, answers);
-  std::size_t hits_by_loop = 0;
-  int different = 0;
-  for (std::size_t index = 0; index < keys.size(); ++index) {
-    const std::uint8_t expected = by_loop.may_contain(keys[index]) ? 1 : 0;
-    hits_by_loop += expected;
-    different += answers[index] != expected ? 1 : 0;
-  }
-  CHECK(different == 0);
-  CHECK(hits == hits_by_loop);
-  CHECK(hits >= inside.size());
-
-  // Hashes take another way in than plain 64-bit keys.
-  std::vector<hashed> hashes(keys.size());
-  for (std::size_t index = 0; index < keys.size(); ++index) {
-    hashes[index] = by_loop.hash_of(keys[index]);
-  }
-  Filter by_hashes(options);
-  by_hashes.insert_range(std::span(hashes).subspan(5'000, inside.size()));
-  std::vector<std::uint8_t> answers_by_hashes(keys.size(), 7);
-  CHECK(by_hashes.may_contain_each(hashes, answers_by_hashes) == hits);
-  CHECK((by_hashes == by_loop && answers_by_hashes == answers));
-}
-
 /// Filters merge if their tables are alike, whichever comes first.
 template <membership_filter Filter>
 void check_bloom_merge_rules() {

@@ -1,7 +1,9 @@
 #include <cmath>
 #include <inkling/membership/bloom_filter.hpp>
+#include <set>
 
 #include "membership/bloom_cases.hpp"
+#include "membership/range_cases.hpp"
 #include "support/laws.hpp"
 
 namespace inkling::test {
@@ -13,8 +15,46 @@ TEST_CASE("bloom_filter obeys the shared laws") {
   check_laws<classic_bloom>("bloom_filter", {.capacity = 2000}, {.items = 2000, .order_free = true});
   check_bloom_options<classic_bloom>();
   check_bloom_merge_rules<classic_bloom>();
-  check_bloom_ranges_out_of_cache<classic_bloom>({.capacity = 1'000'000});
-  check_bloom_ranges_out_of_cache<classic_bloom>({.capacity = 10'000'000, .false_positive_rate = 0.5});
+}
+
+TEST_CASE("bloom_filter's range calls agree with its single ones") {
+  for (const double rate : {0.5, 0.1, 0.01, 0.004, 0.002, 1e-9}) {
+    CAPTURE(rate);
+    check_range_calls<classic_bloom>({.capacity = 3000, .false_positive_rate = rate});
+  }
+  check_range_calls<classic_bloom>({.capacity = 500'000}, 500'000);
+  check_range_calls<classic_bloom>({.capacity = 200'000, .false_positive_rate = 1e-6}, 300'000);
+  check_range_calls<classic_bloom>({.capacity = 10'000'000, .false_positive_rate = 0.5});
+}
+
+TEST_CASE("a key's Bloom cells are those that the format defines") {
+  generator random(4);
+  int wrong = 0;
+  for (std::uint64_t probes = 1; probes <= detail::bloom_shape::max_probes; ++probes) {
+    const std::uint64_t words = 1 + random.below(detail::bloom_shape::max_words >> probes % 32);
+    std::uint64_t rest = random();
+    std::uint64_t left = probes;
+    detail::bloom_shape(words, probes).for_each_cell(rest, [&](std::uint64_t cell) {
+      wrong += cell == detail::multiply_high(rest, 64 * words - 1) ? 0 : 1;
+      rest = rest * (64 * words - 1) ^ (left > 7 ? left : 0);
+      --left;
+    });
+    wrong += left == 0 ? 0 : 1;
+  }
+  CHECK(wrong == 0);
+}
+
+TEST_CASE("at a low rate, hashes that are a step apart share few cells") {
+  const detail::bloom_shape shape = detail::bloom_shape::checked(1'000'000'000, 1e-9);
+  generator random(5);
+  int shared = 0;
+  for (int pair = 0; pair < 100; ++pair) {
+    const std::uint64_t hash = random();
+    std::set<std::uint64_t> cells;
+    shape.for_each_cell(hash, [&](std::uint64_t cell) { cells.insert(cell); });
+    shape.for_each_cell(hash * shape.cells, [&](std::uint64_t cell) { shared += cells.contains(cell) ? 1 : 0; });
+  }
+  CHECK(shared <= 100);  // the one that follows the step; with plain digits throughout, it would be 29 of each 30
 }
 
 TEST_CASE("bloom_filter takes the space it states") {
@@ -22,7 +62,7 @@ TEST_CASE("bloom_filter takes the space it states") {
   CHECK(bits_per_key_for<classic_bloom>(1'000'000, 0.01) > 9.59);
   CHECK(classic_bloom::bytes_for({.capacity = 5000}) == classic_bloom({.capacity = 5000}).memory_bytes());
   // Shared hashes alone give 5.4e-10 here, so the table is larger than the textbook's 43.1 bits a key.
-  CHECK(detail::bloom_shape::checked(10'000'000'000, 1e-9) == detail::bloom_shape{6'995'965'224, 30});
+  CHECK(detail::bloom_shape::checked(10'000'000'000, 1e-9) == detail::bloom_shape{6'995'965'383, 30});
   CHECK(fails_with(errc::parameter, [] { return classic_bloom::bytes_for({10'000'000'000, 1e-10}); }, "5.42e-10"));
 }
 
@@ -46,7 +86,7 @@ TEST_CASE("a Bloom table of more than 2^32 bits is used evenly by every probe") 
   generator random(1);
   for (int key = 0; key < 16'000; ++key) {
     std::size_t probe = 0;
-    shape.for_each_cell(random(), [&](std::uint64_t cell) { ++counts[probe++][cell * 16 / shape.cell_count()]; });
+    shape.for_each_cell(random(), [&](std::uint64_t cell) { ++counts[probe++][cell * 16 / shape.cells]; });
   }
   int uneven = 0;
   for (const auto& sixteenths : counts) {

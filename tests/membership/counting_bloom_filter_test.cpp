@@ -2,6 +2,7 @@
 #include <inkling/membership/counting_bloom_filter.hpp>
 
 #include "membership/bloom_cases.hpp"
+#include "membership/range_cases.hpp"
 #include "support/laws.hpp"
 
 namespace inkling::test {
@@ -13,7 +14,10 @@ TEST_CASE("counting_bloom_filter obeys the shared laws") {
   check_laws<counting_bloom>("counting_bloom_filter", {.capacity = 600}, {.items = 600, .order_free = true});
   check_bloom_options<counting_bloom>();
   check_bloom_merge_rules<counting_bloom>();
-  check_bloom_ranges_out_of_cache<counting_bloom>({.capacity = 200'000});
+  check_range_calls<counting_bloom>({.capacity = 200'000}, 200'000);
+  check_range_calls<counting_bloom>({.capacity = 300});  // many counters stick
+  check_range_calls<counting_bloom>({.capacity = 3000});
+  check_range_calls<counting_bloom>({.capacity = 3000, .false_positive_rate = 1e-4});
   CHECK(bits_per_key_for<counting_bloom>(1'000'000, 0.01) < 38.4);
 }
 

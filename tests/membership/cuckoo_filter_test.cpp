@@ -4,6 +4,7 @@
 #include <numeric>
 #include <vector>
 
+#include "membership/range_cases.hpp"
 #include "support/catch.hpp"
 #include "support/laws.hpp"
 
@@ -29,6 +30,14 @@ TEST_CASE("cuckoo_filter keeps the shared laws") {
   check_laws<cuckoo>("cuckoo_filter", {.capacity = 2000}, {.items = 1000, .order_free = false});
   check_laws<cuckoo>("cuckoo_filter_wide", {.capacity = 200, .false_positive_rate = 1e-9},
                      {.items = 100, .order_free = false});
+}
+
+TEST_CASE("cuckoo_filter's range calls agree with its single ones") {
+  for (const double rate : {0.01, 0.004, 0.00013, 1e-6}) {  // 10, 11, 16 and 23 bits
+    CAPTURE(rate);
+    check_range_calls<cuckoo>({.capacity = 3000, .false_positive_rate = rate});
+    check_range_calls<cuckoo>({.capacity = 500'000, .false_positive_rate = rate});
+  }
 }
 
 TEST_CASE("cuckoo_filter takes its capacity at every size") {

@@ -2,6 +2,7 @@
 #include <inkling/membership/scalable_bloom_filter.hpp>
 
 #include "membership/bloom_cases.hpp"
+#include "membership/range_cases.hpp"
 #include "support/laws.hpp"
 
 namespace inkling::test {
@@ -23,8 +24,8 @@ bool scalable_bloom_holds(const scalable_bloom& filter, std::uint64_t seed, std:
 TEST_CASE("scalable_bloom_filter obeys the shared laws") {
   check_laws<scalable_bloom>("scalable_bloom_filter", {.initial_capacity = 50}, {.items = 1500, .order_free = false});
   check_bloom_options<scalable_bloom>();
-  check_bloom_ranges_out_of_cache<scalable_bloom>({.initial_capacity = 1'000'000});
-  check_bloom_ranges_out_of_cache<scalable_bloom>({.initial_capacity = 1});
+  check_range_calls<scalable_bloom>({.initial_capacity = 1'000'000});
+  check_range_calls<scalable_bloom>({.initial_capacity = 1});
   CHECK(scalable_bloom().empty());
 }
 

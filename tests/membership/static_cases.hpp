@@ -6,6 +6,7 @@
 #include <inkling/core/serialize.hpp>
 #include <vector>
 
+#include "membership/range_cases.hpp"
 #include "support/catch.hpp"
 
 // What every filter that is built from all its keys must do. `Filter` has 64-bit keys.
@@ -49,6 +50,7 @@ void check_static_repeats(const typename Filter::options& goal) {
   repeated.insert(repeated.end(), keys.begin(), keys.begin() + 6000);
   const Filter filter(repeated, goal);
   CHECK(holds_exactly(filter, keys));
+  check_range_lookups(filter, keys);
   CHECK((serialize(filter) == serialize(Filter(keys, goal))));
   CHECK((Filter(std::vector<std::uint64_t>(100, 5), goal) == Filter({5}, goal)));
 }
@@ -90,6 +92,7 @@ double static_bits_per_key(std::size_t count, const typename Filter::options& go
   const std::vector<std::uint64_t> keys = generator(count).words(count);
   const Filter filter(keys, goal);
   CHECK(holds_exactly(filter, keys));
+  check_range_lookups(filter, keys);
   return 8 * static_cast<double>(filter.memory_bytes()) / static_cast<double>(count);
 }
 

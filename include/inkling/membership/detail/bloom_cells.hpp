@@ -28,10 +28,11 @@ struct bit_cells {
   }
 
   INKLING_INLINE static bool add(std::byte* table, std::uint64_t cell) noexcept {
+    const std::uint64_t bit = opaque(std::uint64_t{1} << (cell % 64));  // made first, so that `cell` needs no copy
     std::byte* const word = table + 8 * to_size(cell / 64);
     const auto before = load_le<std::uint64_t>(word);
-    store_le(word, before | std::uint64_t{1} << (cell % 64));
-    return (before >> (cell % 64) & 1) == 0;
+    store_le(word, before | bit);
+    return (before & bit) == 0;
   }
 
   INKLING_INLINE static std::uint32_t raised(std::uint32_t word, std::uint32_t unit) noexcept { return word | unit; }

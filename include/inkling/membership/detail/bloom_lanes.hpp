@@ -88,9 +88,9 @@ class bloom_lanes {
 
     /// Leaves the cells in the high halves of `high`.
     INKLING_INLINE void advance(const bloom_shape& shape, std::uint64_t probes_left) noexcept {
-      const words product = Isa::multiply_halves(low, shape.cell_count());
-      high = Isa::multiply_halves(high, shape.cell_count()) + (product >> 32);
-      low = product ^ probes_left;
+      const words product = Isa::multiply_halves(low, shape.cells);
+      high = Isa::multiply_halves(high, shape.cells) + (product >> 32);
+      low = product ^ bloom_shape::stir_for(probes_left);
     }
   };
 

@@ -75,7 +75,8 @@ class bloom_rounds {
 
     INKLING_INLINE void note(const bloom_shape& shape, words rest, const words& before, std::uint64_t probes_left,
                              std::size_t index) noexcept {
-      const words bits = shape.next_cell<Isa>(rest, probes_left) << (bit_shift + std::countr_zero(Cells::width));
+      const words bits = shape.next_cell<Isa>(rest, bloom_shape::stir_for(probes_left))
+                         << (bit_shift + std::countr_zero(Cells::width));
       Isa::store(rests + index, rest);
       Isa::store(notes + index, bits | (before & (block_keys - 1)));
     }

@@ -30,7 +30,7 @@ class bloom_probe : public bloom_table<bit_cells> {
     const auto goal = load_goal<bloom_filter_options>(in);
     const bloom_shape layout = bloom_shape::load(in);
     in.align_table();
-    const bit_span bits(in.bytes(layout.word_count, 8));
+    const bit_span bits(in.bytes(layout.word_count(), 8));
     return in.ok() ? std::optional(bloom_probe(goal, layout, bits)) : std::nullopt;
   }
 
@@ -55,13 +55,13 @@ class bloom_state {
   bloom_state(const options& goal, resource_ptr resource)
       : goal_(goal),
         shape_(bloom_shape::checked(goal.capacity, goal.false_positive_rate)),
-        bits_(shape_.word_count, resource) {}
+        bits_(shape_.word_count(), resource) {}
   bloom_state(const probe_type& saved, resource_ptr resource)
       : goal_(saved.parameters()), shape_(saved.shape()), bits_(saved.bits(), resource) {}
   bloom_state(const bloom_state& other, resource_ptr resource) : bloom_state(other.probe(), resource) {}
 
   static std::size_t heap_bytes_for(const options& goal) {
-    return checked_table_bytes(bloom_shape::checked(goal.capacity, goal.false_positive_rate).word_count, 8);
+    return checked_table_bytes(bloom_shape::checked(goal.capacity, goal.false_positive_rate).word_count(), 8);
   }
 
   [[nodiscard]] INKLING_INLINE probe_type probe() const noexcept { return {goal_, shape_, bits_.bits()}; }
@@ -112,7 +112,7 @@ class bloom_state {
 
  private:
   bloom_state(const options& goal, const bloom_shape& shape, resource_ptr resource)
-      : goal_(goal), shape_(shape), bits_(shape.word_count, resource) {}
+      : goal_(goal), shape_(shape), bits_(shape.word_count(), resource) {}
 
   options goal_;
   bloom_shape shape_;

@@ -32,7 +32,9 @@ class bloom_table {
   [[nodiscard]] INKLING_INLINE bool rarely_contains(std::uint64_t hash) const noexcept {
     std::uint64_t all = 1;
     std::uint64_t left = shape_.probes_per_key;
-    const auto probe = [&]() INKLING_INLINE_LAMBDA { all &= Cells::is_used(cells_, shape_.next_cell(hash, left--)); };
+    const auto probe = [&]() INKLING_INLINE_LAMBDA {
+      all &= Cells::is_used(cells_, shape_.next_cell(hash, bloom_shape::stir_for(left--)));
+    };
     if (left > 4) {
       probe();
       probe();
@@ -91,7 +93,7 @@ class bloom_table {
   [[nodiscard]] bool is_cached() const noexcept { return size_bytes() <= simd::cached_table_bytes; }
 
  private:
-  [[nodiscard]] std::uint64_t size_bytes() const noexcept { return shape_.word_count * 8 * Cells::width; }
+  [[nodiscard]] std::uint64_t size_bytes() const noexcept { return shape_.word_count() * 8 * Cells::width; }
 
   [[nodiscard]] INKLING_INLINE const std::byte* address_of(std::uint64_t cell) const noexcept {
     return cells_ + to_size(cell / (8 / Cells::width));

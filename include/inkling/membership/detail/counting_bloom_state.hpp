@@ -83,7 +83,7 @@ class counting_bloom_probe : public bloom_table<counter_cells> {
     const auto goal = load_goal<counting_bloom_filter_options>(in);
     const bloom_shape layout = bloom_shape::load(in);
     in.align_table();
-    const bit_span counters(in.bytes(layout.word_count, 8 * counter_cells::width));
+    const bit_span counters(in.bytes(layout.word_count(), 8 * counter_cells::width));
     return in.ok() ? std::optional(counting_bloom_probe(goal, layout, counters)) : std::nullopt;
   }
 
@@ -115,14 +115,14 @@ class counting_bloom_state {
   counting_bloom_state(const options& goal, resource_ptr resource)
       : goal_(goal),
         shape_(bloom_shape::checked(goal.capacity, goal.false_positive_rate)),
-        counters_(shape_.word_count * counter_cells::width, resource) {}
+        counters_(shape_.word_count() * counter_cells::width, resource) {}
   counting_bloom_state(const probe_type& saved, resource_ptr resource)
       : goal_(saved.parameters()), shape_(saved.shape()), counters_(saved.counters(), resource) {}
   counting_bloom_state(const counting_bloom_state& other, resource_ptr resource)
       : counting_bloom_state(other.probe(), resource) {}
 
   static std::size_t heap_bytes_for(const options& goal) {
-    return checked_table_bytes(bloom_shape::checked(goal.capacity, goal.false_positive_rate).word_count,
+    return checked_table_bytes(bloom_shape::checked(goal.capacity, goal.false_positive_rate).word_count(),
                                8 * counter_cells::width);
   }
 

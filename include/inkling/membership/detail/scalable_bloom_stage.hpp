@@ -32,7 +32,7 @@ class scalable_bloom_stage {
   static bloom_shape shape_at(const options& goal, std::uint64_t level, errc code) {
     const std::uint64_t keys = goal.initial_capacity << level;  // the level before has a table, so this cannot wrap
     const bloom_shape shape = bloom_shape::smallest(keys, rate_at(goal, level));
-    if (shape.word_count == 0 || shape.word_count > max_table_bytes / 8) {
+    if (shape.word_count() == 0 || shape.word_count() > max_table_bytes / 8) {
       fail(code, {"a stage of ", keys, " keys at an overall rate of ", goal.false_positive_rate,
                   " is beyond a 64-bit hash or a table of ", max_table_bytes,
                   " bytes; it takes a higher rate or fewer keys"});
@@ -44,7 +44,7 @@ class scalable_bloom_stage {
       : level_(level),
         capacity_(goal.initial_capacity << level),
         shape_(shape_at(goal, level, code)),
-        bits_(shape_.word_count, resource) {}
+        bits_(shape_.word_count(), resource) {}
   scalable_bloom_stage(const scalable_bloom_stage& other, resource_ptr resource)
       : scalable_bloom_stage(other.level_, other.capacity_, other.count_, other.shape_, other.bits(), resource) {}
 
@@ -99,11 +99,11 @@ class scalable_bloom_stage {
     const bloom_shape shape = bloom_shape::load(in);
     // Every true stage has this many bits a key. So the next stage is never more than a few times this one.
     const auto least_bits = static_cast<std::uint64_t>(-rate_at(goal, level).magnitude() - 1);
-    in.require(goal.initial_capacity <= shape.cell_count() / least_bits >> level,
-               {"a stage of ", shape.word_count, " words is too small for level ", level});
+    in.require(goal.initial_capacity <= shape.cells / least_bits >> level,
+               {"a stage of ", shape.word_count(), " words is too small for level ", level});
     const std::uint64_t capacity = goal.initial_capacity << level;
     in.require(count <= capacity, {"a stage counts ", count, " keys; its capacity is ", capacity});
-    const bit_span saved(in.bytes(shape.word_count, 8));
+    const bit_span saved(in.bytes(shape.word_count(), 8));
     return in.ok() ? std::optional(scalable_bloom_stage(level, capacity, count, shape, saved, resource)) : std::nullopt;
   }
 
