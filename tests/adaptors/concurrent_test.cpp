@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <atomic>
 #include <chrono>
 #include <functional>
@@ -206,6 +207,68 @@ TEST_CASE("concurrent HyperLogLog equals the single-threaded one") {
   CHECK((shared.estimate().lower <= 1 && shared.estimate().upper >= 1));
 }
 
+TEST_CASE("a HyperLogLog's estimate or take that races with a take has all or nothing") {
+  const std::vector<item> keys = item_run(0, 5000);
+  concurrent shared(hyperloglog<std::uint64_t>({.precision = 10}));
+  shared.insert_range(keys);
+  const hyperloglog<std::uint64_t> whole = shared.take();
+  std::size_t partial = 0;
+  for (int round = 0; round < 100; ++round) {
+    shared.insert_range(keys);
+    std::thread taker([&] { static_cast<void>(shared.take()); });
+    while (true) {
+      const hyperloglog<std::uint64_t> seen = round % 2 == 0 ? shared.snapshot() : shared.take();
+      if (seen != whole) {
+        partial += seen.empty() ? 0U : 1U;
+        break;
+      }
+    }
+    taker.join();
+  }
+  CHECK(partial == 0);
+}
+
+TEST_CASE("of two threads that insert and then ask, one sees the other's insert") {
+  // On a busy machine each round waits for the scheduler, so the rounds are cut short.
+  const auto deadline = std::chrono::steady_clock::now() + std::chrono::seconds(1);
+  std::atomic<std::uint32_t> rounds = 50'000;
+  concurrent<shared_counts> shared;
+  std::atomic<std::uint32_t> arrivals = 0;
+  std::atomic<std::size_t> next_thread = 0;
+  std::vector<std::uint64_t> seen[2];
+  in_threads(2, [&] {
+    std::vector<std::uint64_t>& own = seen[next_thread++];
+    for (std::uint32_t round = 1; round <= rounds; ++round) {
+      if (std::chrono::steady_clock::now() > deadline) {
+        rounds = round;
+      }
+      ++arrivals;
+      for (int spins = 0; arrivals < 2 * round && round <= rounds; ++spins) {  // the two must start within nanoseconds
+        if (spins > 500) {
+          std::this_thread::yield();
+        }
+      }
+      shared.insert(7);
+      own.push_back(shared.estimate(7).upper);
+    }
+  });
+  std::size_t unseen = 0;
+  for (std::size_t round = 0; round < std::min(seen[0].size(), seen[1].size()); ++round) {
+    unseen += std::max(seen[0][round], seen[1][round]) < 2 * (round + 1) ? 1U : 0U;
+  }
+  CHECK(unseen == 0);
+}
+
+TEST_CASE("a Count-Min with room for one or two replicas loses nothing") {
+  for (const double epsilon : {2e-5, 1e-5}) {
+    shared_counts expected({.epsilon = epsilon});
+    concurrent shared(expected);
+    expected.insert_range(item_run(0, shared_key_count));
+    fill_from_threads(shared, [] {});
+    CHECK((shared.take() == expected));
+  }
+}
+
 TEST_CASE("concurrent Count-Min keeps each insert in one result") {
   std::size_t uneven_rows = 0;
   for (const shared_counts& part : check_against_one_thread(shared_counts({.epsilon = 0.01}))) {
@@ -343,6 +406,37 @@ TEST_CASE("shards take braces, and keep the slack of a sketch that has decayed t
   CHECK(shared.snapshot().estimate(7).upper == 1);
   shared.insert_range({8, 8});
   CHECK(shared.take().estimate(8).lower == 2);
+}
+
+TEST_CASE("a sharded take whose last copy throws removes nothing") {
+  // It has no move, so returning it copies.
+  struct tally {
+    int count = 0;
+    int* copies_left;
+
+    explicit tally(int* allowance) : copies_left(allowance) {}
+    tally(const tally& other) : count(other.count), copies_left(other.copies_left) {
+      if ((*copies_left)-- == 0) {
+        throw std::bad_alloc();
+      }
+    }
+    tally& operator=(const tally&) = default;
+    void insert(int /*key*/) { ++count; }
+    void merge(const tally& other) { count += other.count; }
+  };
+  int copies_left = 100;
+  concurrent shared{tally(&copies_left)};
+  shared.insert(1);
+  int taken = 0;
+  for (int allowed = 0; allowed < 10; ++allowed) {
+    copies_left = allowed;
+    try {
+      taken += shared.take().count;
+    } catch (const std::bad_alloc&) {
+      CHECK(allowed < 9);
+    }
+  }
+  CHECK(taken == 1);
 }
 
 TEST_CASE("a take that runs out of memory removes nothing") {

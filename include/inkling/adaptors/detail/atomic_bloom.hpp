@@ -144,7 +144,7 @@ class atomic_bloom {
   INKLING_INLINE static bool has(State& bank, std::uint64_t hash) noexcept {
     std::uint64_t missing = 0;
     for_each_word(bank, hash, [&](std::uint64_t& word, std::uint64_t mask) INKLING_INLINE_LAMBDA {
-      missing |= mask & ~shared(word).load(std::memory_order_acquire);
+      missing |= mask & ~shared(word).load();
     });
     return missing == 0;
   }
@@ -159,8 +159,8 @@ class atomic_bloom {
   INKLING_INLINE static bool add(State& bank, std::uint64_t hash) noexcept {
     std::uint64_t missing = 0;
     for_each_word(bank, hash, [&](std::uint64_t& word, std::uint64_t mask) INKLING_INLINE_LAMBDA {
-      missing |= mask & ~shared(word).load(std::memory_order_acquire);
-      shared(word).fetch_or(mask, std::memory_order_release);  // on x86, using its result would make it a loop
+      missing |= mask & ~shared(word).load();
+      shared(word).fetch_or(mask);  // on x86, using its result would make it a loop
     });
     return missing != 0;
   }
@@ -168,15 +168,11 @@ class atomic_bloom {
   static void copy_bits(State& bank, State& copy) noexcept {
     const std::span<std::uint64_t> words = bank.bits().words();
     for (std::size_t index = 0; index < words.size(); ++index) {
-      copy.bits().words()[index] = shared(words[index]).load(std::memory_order_acquire);
+      copy.bits().words()[index] = shared(words[index]).load();
     }
   }
 
-  static void wipe(State& bank) noexcept {
-    for (std::uint64_t& word : bank.bits().words()) {
-      shared(word).store(0, std::memory_order_release);
-    }
-  }
+  static void wipe(State& bank) noexcept { wipe_shared(bank.bits().words()); }
 
   generations<State> banks_;
   novelty_forecast forecasts_[max_stripes];

@@ -79,9 +79,7 @@ class count_min_bank {
   /// While no other thread writes to this bank.
   void wipe() noexcept {
     for (State& replica : replicas_) {
-      for (const counter& count : replica.counters()) {
-        shared(count).store(0, std::memory_order_release);
-      }
+      wipe_shared(replica.counters());
     }
     shared(wiped_).store(1, std::memory_order_release);
     budget_.reset(0);
@@ -118,7 +116,7 @@ class count_min_bank {
   [[nodiscard]] INKLING_INLINE counter sum_at(std::size_t index) const noexcept {
     counter sum = 0;
     for (const State& replica : replicas_) {
-      sum += shared(replica.counters()[index]).load(std::memory_order_acquire);
+      sum += shared(replica.counters()[index]).load();
     }
     return sum;
   }
@@ -133,6 +131,8 @@ template <structure_state State>
 class atomic_count_min {
   using bank = count_min_bank<State>;
   using visit = typename generations<bank>::visit;
+  // A seat's plain stores must reach the other CPUs before its insert returns.
+  using writing_visit = typename generations<bank>::template basic_visit<std::memory_order_seq_cst>;
 
  public:
   explicit atomic_count_min(State state) : banks_(bank(std::move(state))) {}
@@ -142,12 +142,12 @@ class atomic_count_min {
   [[nodiscard]] std::size_t heap_bytes() const noexcept { return banks_.bank_count() * banks_.first().heap_bytes(); }
 
   INKLING_INLINE void insert(std::uint64_t hash, std::uint64_t weight = 1) {
-    const visit stay(banks_);
+    const writing_visit stay(banks_);
     stay->insert(hash, weight, stay.seat());
   }
 
   void insert_block(hash_block ready, hash_block /*upcoming*/) {
-    const visit stay(banks_);
+    const writing_visit stay(banks_);
     stay->insert_block(ready, stay.seat());
   }
 

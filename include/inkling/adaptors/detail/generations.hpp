@@ -23,11 +23,12 @@ class alignas(stripe_alignment) visitor_record {
     return false;
   }
 
+  template <std::memory_order Order>
   INKLING_INLINE void leave(std::size_t side, bool is_seated) noexcept {
     if (is_seated) [[likely]] {
-      seat_.store(vacant, std::memory_order_release);
+      seat_.store(vacant, Order);
     } else {
-      standing_[side].fetch_sub(1, std::memory_order_release);
+      standing_[side].fetch_sub(1, Order);
     }
   }
 
@@ -48,9 +49,10 @@ template <std::move_constructible Bank>
 class generations {
  public:
   /// A stay in the bank that was current when it began.
-  class visit {
+  template <std::memory_order Leaving>
+  class basic_visit {
    public:
-    INKLING_INLINE explicit visit(const generations& banks) noexcept
+    INKLING_INLINE explicit basic_visit(const generations& banks) noexcept
         : record_(banks.records_[thread_number() % max_stripes]) {
       for (;;) {
         side_ = banks.number() % 2;
@@ -59,12 +61,12 @@ class generations {
           bank_ = &*banks.banks_[side_];
           return;
         }
-        record_.leave(side_, is_seated_);
+        record_.leave<Leaving>(side_, is_seated_);
       }
     }
-    visit(const visit&) = delete;
-    visit& operator=(const visit&) = delete;
-    INKLING_INLINE ~visit() { record_.leave(side_, is_seated_); }
+    basic_visit(const basic_visit&) = delete;
+    basic_visit& operator=(const basic_visit&) = delete;
+    INKLING_INLINE ~basic_visit() { record_.leave<Leaving>(side_, is_seated_); }
 
     Bank& operator*() const noexcept { return *bank_; }
     Bank* operator->() const noexcept { return bank_; }
@@ -78,6 +80,8 @@ class generations {
     std::size_t side_;
     bool is_seated_;
   };
+
+  using visit = basic_visit<std::memory_order_release>;
 
   explicit generations(Bank first) : banks_{std::move(first), std::nullopt} {}
 
@@ -95,7 +99,7 @@ class generations {
   INKLING_INLINE auto read(Query query) const {
     for (;;) {
       const std::size_t generation = number();
-      const auto answer = query(peek(generation));
+      auto answer = query(peek(generation));
       if (number() == generation) [[likely]] {
         return answer;
       }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <exception>
 #include <initializer_list>
 #include <inkling/adaptors/detail/parts.hpp>
 #include <inkling/adaptors/detail/shard_lock.hpp>
@@ -8,6 +9,7 @@
 #include <memory_resource>
 #include <mutex>
 #include <optional>
+#include <span>
 #include <utility>
 
 namespace inkling::inline v1::detail {
@@ -52,9 +54,8 @@ class sharded {
       locks[index] = std::unique_lock(shards_[index].mutex);
       gather(shards_[index], resource_of(blank_), merged);
     }
-    for (shard& each : shards_) {
-      each.part.reset();
-    }
+    // The result is made first, since even a move may throw.
+    const clear_on_success finish{shards_};
     return merged ? std::move(*merged) : copy_on(blank_, resource_of(blank_));
   }
 
@@ -84,6 +85,19 @@ class sharded {
   struct alignas(stripe_alignment) shard {
     mutable shard_lock mutex;
     std::optional<S> part;
+  };
+
+  struct clear_on_success {
+    std::span<shard> shards;
+    int exceptions_before = std::uncaught_exceptions();
+
+    ~clear_on_success() {
+      if (std::uncaught_exceptions() == exceptions_before) {
+        for (shard& each : shards) {
+          each.part.reset();
+        }
+      }
+    }
   };
 
   shard& own_shard() noexcept { return shards_[thread_number() & stripe_mask_]; }

@@ -7,6 +7,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <inkling/core/bits.hpp>
+#include <span>
 #include <thread>
 
 // Threads that write one cache line take turns at it, so each gets a stripe of its own where it can.
@@ -77,6 +78,14 @@ void poll_until(Done done) {
 template <std::unsigned_integral Word>
 INKLING_INLINE std::atomic_ref<Word> shared(const Word& word) noexcept {
   return std::atomic_ref<Word>(const_cast<Word&>(word));
+}
+
+/// Zeroes words that other threads may be reading.
+template <std::unsigned_integral Word>
+void wipe_shared(std::span<Word> words) noexcept {
+  for (const Word& word : words) {
+    shared(word).store(0, std::memory_order_release);
+  }
 }
 
 }  // namespace inkling::inline v1::detail
