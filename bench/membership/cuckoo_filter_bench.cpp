@@ -3,6 +3,7 @@
 #include <string>
 #include <vector>
 
+#include "membership/bloom_races.hpp"
 #include "support/generator.hpp"
 #include "support/race.hpp"
 
@@ -71,6 +72,7 @@ void add_cuckoo_races() {
       add_race("cuckoo_filter/lookup/" + call, "", [=] { return time_cuckoo_lookups(size, as_range); });
     }
   }
+  add_bloom_view_races<timed_cuckoo, view<timed_cuckoo>>("cuckoo_filter", "1e5", 100'000);
   add_race("cuckoo_filter/erase/one/1e5", "", [] { return time_cuckoo_erases(100'000); });
 }
 

@@ -79,8 +79,8 @@ void add_races(const std::string& name, bool is_multiset = false) {
       {"descending", [](std::uint64_t index) { return (base_count - index) << 32; }},
       {"1000 repeated", [](std::uint64_t index) { return random_at(random_at(index) % 1000); }},
       {"1 repeated", [](std::uint64_t /*index*/) { return std::uint64_t{7}; }}};
-  for (const auto& [pattern, at] : std::span(patterns).first(is_multiset ? 3 : 5)) {
-    add_race("patterns/" + name + "/" + pattern, "itself on random keys", [at = at] {
+  for (const auto& pattern : std::span(patterns).first(is_multiset ? 3 : 5)) {
+    add_race("patterns/" + name + "/" + pattern.first, "itself on random keys", [at = pattern.second] {
       const std::vector<item> patterned = numbers<item>(base_count, at);
       const std::vector<item> random = numbers<item>(base_count, random_at);
       return race(base_count, {[&] { fill<S, item>(patterned, true); }}, {[&] { fill<S, item>(random, true); }}, 3);
@@ -90,9 +90,9 @@ void add_races(const std::string& name, bool is_multiset = false) {
 
 /// URLs of about 40 bytes, whose text lies in no order on the heap.
 std::vector<std::string> scattered_urls(std::size_t count) {
-  std::vector<std::string> urls;
+  std::vector<std::string> urls(count);
   for (std::size_t index = 0; index < count; ++index) {
-    urls.push_back("https://example.org/" + std::to_string(random_at(index)));
+    urls[index] = "https://example.org/" + std::to_string(random_at(index));
   }
   std::sort(urls.begin(), urls.end());
   return urls;

@@ -20,7 +20,9 @@ TEST_CASE("a message is cut to the room that it has", "[core]") {
     CHECK(detail::join({"rate ", 12345, "!"}, out.data(), room) == whole.size());
     CHECK(out == whole.substr(0, room) + std::string(out.size() - room, '#'));
   }
-  CHECK_THROWS_WITH(detail::fail(errc::format, {std::string(5000, 'x'), 1}), std::string(1023, 'x'));
+  const auto refuse = [] { detail::fail(errc::format, {std::string(5000, 'x'), 1}); };
+  CHECK(fails_with(errc::format, refuse, std::string(1023, 'x')));
+  CHECK(!fails_with(errc::format, refuse, std::string(1024, 'x')));
 }
 
 }  // namespace inkling::test

@@ -1,6 +1,6 @@
 #pragma once
 
-// The version, and the only place that knows one compiler from another.
+// The version, and the compilers' attributes under common names.
 
 #define INKLING_VERSION_MAJOR 1
 #define INKLING_VERSION_MINOR 0

@@ -73,6 +73,9 @@ INKLING_INLINE auto dispatch_narrow(const Kernel& work) {
 #endif
 }
 
+/// Whether `dispatch_wide` would run its kernel.
+INKLING_INLINE bool is_wide() noexcept { return INKLING_HAS_X86_SIMD != 0 && current_path() >= path::avx2; }
+
 /// `dispatch` for a kernel that needs a `wide_instruction_set`, and returns a count. On other paths it
 /// is not compiled, and the count is 0. With `path::avx2`, it is compiled just once.
 template <path Widest = path::avx512, std::copy_constructible Kernel>

@@ -91,7 +91,7 @@ INKLING_INTRINSIC __mmask8 _mm256_testn_epi32_mask(__m256i left, __m256i right) 
     !defined(__IMMINTRIN_H)
 // clang-format off
 #include <smmintrin.h>
-#define __IMMINTRIN_H
+#define __IMMINTRIN_H  // NOLINT(readability-identifier-naming): Clang's own name
 #include <avxintrin.h>
 #include <avx2intrin.h>
 #include <avx512fintrin.h>

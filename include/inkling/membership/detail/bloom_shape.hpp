@@ -74,6 +74,7 @@ struct bloom_shape {
       }
     }
     // Written out: a loop would be a third more instructions.
+    // NOLINTNEXTLINE(misc-redundant-expression): each call moves on to the next cell
     return probe(0) && probe(0) && probe(0) && probe(0) && probe(0) && probe(0) && probe(0);
   }
 

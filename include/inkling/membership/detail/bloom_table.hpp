@@ -85,14 +85,17 @@ class bloom_table {
       return bloom_lanes<Cells, Isa>::insert(table.shape_, cells, keys, !table.is_cached());
     };
     simd::key_by_key(
-        keys, shape_.fits_lanes() ? simd::dispatch_wide(in_lanes) : 0, size_bytes(),
-        [&](std::uint64_t hash) INKLING_INLINE_LAMBDA { table.fetch_all(hash); },
+        keys, shape_.fits_lanes() && simd::count_of(keys) >= min_keys_in_lanes ? simd::dispatch_wide(in_lanes) : 0,
+        size_bytes(), [&](std::uint64_t hash) INKLING_INLINE_LAMBDA { table.fetch_all(hash); },
         [&](std::size_t /*index*/, std::uint64_t hash) INKLING_INLINE_LAMBDA { table.insert(cells, hash); });
   }
 
   [[nodiscard]] bool is_cached() const noexcept { return size_bytes() <= simd::cached_table_bytes; }
 
  private:
+  /// With fewer, filling and draining the ring costs more than lanes save.
+  static constexpr std::size_t min_keys_in_lanes = 32;
+
   [[nodiscard]] std::uint64_t size_bytes() const noexcept { return shape_.word_count() * 8 * Cells::width; }
 
   [[nodiscard]] INKLING_INLINE const std::byte* address_of(std::uint64_t cell) const noexcept {
@@ -103,8 +106,7 @@ class bloom_table {
     const auto rounds = [=, table = *this]<simd::instruction_set Isa>(Isa) INKLING_INLINE_LAMBDA {
       return bloom_rounds<Cells, Isa>::look_up(table.shape_, table.cells_, keys, !table.is_cached(), answers);
     };
-    return shape_.fits_lanes() && simd::current_path() >= simd::path::avx2 ? simd::dispatch_wide(rounds)
-                                                                           : rounds(simd::scalar{});
+    return shape_.fits_lanes() && simd::is_wide() ? simd::dispatch_wide(rounds) : rounds(simd::scalar{});
   }
 
   bloom_shape shape_;

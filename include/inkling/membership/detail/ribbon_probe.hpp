@@ -165,7 +165,7 @@ class ribbon_probe {
   }
 
  private:
-  static constexpr std::size_t widest_lanes = 8;
+  static constexpr std::size_t widest_lanes = 4;  // of `dispatch_narrow`
 
   /// All that a lookup can work out before it reads the solution.
   template <std::size_t Count>
@@ -201,8 +201,8 @@ class ribbon_probe {
         prefetch(place.start);
       }
     }
-    for (std::size_t index = keys.size(); index % widest_lanes != 0;
-         ++index) {  // so that only whole registers are read
+    // So that only whole registers are read.
+    for (std::size_t index = keys.size(); index % widest_lanes != 0; ++index) {
       out.hashes[index] = out.starts[index] = 0;
     }
   }
