@@ -20,7 +20,7 @@ class sharded {
  public:
   static constexpr bool is_lock_free = false;
 
-  explicit sharded(S contents) : blank_(blank_of(contents, resource_of(contents))) {
+  explicit sharded(S&& contents) : blank_(blank_of(contents, resource_of(contents))) {
     shards_[0].part.emplace(std::move(contents));
   }
 
