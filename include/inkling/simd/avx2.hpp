@@ -37,8 +37,9 @@ struct avx2 {
     INKLING_AVX2 words operator<<(const words& bits) const noexcept { return words(_mm256_sllv_epi64(raw, bits.raw)); }
     INKLING_AVX2 words operator>>(const words& bits) const noexcept { return words(_mm256_srlv_epi64(raw, bits.raw)); }
     INKLING_AVX2 words operator*(const words& right) const noexcept {
-      const words crossed = multiply_halves(*this >> 32, right) + multiply_halves(*this, right >> 32);
-      return multiply_halves(*this, right) + (crossed << 32);
+      // One multiply gives both cross terms, since only their low halves count.
+      const words crossed(_mm256_mullo_epi32(raw, _mm256_shuffle_epi32(right.raw, 0xB1)));
+      return multiply_halves(*this, right) + (crossed & ~std::uint64_t{UINT32_MAX}) + (crossed << 32);
     }
   };
 
