@@ -1,6 +1,7 @@
 // What the machine allows: loops that do less than any filter must, against Boost.Bloom's whole call.
 
 #if INKLING_BENCH_BOOST
+#include <algorithm>
 #include <boost/bloom.hpp>
 #include <cstddef>
 #include <cstdint>
@@ -8,9 +9,9 @@
 #include <inkling/membership/bloom_filter.hpp>
 #include <string>
 #include <utility>
-#include <vector>
 
 #include "membership/bloom_races.hpp"
+#include "support/bare_accesses.hpp"
 
 namespace inkling::bench::floors {
 namespace {
@@ -52,39 +53,6 @@ class one_access {
   detail::table<std::uint64_t> words_;
 };
 
-/// Seven writes a key, to places that are worked out beforehand.
-class seven_writes {
- public:
-  seven_writes(std::uint64_t capacity, std::size_t keys)
-      : words_(bloom_filter<key>::bytes_for({capacity}) / 4, std::pmr::get_default_resource()),
-        places_(7 * keys + lead) {
-    test::generator random(1);
-    for (std::uint32_t& place : places_) {
-      place = static_cast<std::uint32_t>(random.below(words_.size()));
-    }
-  }
-
-  template <bool Fetches>
-  void run() noexcept {
-    std::uint32_t* const words = words_.data();
-    const std::uint32_t* const places = places_.data();
-    INKLING_UNROLL
-    for (std::size_t index = 0, count = places_.size() - lead; index < count; ++index) {
-      if constexpr (Fetches) {
-        detail::simd::prefetch(words + places[index + lead]);
-      }
-      words[places[index]] |= 1;
-    }
-    keep(words_);
-  }
-
- private:
-  static constexpr std::size_t lead = 128;
-
-  detail::table<std::uint32_t> words_;
-  std::vector<std::uint32_t> places_;
-};
-
 template <membership_filter Filter, std::copyable Peer>
 using track_of = bloom_track<bloom_runner<Filter>, boost_bloom_runner<Peer>>;
 
@@ -101,6 +69,34 @@ void add_same_hash_races(const std::string& structure, const std::string& size, 
   }
 }
 
+/// A range call's accesses to the table, and nothing else.
+template <membership_filter Filter, std::copyable Peer>
+void add_memory_race(const std::string& structure, const std::string& size, std::uint64_t capacity, bool inserts,
+                     double accesses_per_key) {
+  add_race(detail::concat({"floor/", structure, inserts ? "/insert" : "/lookup", "/memory alone/", size}),
+           "Boost.Bloom", [=] {
+             auto& track = track_of<Filter, Peer>::of(capacity);
+             bare_accesses bare(Filter::bytes_for({capacity}));
+             return race(track.batch(),
+                         bare.repeated(static_cast<std::size_t>(accesses_per_key * track.batch()), inserts),
+                         track.best_call(track.peer, inserts));
+           });
+}
+
+/// A range call's hashing, and nothing else.
+outcome race_hash_alone() {
+  auto& track = track_of<blocked_bloom_filter<key>, boost_blocked<boost::hash<key>>>::of(100'000);
+  const auto hash_all = [&] {
+    alignas(64) std::uint64_t hashes[detail::block_keys];
+    for (std::size_t first = 0; first < track.queries.size(); first += detail::block_keys) {
+      const std::size_t count = std::min(detail::block_keys, track.queries.size() - first);
+      detail::simd::hash_words(&track.queries[first], count, our_hasher{}.mask, hashes);
+      keep(hashes);
+    }
+  };
+  return race(track.batch(), {hash_all}, track.best_call(track.peer, false));
+}
+
 void add_races_at(const std::string& size, std::uint64_t capacity) {
   add_same_hash_races<blocked_bloom_filter<key>, boost_blocked<our_hasher>>("blocked_bloom_filter", size, capacity);
   add_same_hash_races<bloom_filter<key>, boost_classic<our_hasher>>("bloom_filter", size, capacity);
@@ -112,19 +108,17 @@ void add_races_at(const std::string& size, std::uint64_t capacity) {
                return race(track.batch(), track.singly(bare, inserts), track.singly(track.peer.filter, inserts));
              });
   }
-  for (const bool by_range : {false, true}) {
-    add_race(detail::concat({"floor/bloom_filter/insert/seven writes/", by_range ? "range/" : "single/", size}),
-             "Boost.Bloom", [=] {
-               auto& track = track_of<bloom_filter<key>, boost_classic<boost::hash<key>>>::of(capacity);
-               seven_writes bare(capacity, track.members.size());
-               const bool fetches = by_range && capacity > 1'000'000;
-               return race(track.batch(), {[&] { fetches ? bare.run<true>() : bare.run<false>(); }},
-                           track.inserts(track.peer, fetches));
-             });
-  }
+  using blocked = boost_blocked<boost::hash<key>>;
+  using classic = boost_classic<boost::hash<key>>;
+  add_memory_race<blocked_bloom_filter<key>, blocked>("blocked_bloom_filter", size, capacity, true, 1);
+  add_memory_race<blocked_bloom_filter<key>, blocked>("blocked_bloom_filter", size, capacity, false, 1);
+  add_memory_race<bloom_filter<key>, classic>("bloom_filter", size, capacity, true, 7);
+  // A key that is inside takes seven reads, and on average another takes two.
+  add_memory_race<bloom_filter<key>, classic>("bloom_filter", size, capacity, false, 4.5);
 }
 
 void add_races() {
+  add_race("floor/blocked_bloom_filter/lookup/hash alone/1e5", "Boost.Bloom", race_hash_alone);
   add_races_at("1e5", 100'000);
   add_races_at("1e7", 10'000'000);
   add_races_at("1e8", 100'000'000);

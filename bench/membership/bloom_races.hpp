@@ -117,6 +117,13 @@ struct bloom_track {
     return inserting ? single_inserts(filter) : single_lookups(filter);
   }
 
+  /// The faster of a runner's two calls.
+  side best_call(std::movable auto& runner, bool inserting) {
+    const side bulk = inserting ? inserts(runner, true) : lookups(runner, true);
+    const side single = singly(runner.filter, inserting);
+    return race(1, bulk, single, 5).ratio > 1 ? bulk : single;
+  }
+
  private:
   side single_inserts(std::movable auto& filter) {
     return {[&] {
@@ -158,8 +165,8 @@ void add_bloom_races(const std::string& structure, const std::string& size, std:
         };
         const auto keys = track.batch();
         if constexpr (has_peer) {
-          const bool bulk = by_range && race(keys, work(track.peer, true), work(track.peer, false), 3).ratio > 1;
-          return race(keys, work(track.ours, by_range), work(track.peer, bulk));
+          return race(keys, work(track.ours, by_range),
+                      by_range ? track.best_call(track.peer, inserts) : work(track.peer, false));
         } else {
           return race(keys, work(track.ours, by_range));
         }
