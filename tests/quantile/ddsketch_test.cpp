@@ -104,27 +104,50 @@ TEST_CASE("ddsketch built from bare bins has true bounds", "[ddsketch]") {
   CHECK(detail::log_mapping::accuracy_for(1.01 / 0.99) == 0.01);
 }
 
+TEST_CASE("ddsketch's range call tracks extremes that move within the first and last bin", "[ddsketch]") {
+  // Steps of 0.001 stay in one bin for thousands of values; steps of 0.1 pass through many bins.
+  for (const double step : {0.0, 0.001, -0.001, 0.1, -0.1}) {
+    for (const std::uint64_t max_bins : {1U, 2U, 2048U}) {
+      std::vector<double> values(4096);
+      ddsketch<> one_by_one({.max_bins = max_bins});
+      for (std::size_t index = 0; index < values.size(); ++index) {
+        values[index] = 500 + step * static_cast<double>(index);
+        one_by_one.insert(values[index]);
+      }
+      ddsketch<> at_once({.max_bins = max_bins});
+      at_once.insert_range(values);
+      CHECK(at_once.min() == std::fmin(values.front(), values.back()));
+      CHECK(at_once.max() == std::fmax(values.front(), values.back()));
+      CHECK(at_once == one_by_one);
+      CHECK(ddsketch_misses(at_once, values, max_bins == 2048 ? 0.01 : infinite) == 0);
+    }
+  }
+}
+
 TEST_CASE("the fast bin finder never disagrees with the logarithm, and seldom declines", "[ddsketch]") {
   for (const double accuracy : {0.2, 0.01, 0.001}) {
     const detail::log_mapping mapping(accuracy, 0);
     const std::int32_t low = mapping.index_of(1e-9);
-    const std::int32_t high = mapping.index_of(1e9);
-    const detail::bin_finder finder(mapping, low, high);
-    int wrong = 0;
-    for (std::int32_t index = low - 2; index <= high + 2; ++index) {
-      // The least and the greatest double of each upper half near an edge: the only place where it could go wrong.
-      const std::uint32_t edge = detail::bin_finder::upper_half(mapping.edge(index));
-      for (std::uint32_t upper = edge - 20; upper <= edge + 20; ++upper) {
-        const auto slot = static_cast<std::int32_t>(finder.find(upper));
-        for (const std::uint64_t lower : {0U, UINT32_MAX}) {
-          wrong +=
-              slot != 0 && low + slot != mapping.index_of(std::bit_cast<double>(std::uint64_t{upper} << 32 | lower));
+    for (const std::int32_t high : {low, low + 1, low + 2, mapping.index_of(1e9)}) {
+      const detail::bin_finder finder(mapping, low, high);
+      int wrong = 0;
+      for (std::int32_t index = low - 2; index <= high + 2; ++index) {
+        // The least and the greatest double of each upper half near an edge: the only place where it could go wrong.
+        const std::uint32_t edge = detail::bin_finder::upper_half(mapping.edge(index));
+        for (std::uint32_t upper = edge - 20; upper <= edge + 20; ++upper) {
+          const auto place = static_cast<std::int32_t>(finder.find(upper));
+          for (const std::uint64_t lower : {0U, UINT32_MAX}) {
+            wrong += place != 0 &&
+                     low + place - 1 != mapping.index_of(std::bit_cast<double>(std::uint64_t{upper} << 32 | lower));
+          }
         }
+        const std::uint32_t middle = detail::bin_finder::upper_half(mapping.middle(index));
+        const std::int32_t place = index - low + 1;
+        wrong += static_cast<std::int32_t>(finder.find(middle)) != (index >= low && index <= high ? place : 0);
+        wrong += static_cast<std::int32_t>(finder.find_inner(middle)) != (index > low && index < high ? place : 0);
       }
-      const std::uint32_t middle = finder.find(detail::bin_finder::upper_half(mapping.middle(index)));
-      wrong += static_cast<std::int32_t>(middle) != (index > low && index < high ? index - low : 0);
+      CHECK(wrong == 0);
     }
-    CHECK(wrong == 0);
   }
 }
 

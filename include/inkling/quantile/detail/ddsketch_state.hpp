@@ -113,11 +113,11 @@ class ddsketch_state {
   INKLING_INLINE void insert(T value) {
     const std::uint32_t upper = bin_finder::upper_half(static_cast<double>(value));
     bin_store& store = stores_[upper >> 31];
-    const std::uint32_t slot = store.finder().find(upper & 0x7FFFFFFF);
-    if (slot != 0 && totals_.count != UINT64_MAX) [[likely]] {
+    const std::size_t place = store.finder().find_inner(upper & 0x7FFFFFFF);
+    if (place != 0 && totals_.count != UINT64_MAX) [[likely]] {
       ++totals_.count;
       totals_.sum = math::stored(totals_.sum + static_cast<double>(value));
-      ++store.counts()[slot];
+      ++store.counts()[place - 1];
     } else {
       insert(value, 1);
     }
@@ -127,10 +127,14 @@ class ddsketch_state {
     require_finite(value);
     const std::uint64_t total = checked_total(totals_.count, weight);
     const auto real = static_cast<double>(value);
+    const double magnitude = math::fabs(real);
+    bin_store& store = stores_[real < 0 ? 1 : 0];
     if (real == 0) {
       totals_.zeros += weight;
+    } else if (const std::uint32_t place = store.finder().find(bin_finder::upper_half(magnitude)); place != 0) {
+      store.counts()[place - 1] += weight;
     } else {
-      stores_[real < 0 ? 1 : 0].add(mapping_.index_of(math::fabs(real)), weight, mapping_, max_bins_);
+      store.add(mapping_.index_of(magnitude), weight, mapping_, max_bins_);
     }
     widen(without_negative_zero(value), without_negative_zero(value));
     totals_.count = total;
@@ -276,6 +280,18 @@ class ddsketch_state {
     totals_.highest = empty() || greatest > highest() ? greatest : highest();
   }
 
+  /// For a sketch that is not empty.
+  INKLING_INLINE void widen_over(std::span<const T> values) noexcept {
+    T least = lowest();
+    T greatest = highest();
+    for (const T value : values) {
+      least = least < value ? least : value;
+      greatest = greatest > value ? greatest : value;
+    }
+    totals_.lowest = least;
+    totals_.highest = greatest;
+  }
+
   void add_estimated(double value, std::uint64_t weight) {
     if (weight != 0) {
       const std::uint64_t total = checked_total(totals_.count, weight);
@@ -303,35 +319,38 @@ class ddsketch_state {
       for (; values.size() - done >= block_values; done += block_values) {
         const T* const block = values.data() + done;
         const bin_finder finder = positive().finder();
-        std::uint32_t slots[block_values];
+        std::uint32_t places[block_values];
         std::uint32_t signs = 0;
         for (std::size_t index = 0; index < block_values; ++index) {
           const std::uint32_t upper = bin_finder::upper_half(static_cast<double>(block[index]));
           signs |= upper;
-          slots[index] = finder.find(upper);
+          places[index] = finder.find(upper);
         }
         if (signs >> 31 != 0) {
           break;
         }
-        count_found(block, slots);
+        count_found(block, places, finder.includes_an_end(places));
       }
       return done;
     });
   }
 
-  INKLING_INLINE void count_found(const T* block, const std::uint32_t* slots) {
+  INKLING_INLINE void count_found(const T* block, const std::uint32_t* places, bool reaches_an_end) {
     const std::int32_t low = positive().low();
     std::size_t index = 0;
-    // The slots count from `low`, so they stand only while it does.
+    // The places count from `low`, so they stand only while it does.
     while (index < block_values && positive().low() == low) {
       std::uint64_t* const counts = stores_[0].counts().data();
       const std::size_t first = index;
       double running = totals_.sum;
-      for (; index < block_values && slots[index] != 0; ++index) {
+      for (; index < block_values && places[index] != 0; ++index) {
         running = math::stored(running + static_cast<double>(block[index]));
-        ++counts[slots[index]];
+        ++counts[std::size_t{places[index]} - 1];
       }
       totals_.sum = running;
+      if (reaches_an_end) {
+        widen_over({block + first, index - first});
+      }
       totals_.count += index - first;
       if (index < block_values) {
         insert(block[index++], 1);

@@ -2,6 +2,7 @@
 
 #include <bit>
 #include <cfloat>
+#include <cstddef>
 #include <cstdint>
 #include <inkling/core/config.hpp>
 #include <inkling/core/math.hpp>
@@ -79,23 +80,24 @@ class bin_finder {
   /// Declines everything.
   bin_finder() = default;
 
-  /// Finds the bins strictly between `low` and `high`. A value in those is neither the least nor the greatest so far.
+  /// Finds the bins from `low` to `high`.
   bin_finder(const log_mapping& mapping, std::int32_t low, std::int32_t high) noexcept {
     const double per_octave = mapping.bins_per_octave();
     const double start = low - mapping.offset();
     // Zeros, subnormals, infinities and NaNs must not look like members of the window.
-    if (high - low < 2 || start / per_octave < -1000 || (high + 1) / per_octave > 1000) {
+    if (start / per_octave < -1000 || (high + 1) / per_octave > 1000) {
       return;
     }
     const auto octave = static_cast<std::int32_t>(start / per_octave);
-    const double bias = octave * per_octave - start;
+    const double bias = octave * per_octave - start + 1;
     // Five roundings to 24 bits, each of a number no larger than the window and two octaves.
-    const double margin = polynomial_error * per_octave + 5 * 0x1p-24 * (high - low + 2 * per_octave + 2);
+    const double margin = polynomial_error * per_octave + 5 * 0x1p-24 * (high - low + 2 * per_octave + 3);
     first_exponent_ = octave + 1023;
     bins_per_octave_ = static_cast<float>(per_octave);
     bias_less_margin_ = static_cast<float>(bias - margin);
     bias_plus_margin_ = static_cast<float>(bias + margin);
-    inner_bins_ = static_cast<std::uint32_t>(high - low - 1);
+    bins_ = static_cast<std::uint32_t>(high - low + 1);
+    inner_bins_ = bins_ > 2 ? bins_ - 2 : 0;
   }
 
   /// The upper half of a double: its sign, its exponent, and 20 bits of its fraction.
@@ -103,8 +105,32 @@ class bin_finder {
     return static_cast<std::uint32_t>(std::bit_cast<std::uint64_t>(value) >> 32);
   }
 
-  /// How far above `low` the value's bin is, or 0 to decline. Negative values are declined.
+  /// The place of the value's bin, where `low`'s is 1, or 0 to decline. Negative values are declined.
   [[nodiscard]] INKLING_INLINE std::uint32_t find(std::uint32_t upper) const noexcept {
+    return find_among(upper, 1, bins_);
+  }
+
+  /// Declines `low` and `high` too, so a value that it finds is neither the least nor the greatest so far.
+  [[nodiscard]] INKLING_INLINE std::uint32_t find_inner(std::uint32_t upper) const noexcept {
+    return find_among(upper, 2, inner_bins_);
+  }
+
+  /// Whether the place of `low` or `high` is among them.
+  template <std::size_t Count>
+  [[nodiscard]] INKLING_INLINE bool includes_an_end(const std::uint32_t (&places)[Count]) const noexcept {
+    std::uint32_t ends = 0;
+    for (const std::uint32_t place : places) {
+      ends += (place == 1 ? 1U : 0U) + (place == bins_ ? 1U : 0U);
+    }
+    return ends != 0;
+  }
+
+ private:
+  // The fit's 1.66e-5, the dropped fraction bits' 1.4e-6, and rounding.
+  static constexpr double polynomial_error = 1.9e-5;
+
+  [[nodiscard]] INKLING_INLINE std::uint32_t find_among(std::uint32_t upper, std::uint32_t first_place,
+                                                        std::uint32_t places) const noexcept {
     // A Chebyshev fit of log2(1 + x) on [0, 1], taken at x = fraction / 2^20.
     const auto x = static_cast<float>(static_cast<std::int32_t>(upper & 0xFFFFF));
     const float square = x * x;
@@ -115,17 +141,14 @@ class bin_finder {
     const float position = (octaves + (first + square * (second + square * third))) * bins_per_octave_;
     const auto least = static_cast<std::uint32_t>(static_cast<std::int32_t>(position + bias_less_margin_));
     const auto most = static_cast<std::uint32_t>(static_cast<std::int32_t>(position + bias_plus_margin_));
-    return (static_cast<int>(least == most) & static_cast<int>(least - 1 < inner_bins_)) != 0 ? least : 0;
+    return (static_cast<int>(least == most) & static_cast<int>(least - first_place < places)) != 0 ? least : 0;
   }
-
- private:
-  // The fit's 1.66e-5, the dropped fraction bits' 1.4e-6, and rounding.
-  static constexpr double polynomial_error = 1.9e-5;
 
   std::int32_t first_exponent_ = 0;
   float bins_per_octave_ = 0;
   float bias_less_margin_ = 0;
   float bias_plus_margin_ = 0;
+  std::uint32_t bins_ = 0;
   std::uint32_t inner_bins_ = 0;
 };
 
