@@ -50,13 +50,14 @@ struct avx2 {
     _mm256_storeu_si256(static_cast<__m256i*>(target), value.raw);
   }
 
+  // The gathers ask for just what the entry point does: Clang inlines `pinned`'s asm only where the two are equal.
   template <std::size_t First = 0, std::invocable<std::size_t> Word>
-  INKLING_AVX2 static words gather(const Word& word_at) noexcept {
+  INKLING_AVX2_ENTRY static words gather(const Word& word_at) noexcept {
     return words(_mm256_set_m128i(gather_pair(word_at, First + 2), gather_pair(word_at, First)));
   }
 
   template <std::size_t First = 0, std::invocable<std::size_t> Half>
-  INKLING_AVX2 static words gather_halves(const Half& half_at) noexcept {
+  INKLING_AVX2_ENTRY static words gather_halves(const Half& half_at) noexcept {
     return words(_mm256_set_m128i(gather_quad(half_at, First + 4), gather_quad(half_at, First)));
   }
 

@@ -61,13 +61,14 @@ struct avx512 : avx2 {
     _mm512_storeu_si512(target, value.raw);
   }
 
+  // See avx2::gather for the attribute.
   template <std::invocable<std::size_t> Word>
-  INKLING_AVX512 static words gather(const Word& word_at) noexcept {
+  INKLING_AVX512_ENTRY static words gather(const Word& word_at) noexcept {
     return joined(avx2::gather(word_at), avx2::gather<avx2::lanes>(word_at));
   }
 
   template <std::invocable<std::size_t> Half>
-  INKLING_AVX512 static words gather_halves(const Half& half_at) noexcept {
+  INKLING_AVX512_ENTRY static words gather_halves(const Half& half_at) noexcept {
     return joined(avx2::gather_halves(half_at), avx2::gather_halves<2 * avx2::lanes>(half_at));
   }
 
