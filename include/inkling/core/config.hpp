@@ -19,6 +19,7 @@
 #if defined(__GNUC__) || defined(__clang__)
 #define INKLING_INLINE inline __attribute__((always_inline))
 #define INKLING_INLINE_LAMBDA __attribute__((always_inline))
+#define INKLING_FLATTEN __attribute__((flatten))
 #define INKLING_NOINLINE __attribute__((noinline))
 #define INKLING_COLD __attribute__((noinline, cold))
 #define INKLING_UNROLL _Pragma("GCC unroll 16")    // for a loop over a few lanes, which -O2 would keep as a loop
@@ -26,6 +27,7 @@
 #elif defined(_MSC_VER)
 #define INKLING_INLINE __forceinline
 #define INKLING_INLINE_LAMBDA
+#define INKLING_FLATTEN
 #define INKLING_NOINLINE __declspec(noinline)
 #define INKLING_COLD __declspec(noinline)
 #define INKLING_UNROLL
@@ -33,6 +35,7 @@
 #else
 #define INKLING_INLINE inline
 #define INKLING_INLINE_LAMBDA
+#define INKLING_FLATTEN
 #define INKLING_NOINLINE
 #define INKLING_COLD
 #define INKLING_UNROLL

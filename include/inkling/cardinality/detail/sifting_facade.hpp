@@ -39,8 +39,9 @@ class sifting_facade : public keyed_facade<Derived, State, Key, Hash> {
   }
 
   /// Numbers are gathered as words, for the vector kernel. Other keys are hashed and sifted one by one, with no branch.
+  /// Flattened, since GCC at -O2 would make a call for each string's hash.
   template <key_range<Key> Range>
-  void insert_gathered(Range& keys) {
+  INKLING_FLATTEN void insert_gathered(Range& keys) {
     using element = std::ranges::range_value_t<Range>;
     constexpr bool are_words = std::same_as<Hash, default_hasher> && word_key<Key> && !std::same_as<element, hashed>;
     alignas(64) std::uint64_t part[part_keys];
