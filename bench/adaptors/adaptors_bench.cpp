@@ -73,6 +73,26 @@ class behind_mutex {
   S plain_;
 };
 
+/// A classic filter's atomic writes and nothing else: it cannot tell whether a key is new, and has no `take`.
+class bare_atomic_writes {
+ public:
+  explicit bare_atomic_writes(bloom_filter<std::uint64_t> filter) : filter_(std::move(filter)) {}
+
+  void insert(std::uint64_t key) {
+    auto& state = detail::access::state(filter_);
+    const std::span<std::uint64_t> words = state.bits().words();
+    const std::uint64_t hash = filter_.hash_of(key).value;
+    state.for_each_bit(hash, [=](std::size_t bit) { detail::simd::prefetch_to_write(&words[bit / 64]); });
+    state.for_each_bit(
+        hash, [=](std::size_t bit) { detail::shared(words[bit / 64]).fetch_or(std::uint64_t{1} << bit % 64); });
+  }
+
+  void clear() { filter_.clear(); }
+
+ private:
+  bloom_filter<std::uint64_t> filter_;
+};
+
 enum class traffic : std::uint8_t {
   new_keys,      ///< Every key is new.
   repeats,       ///< 99 keys in 100 are among 1,000 that both threads use, as a logger's are.
@@ -81,8 +101,7 @@ enum class traffic : std::uint8_t {
 };
 
 template <class Key>
-  requires std::is_arithmetic_v<Key>
-std::vector<Key> keys_of_thread(std::size_t thread, traffic kind) {
+requires std::is_arithmetic_v<Key> std::vector<Key> keys_of_thread(std::size_t thread, traffic kind) {
   std::vector<Key> keys(calls_per_thread);
   for (std::size_t index = 0; index < keys.size(); ++index) {
     const std::uint64_t key = thread * calls_per_thread + index;
@@ -115,12 +134,12 @@ void send_traffic(std::span<const Key> keys, Use use) {
   }
 }
 
-template <traffic Kind, mergeable S>
+template <traffic Kind, mergeable S, std::constructible_from<S> Shared = concurrent<S>>
 void add_concurrent_race(const std::string& name, const typename S::options& options) {
-  add_race("concurrent/" + name + "/2 threads", "the plain structure behind a std::mutex", [options] {
+  add_race(name + "/2 threads", "the plain structure behind a std::mutex", [options] {
     using key = detail::item_of<S>;
     const std::vector<key> keys[] = {keys_of_thread<key>(0, Kind), keys_of_thread<key>(1, Kind)};
-    concurrent shared{S(options)};
+    Shared shared{S(options)};
     behind_mutex locked{S(options)};
     thread_pair ours(
         [&](std::size_t thread) { send_traffic<Kind, key>(keys[thread], [&](auto call) { call(shared); }); });
@@ -140,7 +159,8 @@ void add_concurrent_race(const std::string& name, const typename S::options& opt
 }
 
 template <mergeable S>
-void add_concurrent_races(const std::string& name, const typename S::options& options = {}) {
+void add_concurrent_races(const std::string& structure, const typename S::options& options = {}) {
+  const std::string name = "concurrent/" + structure;
   add_concurrent_race<traffic::new_keys, S>(name + "/insert", options);
   add_concurrent_race<traffic::repeats, S>(name + "/insert repeats", options);
   if constexpr (concurrent<S>::is_lock_free && !cardinality_sketch<S>) {
@@ -153,6 +173,8 @@ void add_adaptor_races() {
   for (const auto& [size, capacity] : {std::pair<std::string, std::uint64_t>("1e6", 1'000'000), {"5e7", 50'000'000}}) {
     add_concurrent_races<bloom_filter<std::uint64_t>>("bloom_filter/" + size, {.capacity = capacity});
     add_concurrent_races<blocked_bloom_filter<std::uint64_t>>("blocked_bloom_filter/" + size, {.capacity = capacity});
+    add_concurrent_race<traffic::new_keys, bloom_filter<std::uint64_t>, bare_atomic_writes>(
+        "floor/bloom_filter/insert/atomic writes alone/" + size, {.capacity = capacity});
   }
   add_concurrent_races<hyperloglog<std::uint64_t>>("hyperloglog");
   add_concurrent_races<count_min<std::uint64_t>>("count_min");
