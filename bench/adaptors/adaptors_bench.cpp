@@ -101,7 +101,8 @@ enum class traffic : std::uint8_t {
 };
 
 template <class Key>
-requires std::is_arithmetic_v<Key> std::vector<Key> keys_of_thread(std::size_t thread, traffic kind) {
+  requires std::is_arithmetic_v<Key>
+std::vector<Key> keys_of_thread(std::size_t thread, traffic kind) {
   std::vector<Key> keys(calls_per_thread);
   for (std::size_t index = 0; index < keys.size(); ++index) {
     const std::uint64_t key = thread * calls_per_thread + index;
