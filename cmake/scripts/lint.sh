@@ -48,10 +48,12 @@ lint_docs() {
 
 # The lint preset makes one translation unit of each program, since most of clang-tidy's time goes to shared headers.
 lint_tidy() {
-  need clang-19 clang-tidy-19 python3 catch2 libbenchmark-dev libsimde-dev libopenmpi-dev
+  need clang-19 clang-tidy-22 python3 catch2 libbenchmark-dev libsimde-dev libopenmpi-dev
   want_boost_bloom
   configure lint
-  local tidy=(clang-tidy-19 --quiet "--config-file=$root/.clang-tidy" --extra-arg=-fno-caret-diagnostics)
+  # Version 22 skips system headers, where older ones spend much of their time. It warns of Catch2's __COUNTER__.
+  local tidy=(clang-tidy-22 --quiet "--config-file=$root/.clang-tidy" --extra-arg=-fno-caret-diagnostics
+    --extra-arg=-Wno-c2y-extensions)
   local database=$build/lint/compile_commands.json units source status=0
 
   # The naming check takes a third of the time, mostly in system headers, so it runs once, on the library's.

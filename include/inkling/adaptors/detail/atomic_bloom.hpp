@@ -117,7 +117,7 @@ class atomic_bloom {
         visit(words[to_size(bit / 64)], little_endian(std::uint64_t{1} << bit % 64));
       });
     } else {
-      std::uint64_t* const block = words + bank.probe().offset_of(hash) / sizeof(std::uint64_t);
+      std::uint64_t* const block = &words[bank.probe().offset_of(hash) / sizeof(std::uint64_t)];
       const auto visit_pair = [&](std::size_t pair) INKLING_INLINE_LAMBDA {
         visit(block[pair], little_endian(simd::split_block_mask(static_cast<std::uint32_t>(hash), pair)));
       };
