@@ -14,7 +14,7 @@
 namespace inkling::inline v1::detail {
 
 /// Whether a thread's next key is likely to be new. Looking a key up before inserting it leaves a repeat's cache lines
-/// shared between the CPUs, but doubles the cost of a new key, whose lines then come once to read and once to write.
+/// shared between the CPUs, but adds to the cost of a new key, whose lines then come once to read and once to write.
 /// Only speed rests on it, so threads that share one may lose each other's updates.
 class alignas(stripe_alignment) novelty_forecast {
  public:
