@@ -56,11 +56,6 @@ lint_tidy() {
     --extra-arg=-Wno-c2y-extensions)
   local database=$build/lint/compile_commands.json units source status=0
 
-  # The naming check takes a third of the time, mostly in system headers, so it runs once, on the library's.
-  files '*.hpp' -path 'include/*' | sed 's|^include/\(.*\)|#include <\1>|' >"$build/lint/headers.cpp"
-  "${tidy[@]}" '--checks=-*,readability-identifier-naming' "$build/lint/headers.cpp" -- "${warnings[@]}" "-I$root/include" || status=1
-  tidy+=(--checks=-readability-identifier-naming)
-
   mapfile -t units < <(sed -n 's/^ *"file": "\([^"]*\)".*/\1/p' "$database" | sort -u)
   printf '%s\n' "${units[@]}" | for_each "${tidy[@]}" -p "$build/lint" || status=1
 
