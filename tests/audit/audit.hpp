@@ -82,6 +82,8 @@ class report {
   /// The slice that the tests run: fewer seeds, and small sizes.
   [[nodiscard]] bool quick() const noexcept { return quick_; }
   [[nodiscard]] std::uint64_t seeds() const noexcept { return quick_ ? 40 : 1000; }
+  /// For cheap, small cases: enough that 90% coverage of 95% bounds fails, as does a standard error 15% too high.
+  [[nodiscard]] static constexpr std::uint64_t many_seeds() noexcept { return 2500; }
 
   /// `tolerance` is the sampling error that theory allows.
   void at_most(const point& where, double measured, double promised, double tolerance);
