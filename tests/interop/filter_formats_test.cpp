@@ -136,4 +136,18 @@ TEST_CASE("bad Guava filters are refused with their cause") {
   }
 }
 
+TEST_CASE("a filter that was moved from gets its foreign size back from clear") {
+  auto ids = parquet::make_filter<int>({.capacity = 1000});
+  const auto moved_ids = std::move(ids);
+  ids.clear();  // NOLINT(bugprone-use-after-move)
+  CHECK(parquet::encode(ids) == parquet::encode(moved_ids));
+  CHECK(ids.insert(7));
+
+  auto names = guava::decode<guava_strings>(with_byte_at(read_fixture("guava/empty.bin"), 0, 0));
+  const auto moved_names = std::move(names);
+  names.clear();  // NOLINT(bugprone-use-after-move)
+  CHECK(guava::encode(names) == guava::encode(moved_names));
+  CHECK(names.insert("alice"));
+}
+
 }  // namespace inkling::test::filter_format_cases

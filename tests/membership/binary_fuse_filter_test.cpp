@@ -93,9 +93,15 @@ TEST_CASE("binary_fuse_filter at scale", "[.large]") {
   CHECK(static_bits_per_key<fuse8_of_words>(1'000'000, {.arity = 4}) < 8 * 1.08);
   CHECK(static_bits_per_key<fuse8_of_words>(10'000'000, {}) < 8 * 1.13);
 
-  watched_resource resource;
-  const fuse8_of_words filter(generator(1).words(1'000'000), {}, {}, &resource);
-  CHECK(resource.peak_bytes() < 20 * filter.size());
+  // The steps of a build, with their working memory in view.
+  watched_resource scratch;
+  const std::vector<std::uint64_t> hashes = generator(1).words(1'000'000);
+  detail::hash_list list(hashes.size(), &scratch);
+  list.append(hashes);
+  list.sort_distinct();
+  const detail::fuse_layout layout = detail::fuse_layout::for_keys(hashes.size(), {}, 0);
+  const detail::peeler graph(layout, list.hashes(), 0, &scratch);
+  CHECK(scratch.peak_bytes() + layout.cell_count() < 20 * hashes.size());
 }
 
 }  // namespace

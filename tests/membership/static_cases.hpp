@@ -8,6 +8,7 @@
 
 #include "membership/range_cases.hpp"
 #include "support/catch.hpp"
+#include "support/resources.hpp"
 
 // What every filter that is built from all its keys must do. `Filter` has 64-bit keys.
 
@@ -72,8 +73,21 @@ void check_static_poor_hashes(const typename Filter::options& goal) {
   CHECK(wrong == 0);
 }
 
+/// An arena pays for the table alone.
+template <membership_filter Filter>
+void check_static_working_memory(const typename Filter::options& goal) {
+  watched_resource arena;
+  watched_resource fallback;
+  const default_resource_scope scope(&fallback);
+  const Filter filter(generator(7).words(5000), goal, {}, &arena);
+  CHECK(arena.allocations() == 1);
+  CHECK(sizeof filter + arena.peak_bytes() == filter.memory_bytes());
+  CHECK(fallback.allocations() == 0);
+}
+
 template <membership_filter Filter>
 void check_static_cases(const typename Filter::options& goal) {
+  check_static_working_memory<Filter>(goal);
   check_static_small_sets<Filter>(goal);
   check_static_repeats<Filter>(goal);
   check_static_poor_hashes<Filter>(goal);

@@ -3,6 +3,7 @@
 #include <cmath>
 #include <cstdint>
 #include <inkling/reconciliation/riblt.hpp>
+#include <memory_resource>
 #include <new>
 #include <set>
 #include <sstream>
@@ -354,6 +355,36 @@ TEST_CASE("riblt refuses options and requests past its limits", "[riblt]") {
   CHECK(sender.next().sum == 1);
   CHECK(fails_with(errc::capacity, [&] { return sender.next(); }, "max_symbols"));
   CHECK(sender.position() == 1);
+}
+
+TEST_CASE("ever longer keys leave few dead sums in an arena", "[riblt]") {
+  watched_resource upstream;
+  std::pmr::monotonic_buffer_resource arena(&upstream);
+  text_encoder sender({}, {}, &arena);
+  static_cast<void>(sender.next());
+  for (std::size_t length = 16; length <= 16'000; length += 16) {
+    const std::string key(length, 'k');
+    sender.insert(key);
+    sender.erase(key);
+  }
+  CHECK(upstream.peak_bytes() <= 4 * sender.memory_bytes());
+}
+
+TEST_CASE("an encoder and a decoder that were moved from work after clear", "[riblt]") {
+  const riblt_options options{.irregular = true};
+  word_encoder sender({1, 2}, options);
+  word_decoder receiver({2, 3}, options);
+  receiver.push(sender.next(64));
+  const word_encoder moved_sender = std::move(sender);
+  const word_decoder moved_receiver = std::move(receiver);
+  sender.clear();    // NOLINT(bugprone-use-after-move)
+  receiver.clear();  // NOLINT(bugprone-use-after-move)
+  CHECK(sender.parameters() == moved_sender.parameters());
+  CHECK(receiver.parameters() == moved_receiver.parameters());
+  sender.insert(9U);
+  receiver.push(sender.next(1));
+  CHECK(receiver.decoded());
+  CHECK(same_riblt_keys(receiver.remote_only(), riblt_words{9}));
 }
 
 }  // namespace

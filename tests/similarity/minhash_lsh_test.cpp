@@ -213,5 +213,36 @@ TEST_CASE("minhash_lsh takes under 1 KB a document at a million", "[minhash_lsh]
   }
 }
 
+TEST_CASE("minhash_lsh takes no scratch memory from its resource", "[minhash_lsh]") {
+  watched_resource memory;
+  lsh_index index({}, {}, &memory);
+  lsh_index others;
+  others.insert(1, lsh_document(0, 50));
+  index.merge(others);
+  const std::size_t allocations = memory.allocations();
+  index.merge(others);
+  index.insert(1, lsh_document(9, 50));
+  CHECK(memory.allocations() == allocations);
+}
+
+TEST_CASE("a minhash and an index that were moved from work after clear", "[minhash_lsh]") {
+  lsh_sketch sketch = lsh_document(0, 50, 70);
+  lsh_index index({.threshold = 0.6, .slots = 70});
+  index.insert(1, sketch);
+  const lsh_sketch moved_sketch = std::move(sketch);
+  const lsh_index moved_index = std::move(index);
+  sketch.clear();  // NOLINT(bugprone-use-after-move)
+  index.clear();   // NOLINT(bugprone-use-after-move)
+  sketch.merge(moved_sketch);
+  index.insert(1, sketch);
+  CHECK(sketch == moved_sketch);
+  CHECK(index == moved_index);
+}
+
+TEST_CASE("slots can be set and read without their name", "[minhash_lsh]") {
+  CHECK(lsh_sketch({256}).parameters().slot_count() == 256);
+  CHECK(lsh_index({0.8, 256}).parameters().slot_count() == 256);
+}
+
 }  // namespace
 }  // namespace inkling::test

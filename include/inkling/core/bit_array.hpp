@@ -70,6 +70,15 @@ class bit_array {
 
   void clear() noexcept { words_.zero(); }
 
+  /// Leaves `word_count` clear words. It allocates only if there were not so many, as after a move.
+  void reset(std::uint64_t word_count) {
+    if (words_.size() == word_count) {
+      clear();
+    } else {
+      words_ = table<std::uint64_t>(word_count, resource());
+    }
+  }
+
   friend bool operator==(const bit_array&, const bit_array&) noexcept = default;
 
  private:

@@ -65,7 +65,7 @@ class guava_state {
            static_cast<double>(shape_.probes);
   }
 
-  void clear() noexcept { bits_.clear(); }
+  void clear() { bits_.reset(shape_.words); }
 
   void merge(const guava_state& other) {
     goal_ = merged_goal(goal_, other.goal_, shape_ == other.shape_);

@@ -91,13 +91,14 @@ class blocked_bloom_state {
       : blocked_bloom_state(goal, blocks_for(goal), resource) {}
   /// An empty table of `block_count` blocks, from 1 to `max_split_blocks`, whatever `goal` calls for.
   blocked_bloom_state(const options& goal, std::uint64_t block_count, resource_ptr resource)
-      : goal_(goal), bits_(4 * block_count, resource) {}
+      : goal_(goal), block_count_(block_count), bits_(4 * block_count, resource) {}
   /// A copy of whole blocks that came with no options. It reports the capacity that they have at the default rate.
-  blocked_bloom_state(bit_span blocks, resource_ptr resource) : bits_(blocks, resource) {
-    goal_.capacity = split_block_capacity(probe().block_count(), goal_.false_positive_rate);
+  blocked_bloom_state(bit_span blocks, resource_ptr resource)
+      : block_count_(blocks.word_count() / 4), bits_(blocks, resource) {
+    goal_.capacity = split_block_capacity(block_count_, goal_.false_positive_rate);
   }
   blocked_bloom_state(const probe_type& saved, resource_ptr resource)
-      : goal_(saved.parameters()), bits_(saved.bits(), resource) {}
+      : goal_(saved.parameters()), block_count_(saved.block_count()), bits_(saved.bits(), resource) {}
   blocked_bloom_state(const blocked_bloom_state& other, resource_ptr resource)
       : blocked_bloom_state(other.probe(), resource) {}
 
@@ -128,11 +129,9 @@ class blocked_bloom_state {
   }
 
   /// An empty one of this shape. It reads nothing that an insert writes.
-  [[nodiscard]] blocked_bloom_state blank(resource_ptr resource) const {
-    return {goal_, probe().block_count(), resource};
-  }
+  [[nodiscard]] blocked_bloom_state blank(resource_ptr resource) const { return {goal_, block_count_, resource}; }
 
-  void clear() noexcept { bits_.clear(); }
+  void clear() { bits_.reset(4 * block_count_); }
 
   void merge(const blocked_bloom_state& other) {
     goal_ = merged_goal(goal_, other.goal_, heap_bytes() == other.heap_bytes());
@@ -155,6 +154,7 @@ class blocked_bloom_state {
 
  private:
   options goal_;
+  std::uint64_t block_count_;  // for `clear` after a move, since the options do not give a Parquet filter's size
   bit_array bits_;
 };
 

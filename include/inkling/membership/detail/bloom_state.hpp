@@ -89,7 +89,7 @@ class bloom_state {
   /// An empty one of this shape. It reads nothing that an insert writes.
   [[nodiscard]] bloom_state blank(resource_ptr resource) const { return {goal_, shape_, resource}; }
 
-  void clear() noexcept { bits_.clear(); }
+  void clear() { bits_.reset(shape_.word_count()); }
 
   void merge(const bloom_state& other) {
     goal_ = merged_goal(goal_, other.goal_, shape_ == other.shape_);

@@ -150,7 +150,7 @@ class counting_bloom_state {
     return true;
   }
 
-  void clear() noexcept { counters_.clear(); }
+  void clear() { counters_.reset(shape_.word_count() * counter_cells::width); }
 
   void merge(const counting_bloom_state& other) {
     goal_ = merged_goal(goal_, other.goal_, shape_ == other.shape_);

@@ -42,7 +42,7 @@ INKLING_NOINLINE inline std::uint64_t next_seed(hash_block hashes, std::uint64_t
 /// A growing list of hashes, which `sort_distinct` turns into a sorted set.
 class hash_list {
  public:
-  hash_list(std::uint64_t room, resource_ptr resource) : hashes_(checked_size(room), uninitialized, resource) {}
+  hash_list(std::uint64_t room, resource_ptr scratch) : hashes_(checked_size(room), uninitialized, scratch) {}
 
   [[nodiscard]] hash_block hashes() const noexcept { return {hashes_.data(), size_}; }
 

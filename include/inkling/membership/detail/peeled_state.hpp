@@ -5,6 +5,7 @@
 #include <inkling/core/frame_info.hpp>
 #include <inkling/membership/detail/peeled_probe.hpp>
 #include <inkling/membership/detail/static_table.hpp>
+#include <memory_resource>
 #include <utility>
 
 namespace inkling::inline v1::detail {
@@ -33,7 +34,7 @@ class peeled_state : public static_table<peeled_state<Layout, Fingerprint>, peel
       if (hashes.empty()) {
         return base({layout, 0, 0, nullptr}, table<std::byte>(resource));
       }
-      peeler<Layout> graph(layout, hashes, seed, resource);
+      peeler<Layout> graph(layout, hashes, seed, std::pmr::new_delete_resource());
       if (graph.peel()) {
         table<std::byte> cells(layout.cell_count() * sizeof(Fingerprint), resource);
         graph.template assign<Fingerprint>(cells.data());

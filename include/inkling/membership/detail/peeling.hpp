@@ -30,13 +30,13 @@ concept cell_layout = requires(const Layout& layout, const typename Layout::opti
 template <cell_layout Layout>
 class peeler {
  public:
-  peeler(const Layout& layout, hash_block hashes, std::uint64_t seed, resource_ptr resource)
+  peeler(const Layout& layout, hash_block hashes, std::uint64_t seed, resource_ptr scratch)
       : layout_(layout),
         hashes_(hashes),
         seed_(seed),
-        sums_(layout.cell_count(), resource),
-        counts_(layout.cell_count(), resource),
-        queue_(layout.cell_count() + 1, uninitialized, resource) {}
+        sums_(layout.cell_count(), scratch),
+        counts_(layout.cell_count(), scratch),
+        queue_(layout.cell_count() + 1, uninitialized, scratch) {}
 
   /// False if some keys cannot be peeled under this seed.
   bool peel() noexcept {

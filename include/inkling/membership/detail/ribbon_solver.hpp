@@ -13,10 +13,10 @@ namespace inkling::inline v1::detail {
 class ribbon_solver {
  public:
   /// `hashes` are sorted and distinct, and there is at least one.
-  ribbon_solver(hash_block hashes, resource_ptr resource)
-      : rows_(most_buckets(hashes.size()) * ribbon_bucket_starts + ribbon_width, uninitialized, resource),
-        sums_(rows_.size(), uninitialized, resource),
-        codes_(ribbon_layers::code_bytes(most_buckets(hashes.size())), resource) {
+  ribbon_solver(hash_block hashes, resource_ptr scratch)
+      : rows_(most_buckets(hashes.size()) * ribbon_bucket_starts + ribbon_width, uninitialized, scratch),
+        sums_(rows_.size(), uninitialized, scratch),
+        codes_(ribbon_layers::code_bytes(most_buckets(hashes.size())), scratch) {
     std::memset(rows_.data(), 0, ribbon_width * sizeof(std::uint64_t));
     hash_list bumped = add_layer(hashes, 0);
     while (!bumped.hashes().empty()) {

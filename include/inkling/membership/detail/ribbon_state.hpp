@@ -6,6 +6,7 @@
 #include <inkling/core/frame_info.hpp>
 #include <inkling/membership/detail/ribbon_solver.hpp>
 #include <inkling/membership/detail/static_table.hpp>
+#include <memory_resource>
 #include <utility>
 
 namespace inkling::inline v1::detail {
@@ -35,7 +36,7 @@ class ribbon_state : public static_table<ribbon_state, ribbon_probe> {
     if (hashes.empty()) {
       return {ribbon_probe({.goal = goal}, nullptr), table<std::byte>(resource)};
     }
-    const ribbon_solver solver(hashes, resource);
+    const ribbon_solver solver(hashes, std::pmr::new_delete_resource());
     ribbon_shape shape{
         .goal = goal, .size = hashes.size(), .layers = solver.layer_count(), .buckets = solver.bucket_count()};
     choose_columns(shape, solver.layers());

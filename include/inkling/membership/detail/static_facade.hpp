@@ -32,7 +32,7 @@ class static_facade : public facade<Derived, State, key_hashing<Key, Hash>> {
     requires std::default_initializable<Hash>
       : static_facade(std::span<const hashed>()) {}
 
-  /// Reads each key once. Working memory, too, comes from `resource`.
+  /// Reads each key once. Only the finished table lives on `resource`; working memory comes from `new`.
   template <key_range<Key> Range>
   explicit static_facade(Range&& keys, const options& goal = {}, const Hash& hash = {},
                          std::pmr::memory_resource* resource = std::pmr::get_default_resource())
@@ -55,7 +55,7 @@ class static_facade : public facade<Derived, State, key_hashing<Key, Hash>> {
     if constexpr (std::ranges::sized_range<Range>) {
       expected = static_cast<std::uint64_t>(std::ranges::size(keys));
     }
-    hash_list list(expected, resource);
+    hash_list list(expected, std::pmr::new_delete_resource());
     const key_hashing<Key, Hash> keyed(hash);
     block_hasher<Key, Hash, Range> source(keyed, keys);
     std::uint64_t block[block_keys];

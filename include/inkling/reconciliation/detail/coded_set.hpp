@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <inkling/reconciliation/detail/dense_key_set.hpp>
@@ -237,7 +238,12 @@ class coded_set {
     toggle(index, members_.cursors()[index].position, minus_one, touched);
   }
 
+  /// A sum grows by at least half, or ever longer keys would leave a trail of dead blocks in an arena. That stops at an
+  /// eighth of `max_bytes`, so that the spare room takes little of it.
   INKLING_NOINLINE void grow_sum(key_sum<Key>& sum, std::size_t byte_count) {
+    if (const std::size_t half = sum.heap_bytes() / 2; sum_bytes_ + half <= goal_.max_bytes / 8) {
+      byte_count = (std::max)(byte_count, sum.heap_bytes() + half);
+    }
     const std::uint64_t total = sum_bytes_ + (byte_count - sum.heap_bytes());
     if (total > goal_.max_bytes) {
       fail(errc::capacity, {"the symbols' sums would take ", total, " bytes; max_bytes is ", goal_.max_bytes});

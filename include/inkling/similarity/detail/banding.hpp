@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <inkling/core/table.hpp>
 #include <inkling/similarity/detail/minhash_slots.hpp>
+#include <memory_resource>
 
 // Cuts a MinHash into bands, and names each band by a key that similar sets are likely to share.
 
@@ -34,34 +35,35 @@ inline std::size_t band_width_for(double threshold, std::size_t slot_count) noex
   return slot_count;
 }
 
-/// A copy of `slots` with none empty, unless all are. Round after round, each occupied slot offers its rank to a
+/// A copy of `ranks` with none empty, unless all are. Round after round, each occupied slot offers its rank to a
 /// pseudo-random slot, and an empty one keeps the first offer. The offers are the same for every sketch, so two agree
 /// on a filled slot as often as on an occupied one. It takes about n ln n offers for n slots.
-inline table<std::uint32_t> densified(slot_span slots, resource_ptr scratch) {
-  table<std::uint32_t> dense(slots, scratch);
-  table<std::uint32_t> donors(slots.size(), uninitialized, scratch);
+inline table<std::uint32_t> densified(slot_span ranks) {
+  const resource_ptr scratch = std::pmr::new_delete_resource();
+  table<std::uint32_t> dense(ranks, scratch);
+  table<std::uint32_t> donors(ranks.size(), uninitialized, scratch);
   std::size_t donor_count = 0;
-  for (std::size_t index = 0; index < slots.size(); ++index) {
+  for (std::size_t index = 0; index < ranks.size(); ++index) {
     donors[donor_count] = static_cast<std::uint32_t>(index);
-    donor_count += slots[index] != empty_slot ? 1U : 0U;
+    donor_count += ranks[index] != empty_slot ? 1U : 0U;
   }
   std::size_t filled = donor_count;
-  for (std::uint64_t round = 1; filled != 0 && filled != slots.size(); ++round) {
+  for (std::uint64_t round = 1; filled != 0 && filled != ranks.size(); ++round) {
     for (std::size_t index = 0; index < donor_count; ++index) {
       const std::uint32_t donor = donors[index];
-      std::uint32_t& target = dense[to_size(multiply_high(mix(round * opaque(golden_step) + donor), slots.size()))];
+      std::uint32_t& target = dense[to_size(multiply_high(mix(round * opaque(golden_step) + donor), ranks.size()))];
       const std::uint32_t vacant = target == empty_slot ? 1U : 0U;
       filled += vacant;
-      target &= slots[donor] | (vacant - 1);  // no branch: an empty slot has every bit set
+      target &= ranks[donor] | (vacant - 1);  // no branch: an empty slot has every bit set
     }
   }
   return dense;
 }
 
 /// One key for each whole band of `width` slots. A band's number goes into its key.
-inline table<std::uint64_t> band_keys_of(slot_span slots, std::size_t width, resource_ptr scratch) {
-  const table<std::uint32_t> dense = densified(slots, scratch);
-  table<std::uint64_t> keys(slots.size() / width, uninitialized, scratch);
+inline table<std::uint64_t> band_keys_of(slot_span ranks, std::size_t width) {
+  const table<std::uint32_t> dense = densified(ranks);
+  table<std::uint64_t> keys(ranks.size() / width, uninitialized, dense.resource());
   for (std::size_t band = 0; band < keys.size(); ++band) {
     keys[band] = (band + 1) * opaque(golden_step);
   }

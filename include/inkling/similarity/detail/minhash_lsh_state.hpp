@@ -20,12 +20,19 @@
 
 namespace inkling::inline v1 {
 
+// Qt defines `slots` as a macro.
+#pragma push_macro("slots")
+#undef slots
 struct minhash_lsh_options {
   double threshold = 0.8;     ///< The least similarity that a query returns: above 0, and at most 1.
   std::uint64_t slots = 128;  ///< Of every sketch that goes in.
 
+  /// `slots`, for code in which that word is a macro. Such code sets it by position: `minhash_lsh_options{0.8, 256}`.
+  [[nodiscard]] constexpr std::uint64_t slot_count() const noexcept { return slots; }
+
   friend bool operator==(const minhash_lsh_options&, const minhash_lsh_options&) = default;
 };
+#pragma pop_macro("slots")
 
 /// What an index can call a document: an integer, enum or string, or a pair, tuple or array of these.
 template <class Id>
@@ -92,8 +99,8 @@ class minhash_lsh_state {
   [[nodiscard]] bool contains(const Id& id) const { return find(id) != none; }
   [[nodiscard]] resource_ptr resource() const noexcept { return records_.resource(); }
   [[nodiscard]] std::string describe() const {
-    return concat({size(), " documents, threshold ", goal_.threshold, ", ", goal_.slots, " slots in ", band_count(),
-                   " bands of ", band_width_});
+    return concat({size(), " documents, threshold ", goal_.threshold, ", ", goal_.slot_count(), " slots in ",
+                   band_count(), " bands of ", band_width_});
   }
 
   [[nodiscard]] std::size_t heap_bytes() const noexcept {
@@ -104,9 +111,9 @@ class minhash_lsh_state {
     return total;
   }
 
-  bool insert(const Id& id, slot_span slots) {
+  bool insert(const Id& id, slot_span ranks) {
     const std::uint32_t found = find(id);
-    put(found, id, slots);
+    put(found, id, ranks);
     return found == none;
   }
 
@@ -127,14 +134,13 @@ class minhash_lsh_state {
     return true;
   }
 
-  /// None for an empty sketch. Const calls leave the index's resource alone, since it may not be thread-safe.
-  [[nodiscard]] table<std::uint64_t> band_keys(slot_span slots) const {
-    return all_empty(slots) ? table<std::uint64_t>(std::pmr::new_delete_resource())
-                            : band_keys_of(slots, band_width_, std::pmr::new_delete_resource());
+  /// None for an empty sketch.
+  [[nodiscard]] table<std::uint64_t> band_keys(slot_span ranks) const {
+    return all_empty(ranks) ? table<std::uint64_t>(std::pmr::new_delete_resource()) : band_keys_of(ranks, band_width_);
   }
 
-  [[nodiscard]] std::vector<match> query(slot_span slots, std::uint64_t limit) const {
-    list<scored_record> found = similar_records(slots);
+  [[nodiscard]] std::vector<match> query(slot_span ranks, std::uint64_t limit) const {
+    list<scored_record> found = similar_records(ranks);
     found.reserve(2 * found.size());  // the spare half is the sort's scratch
     merge_sort(found.data(), found.size(), found.end(), [this](const scored_record& left, const scored_record& right) {
       return left.similarity != right.similarity ? left.similarity > right.similarity
@@ -163,7 +169,7 @@ class minhash_lsh_state {
       return;
     }
     const std::size_t old_size = size();
-    table<std::uint32_t> targets(other.size(), uninitialized, resource());
+    table<std::uint32_t> targets(other.size(), uninitialized, std::pmr::new_delete_resource());
     on_failure(
         [&] {
           for (std::size_t source = 0; source < other.size(); ++source) {
@@ -188,7 +194,7 @@ class minhash_lsh_state {
     requires storable<Id>
   {
     out.fixed(goal_.threshold);
-    out.varint(goal_.slots);
+    out.varint(goal_.slot_count());
     out.varint(band_width_);
     out.varint(size());
     table<std::uint32_t> order(size(), uninitialized, std::pmr::new_delete_resource());
@@ -210,22 +216,22 @@ class minhash_lsh_state {
   {
     const options goal{in.fixed<double>(), in.varint("slots", 1, max_minhash_slots)};
     in.require(is_threshold(goal.threshold), {"threshold is ", goal.threshold, "; it must be above 0 and at most 1"});
-    const std::size_t width = to_size(in.varint("the band width", 1, goal.slots));
+    const std::size_t width = to_size(in.varint("the band width", 1, goal.slot_count()));
     const std::uint64_t count = in.varint("the document count", 0, max_documents);
-    if (!in.holds(count, to_size(goal.slots) * sizeof(std::uint32_t))) {
+    if (!in.holds(count, to_size(goal.slot_count()) * sizeof(std::uint32_t))) {
       return std::nullopt;
     }
     minhash_lsh_state state(goal, width, resource);
     state.records_.reserve(to_size(count), 0);
-    table<std::uint32_t> slots(count == 0 ? 0 : goal.slots, resource);
+    table<std::uint32_t> ranks(count == 0 ? 0 : goal.slot_count(), std::pmr::new_delete_resource());
     while (state.size() < count) {
       const Id id = read_value<Id>(in);
-      read_slots(in, slots.span());
+      read_slots(in, ranks.span());
       if (!in.require(state.empty() || std::is_lt(saved_order(state.ids_.back(), id)),
                       {"the id of document ", state.size(), " is not above the one before it"})) {
         return std::nullopt;
       }
-      state.put(none, id, slots.span());
+      state.put(none, id, ranks.span());
     }
     return state;
   }
@@ -234,8 +240,8 @@ class minhash_lsh_state {
     bool same = left.goal_ == right.goal_ && left.band_width_ == right.band_width_ && left.size() == right.size();
     for (std::uint32_t record = 0; same && record < left.size(); ++record) {
       const std::uint32_t twin = right.find(left.ids_[record]);
-      const slot_span slots = left.records_.payload(record);
-      same = twin != none && std::memcmp(slots.data(), right.records_.payload(twin).data(), slots.size_bytes()) == 0;
+      const slot_span ranks = left.records_.payload(record);
+      same = twin != none && std::memcmp(ranks.data(), right.records_.payload(twin).data(), ranks.size_bytes()) == 0;
     }
     return same;
   }
@@ -254,7 +260,7 @@ class minhash_lsh_state {
       : goal_(goal),
         band_width_(width),
         ids_(resource),
-        records_(to_size(goal.slots), to_size(goal.slots) / width + 1, resource) {}
+        records_(to_size(goal.slot_count()), to_size(goal.slot_count()) / width + 1, resource) {}
 
   static bool is_threshold(double value) noexcept { return value > 0 && value <= 1; }
   static std::uint32_t tag_of(std::uint64_t hash) noexcept { return static_cast<std::uint32_t>(hash); }
@@ -263,7 +269,7 @@ class minhash_lsh_state {
     if (!is_threshold(goal.threshold)) {
       fail(errc::parameter, {"threshold is ", goal.threshold, "; it must be above 0 and at most 1"});
     }
-    return band_width_for(goal.threshold, to_size(checked_count("slots", goal.slots, 1, max_minhash_slots)));
+    return band_width_for(goal.threshold, to_size(checked_count("slots", goal.slot_count(), 1, max_minhash_slots)));
   }
 
   [[nodiscard]] std::uint32_t find(const Id& id) const {
@@ -279,8 +285,8 @@ class minhash_lsh_state {
   }
 
   /// Stores a document in `record`, or in a new one for `none`. All that can fail comes first.
-  void put(std::uint32_t record, const Id& id, slot_span slots) {
-    const table<std::uint64_t> keys = band_keys_of(slots, band_width_, resource());
+  void put(std::uint32_t record, const Id& id, slot_span ranks) {
+    const table<std::uint64_t> keys = band_keys_of(ranks, band_width_);
     if (record == none) {
       records_.reserve(size() + 1, size());
       record = append_id(id);
@@ -291,17 +297,17 @@ class minhash_lsh_state {
     for (std::size_t band = 0; band < keys.size(); ++band) {
       records_.set_tag(record, band + 1, tag_of(keys[band]));
     }
-    records_.set_payload(record, slots);
+    records_.set_payload(record, ranks);
     records_.link(record);
   }
 
-  [[nodiscard]] list<scored_record> similar_records(slot_span slots) const {
+  [[nodiscard]] list<scored_record> similar_records(slot_span ranks) const {
     list<scored_record> found(std::pmr::new_delete_resource());
     if (empty()) {
       return found;
     }
     found.reserve(usual_matches);
-    const table<std::uint64_t> keys = band_keys(slots);
+    const table<std::uint64_t> keys = band_keys(ranks);
     for (std::size_t band = 0; band < keys.size(); ++band) {
       records_.prefetch(band + 1, tag_of(keys[band]));
     }
@@ -312,7 +318,7 @@ class minhash_lsh_state {
             return false;  // that band found it already
           }
         }
-        const double similarity = overlap_of(slots, records_.payload(record)).similarity();
+        const double similarity = overlap_of(ranks, records_.payload(record)).similarity();
         if (similarity >= goal_.threshold) {
           found.emplace_back(scored_record{similarity, record});
         }

@@ -28,8 +28,8 @@ INKLING_INLINE constexpr std::uint32_t slot_rank(std::uint64_t fraction) noexcep
   return (static_cast<std::uint32_t>(exponent) << rank_mantissa_bits) + static_cast<std::uint32_t>(kept >> exponent);
 }
 
-inline bool all_empty(slot_span slots) noexcept {
-  for (const std::uint32_t rank : slots) {
+inline bool all_empty(slot_span ranks) noexcept {
+  for (const std::uint32_t rank : ranks) {
     if (rank != empty_slot) {
       return false;
     }
@@ -43,9 +43,9 @@ inline void require_same_slots(std::uint64_t ours, std::uint64_t theirs) {
   }
 }
 
-inline void read_slots(byte_reader& in, std::span<std::uint32_t> slots) {
-  in.array(slots);
-  for (const std::uint32_t rank : slots) {
+inline void read_slots(byte_reader& in, std::span<std::uint32_t> ranks) {
+  in.array(ranks);
+  for (const std::uint32_t rank : ranks) {
     if (rank > slot_rank(UINT64_MAX) && rank != empty_slot) {
       in.refuse({"a slot holds ", rank, "; it must be empty or at most ", slot_rank(UINT64_MAX)});
     }

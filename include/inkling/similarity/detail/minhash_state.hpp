@@ -13,11 +13,18 @@
 
 namespace inkling::inline v1 {
 
+// Qt defines `slots` as a macro.
+#pragma push_macro("slots")
+#undef slots
 struct minhash_options {
   std::uint64_t slots = 128;  ///< From 1 to 65,536. Four times the slots halve the error.
 
+  /// `slots`, for code in which that word is a macro. Such code sets it by position: `minhash_options{256}`.
+  [[nodiscard]] constexpr std::uint64_t slot_count() const noexcept { return slots; }
+
   friend bool operator==(const minhash_options&, const minhash_options&) = default;
 };
+#pragma pop_macro("slots")
 
 namespace detail {
 
@@ -49,21 +56,22 @@ class minhash_state {
   static constexpr bool skips_ignored_keys = true;
 
   minhash_state(const options& goal, resource_ptr resource)
-      : slots_(heap_bytes_for(goal) / sizeof(std::uint32_t), uninitialized, resource) {
+      : slot_count_(heap_bytes_for(goal) / sizeof(std::uint32_t)), slots_(resource) {
     clear();
   }
-  minhash_state(const minhash_state& other, resource_ptr resource) : slots_(other.slots_, resource) {}
+  minhash_state(const minhash_state& other, resource_ptr resource)
+      : slot_count_(other.slot_count_), slots_(other.slots_, resource) {}
 
   static std::size_t heap_bytes_for(const options& goal) {
-    return to_size(checked_count("slots", goal.slots, 1, max_minhash_slots)) * sizeof(std::uint32_t);
+    return to_size(checked_count("slots", goal.slot_count(), 1, max_minhash_slots)) * sizeof(std::uint32_t);
   }
 
-  [[nodiscard]] slot_span slots() const noexcept { return slots_.span(); }
-  [[nodiscard]] options parameters() const noexcept { return {slots_.size()}; }
-  [[nodiscard]] bool empty() const noexcept { return all_empty(slots()); }
+  [[nodiscard]] slot_span ranks() const noexcept { return slots_.span(); }
+  [[nodiscard]] options parameters() const noexcept { return {slot_count_}; }
+  [[nodiscard]] bool empty() const noexcept { return all_empty(ranks()); }
   [[nodiscard]] std::size_t heap_bytes() const noexcept { return slots_.size_bytes(); }
   [[nodiscard]] resource_ptr resource() const noexcept { return slots_.resource(); }
-  [[nodiscard]] std::string describe() const { return concat({slots_.size(), " slots"}); }
+  [[nodiscard]] std::string describe() const { return concat({slot_count_, " slots"}); }
 
   INKLING_INLINE void insert(std::uint64_t hash) noexcept { offer(slots_.span(), hash); }
 
@@ -75,7 +83,10 @@ class minhash_state {
     });
   }
 
-  void clear() noexcept {
+  void clear() {
+    if (slots_.size() != slot_count_) {
+      slots_ = table<std::uint32_t>(slot_count_, uninitialized, resource());
+    }
     for (std::uint32_t& rank : slots_) {
       rank = empty_slot;
     }
@@ -90,7 +101,7 @@ class minhash_state {
 
   [[nodiscard]] bounded<double> jaccard(const minhash_state& other, confidence wanted) const {
     require_same_slots(slots_.size(), other.slots_.size());
-    const slot_overlap overlap = overlap_of(slots(), other.slots());
+    const slot_overlap overlap = overlap_of(ranks(), other.ranks());
     if (overlap.shared == 0 && (empty() || other.empty())) {
       return {};
     }
@@ -103,7 +114,7 @@ class minhash_state {
 
   void save(byte_writer& out) const {
     out.varint(slots_.size());
-    out.array(slots());
+    out.array(ranks());
   }
 
   static std::optional<minhash_state> load(byte_reader& in, resource_ptr resource) {
@@ -126,6 +137,7 @@ class minhash_state {
     smallest = rank < smallest ? rank : smallest;
   }
 
+  std::size_t slot_count_;  // a move takes the table, and leaves this for `clear`
   table<std::uint32_t> slots_;
 };
 
