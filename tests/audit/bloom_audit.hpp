@@ -98,7 +98,9 @@ void audit_bloom_at_capacity(report& out) {
   for_each_bloom_case(out, [&](key_family keys, std::uint64_t size, double rate) {
     bloom_trials trials(keys, size, detail::concat({"rate ", rate}));
     Filter filter({size, rate});
-    for (std::uint64_t seed = 0; seed < out.seeds(); ++seed) {
+    // With so many seeds, a rate of 1% that is a tenth too high fails.
+    const std::uint64_t seeds = rate == 0.01 && size <= 1000 ? out.many_seeds() : out.seeds();
+    for (std::uint64_t seed = 0; seed < seeds; ++seed) {
       const std::vector<hashed> members = hashes(keys, seed, 0, detail::to_size(size));
       filter.clear();
       filter.insert_range(members);

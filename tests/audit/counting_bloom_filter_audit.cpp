@@ -10,7 +10,7 @@ void audit_counting_bloom_churn(report& out) {
   constexpr std::size_t capacity = 300;
   bloom_trials trials(key_family::random, capacity, "rate 0.01, after erases");
   counting_bloom_filter<std::uint64_t> filter({.capacity = capacity});
-  for (std::uint64_t seed = 0; seed < out.seeds(); ++seed) {
+  for (std::uint64_t seed = 0; seed < out.many_seeds(); ++seed) {
     const std::vector<hashed> keys = hashes(key_family::random, seed, 0, 10 * capacity);
     filter.clear();
     for (std::size_t index = keys.size(); index-- != 0;) {

@@ -56,7 +56,8 @@ void audit_minhash_size(report& out, key_family keys, std::size_t size, std::siz
   sample errors;
   sample squares;
   sample covered;
-  for (std::uint64_t seed = 0; seed < out.seeds(); ++seed) {
+  const std::uint64_t seeds = size <= 1000 ? out.many_seeds() : out.seeds();
+  for (std::uint64_t seed = 0; seed < seeds; ++seed) {
     const minhash_pair pair = overlapping_minhashes(hashes(keys, seed, 0, size), shared);
     const bounded<double> found = pair.left.jaccard(pair.right);
     errors.add(found.value - truth);
@@ -95,7 +96,8 @@ void audit_minhash(report& out) {
 void audit_minhash_lsh_recall(report& out, key_family keys, std::size_t size, std::size_t tenths) {
   minhash_lsh<int, audited_minhash> index({.threshold = static_cast<double>(tenths) / 10});
   sample found;
-  for (std::uint64_t seed = 0; seed < out.seeds(); ++seed) {
+  const std::uint64_t seeds = size <= 300 ? out.many_seeds() : out.seeds();
+  for (std::uint64_t seed = 0; seed < seeds; ++seed) {
     const minhash_pair pair = overlapping_minhashes(hashes(keys, seed, 0, size), size * (tenths + 1) / 10);
     index.insert(0, pair.left);
     found.add(index.query(pair.right).empty() ? 0 : 1);

@@ -22,7 +22,8 @@ std::uint64_t riblt_key_sum(std::span<const std::uint64_t> keys) {
 /// Under `prehashed`, a family's hashes go into just the symbols that its keys would.
 void audit_riblt_size(report& out, key_family keys, bool irregular, std::size_t size, double promised) {
   const riblt_options options{.irregular = irregular};
-  const std::uint64_t seeds = size < 100'000 ? out.seeds() : out.seeds() / 40;
+  const std::uint64_t usual_seeds = size < 100'000 ? out.seeds() : out.seeds() / 40;
+  const std::uint64_t seeds = size <= 10 ? out.many_seeds() : usual_seeds;
   sample overhead;
   double wrong = 0;
   for (std::uint64_t seed = 0; seed < seeds; ++seed) {

@@ -62,6 +62,8 @@ struct static_filter_audit {
       for (const std::size_t size : {1U, 2U, 10U, 137U, 1000U}) {
         check(out, keys, size, measure(keys, size, out.seeds(), 1000));
       }
+      // A million queries: a rate of 1/256 that is a tenth too high fails.
+      check(out, keys, 50, measure(keys, 50, out.many_seeds(), 400));
       if (!out.quick()) {
         check(out, keys, 1'000'000, measure(keys, 1'000'000, 1, 2'000'000));
       }
