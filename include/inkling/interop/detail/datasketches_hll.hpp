@@ -40,8 +40,8 @@ constexpr std::uint32_t coupon_of(std::size_t address, unsigned rank) noexcept {
 
 /// The log of the size that HLL_4's table of exceptions starts with.
 constexpr unsigned first_exception_slot_bits(unsigned precision) noexcept {
-  constexpr unsigned char small[] = {2, 2, 2, 3, 3, 3, 4, 4, 5, 5};
-  return precision < 14 ? small[precision - min_loglog_precision] : precision - 8;
+  constexpr unsigned char low_precisions[] = {2, 2, 2, 3, 3, 3, 4, 4, 5, 5};
+  return precision < 14 ? low_precisions[precision - min_loglog_precision] : precision - 8;
 }
 
 constexpr std::size_t register_bytes(unsigned precision, unsigned width) noexcept {
@@ -83,10 +83,10 @@ inline void write_fields(byte_writer& out, const header& head) {
 /// Calls `visit(address, rank)` on `count` coupons. An updatable sketch spreads them over 2^slot_bits slots.
 template <std::invocable<std::uint32_t, unsigned> Visitor>
 void read_coupons(byte_reader& in, const header& head, std::uint32_t count, unsigned slot_bits, Visitor visit) {
-  const std::uint32_t slots = (head.flags & compact_flag) != 0 ? count : std::uint32_t{1} << slot_bits;
+  const std::uint32_t slot_count = (head.flags & compact_flag) != 0 ? count : std::uint32_t{1} << slot_bits;
   std::uint32_t found = 0;
-  in.holds(slots, sizeof(std::uint32_t));
-  for (std::uint32_t slot = 0; slot < slots && in.ok(); ++slot) {
+  in.holds(slot_count, sizeof(std::uint32_t));
+  for (std::uint32_t slot = 0; slot < slot_count && in.ok(); ++slot) {
     const auto coupon = in.fixed<std::uint32_t>();
     if (coupon != 0 && in.require(coupon > address_mask, {"coupon ", slot, " has a rank of 0"})) {
       ++found;
