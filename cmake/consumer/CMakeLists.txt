@@ -15,10 +15,11 @@ else()
 endif()
 
 find_package(Threads REQUIRED)
+find_package(ZLIB REQUIRED) # for log_report, not for inkling
 file(GLOB sources log_report/*.cpp)
 add_executable(log_report ${sources})
 target_include_directories(log_report PRIVATE .)
-target_link_libraries(log_report PRIVATE inkling::inkling Threads::Threads)
+target_link_libraries(log_report PRIVATE inkling::inkling Threads::Threads ZLIB::ZLIB)
 
 # Nothing of inkling's own build may reach this project.
 if(NOT flags_before STREQUAL "${CMAKE_CXX_FLAGS}|${CMAKE_BUILD_TYPE}|${CMAKE_CXX_STANDARD}")

@@ -4,7 +4,7 @@
 source "$(dirname "${BASH_SOURCE[0]}")/common.sh"
 
 has make || need make
-need libxxhash-dev
+need libxxhash-dev zlib1g-dev
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
 cxx=("${CXX:-c++}" -std=c++20 -pthread)
@@ -30,7 +30,7 @@ try() {
 
 # with_compiler FLAGS...
 with_compiler() {
-  "${cxx[@]}" "$@" -I. log_report/*.cpp -o report
+  "${cxx[@]}" "$@" -I. log_report/*.cpp -lz -o report
   try ./report
 }
 

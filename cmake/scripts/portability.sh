@@ -30,7 +30,7 @@ portability_catch3() {
 }
 
 portability_mingw() {
-  need g++-mingw-w64-x86-64-posix wine wine64
+  need g++-mingw-w64-x86-64-posix libz-mingw-w64-dev wine wine64
   export WINEPREFIX=$build/wine WINEDEBUG=-all WINEDLLOVERRIDES='mscoree,mshtml='
   mkdir -p "$WINEPREFIX"
   trap 'wineserver --kill || true' EXIT # only the server of this prefix

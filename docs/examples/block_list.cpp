@@ -52,18 +52,9 @@ class mapped_file {
   std::size_t size_ = 0;
 };
 
-/// Swapped arguments must not turn a list into a filter.
-void require_replaceable(const std::string& path) {
-  if (std::filesystem::exists(path) && !std::filesystem::is_empty(path)) {
-    std::string start(4, '\0');
-    if (!example::open_input(path).read(start.data(), 4) || start != "INKL") {
-      throw std::runtime_error(path + ": exists and is not a filter; it was left as it is");
-    }
-  }
-}
-
 void build(const std::string& path, std::span<const std::string_view> lists) {
-  require_replaceable(path);
+  // Swapped arguments must not turn a list into a filter.
+  example::check_replaceable(path, "a filter", [](std::istream& in) { (void)inkling::deserialize<block_list>(in); });
   const block_list hashing;
   std::vector<inkling::hashed> entries;  // eight bytes each, however long the lines are
   for (const std::string_view list : lists) {
@@ -117,9 +108,9 @@ void demonstrate() {
 void run(std::span<const std::string_view> args) {
   const std::size_t filter = args.size() > 1 && args[0] == "check" && args[1] == "--no-verify" ? 2 : 1;
   const bool has_filter = args.size() > filter && !args[filter].starts_with('-');
-  if (args.empty()) {
+  if (args.empty() && !example::has_piped_input()) {
     demonstrate();
-  } else if (args[0] == "--help") {
+  } else if (!args.empty() && args[0] == "--help") {
     std::cout << usage << '\n';
   } else if (has_filter && args[0] == "build" && args.size() > 2) {
     build(std::string(args[filter]), args.subspan(filter + 1));

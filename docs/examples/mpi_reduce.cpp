@@ -1,6 +1,8 @@
 // Each rank sketches its own shard, and the sketches meet in a tree of merges.
 //
 //     mpirun -n 4 mpi_reduce [FILE...]     the files are dealt out among the ranks; each line is a key
+//
+// Standard input is read only for a FILE of "-", since under mpirun even a terminal looks like a pipe.
 
 #include <mpi.h>
 
@@ -50,8 +52,11 @@ void summarise(const example::arguments& files, world place) {
     frequent.insert(key);
     lengths.insert(static_cast<double>(key.size()));
   };
-  for (int file = place.rank; file < std::ssize(files); file += place.size) {
-    example::for_each_line(files[static_cast<std::size_t>(file)], add);
+  for (int file = 0; file < std::ssize(files); ++file) {
+    const std::string_view name = files[static_cast<std::size_t>(file)];
+    if (place.rank == (name == "-" ? 0 : file % place.size)) {  // mpirun gives standard input to rank 0 alone
+      example::for_each_line(name, add);
+    }
   }
   for (int line = place.rank; files.empty() && line < 1'000'000; line += place.size) {
     add(line % 10 == 0 ? "popular" : "key-" + std::to_string(line));

@@ -11,6 +11,7 @@
 #include <filesystem>
 #include <inkling/similarity/minhash_lsh.hpp>
 #include <iostream>
+#include <span>
 #include <sstream>
 #include <stdexcept>
 #include <string>
@@ -27,14 +28,17 @@ using sketch = inkling::minhash<std::string>;
 constexpr std::size_t shingle_bytes = 12;
 
 /// Reads a piece at a time, so a file of any size fits. Every run of white space counts as one space.
-sketch sketch_of(std::istream& in) {
+template <std::invocable<std::span<char>> Read>
+sketch sketch_of(Read read_into) {
   sketch result;
   std::string piece(std::size_t{1} << 16, '\0');
   std::string text;
   bool after_space = false;
-  for (bool first = true; in.read(piece.data(), static_cast<std::streamsize>(piece.size())).gcount() > 0;
-       first = false) {
-    std::string_view bytes(piece.data(), static_cast<std::size_t>(in.gcount()));
+  for (bool first = true;; first = false) {
+    std::string_view bytes(piece.data(), read_into(piece));
+    if (bytes.empty()) {
+      break;
+    }
     bytes.remove_prefix(first && bytes.starts_with("\xEF\xBB\xBF") ? 3 : 0);
     for (const char byte : bytes) {
       const bool is_space = byte == ' ' || (byte >= '\t' && byte <= '\r');
@@ -80,7 +84,7 @@ class duplicate_finder {
   std::size_t duplicates_ = 0;
 };
 
-/// Returns how many files could not be read. Symbolic links are passed over.
+/// Returns how many files could not be read. Symbolic links are passed over, and gzipped files are unpacked.
 std::size_t add_folder(duplicate_finder& finder, const std::filesystem::path& folder) {
   if (!std::filesystem::is_directory(folder)) {
     throw std::runtime_error(folder.string() + ": is not a folder");
@@ -94,12 +98,10 @@ std::size_t add_folder(duplicate_finder& finder, const std::filesystem::path& fo
   std::ranges::sort(files);
   std::size_t unread = 0;
   for (const std::filesystem::path& file : files) {
-    std::ifstream in(file, std::ios::binary);
-    const sketch document = sketch_of(in);
-    if (in.eof() && !in.bad()) {
-      finder.add(file.generic_string(), document);
-    } else {
-      std::cerr << "near_duplicates: cannot read " << example::printable(file.string()) << '\n';
+    try {
+      finder.add(file.generic_string(), sketch_of(example::input_file(file.string())));
+    } catch (const std::runtime_error& failure) {
+      std::cerr << "near_duplicates: cannot read " << example::printable(failure.what()) << '\n';
       ++unread;
     }
   }
@@ -113,7 +115,9 @@ void add_generated(duplicate_finder& finder) {
     for (int word = 0; word < 200; ++word) {
       text << inkling::default_hasher{.seed = word < edited_words ? 1U : 0U}(number * 200 + word) % 100'000 << ' ';
     }
-    finder.add(name + std::to_string(number), sketch_of(text));
+    finder.add(name + std::to_string(number), sketch_of([&text](std::span<char> out) {
+                 return static_cast<std::size_t>(text.read(out.data(), std::ssize(out)).gcount());
+               }));
   };
   for (int number = 0; number < 2000; ++number) {
     add("document-", number, 0);
@@ -129,7 +133,7 @@ void find_near_duplicates(example::arguments arguments) {
     percent = example::parse_number("--threshold", arguments[1], 1, 100);
     arguments.erase(arguments.begin(), arguments.begin() + 2);
   }
-  if (arguments.size() > 1 || (!arguments.empty() && arguments[0].starts_with('-'))) {
+  if (arguments.size() > 1 || (arguments.empty() ? example::has_piped_input() : arguments[0].starts_with('-'))) {
     throw std::runtime_error("usage: near_duplicates [--threshold PERCENT] [FOLDER]");
   }
   duplicate_finder finder(percent);

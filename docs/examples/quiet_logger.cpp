@@ -1,6 +1,6 @@
 // Prints each message once a period, however many threads log it and however often.
 //
-//     quiet_logger [--seconds N] [FILE...]     a thread for each file; "-" is standard input
+//     quiet_logger [--seconds N] [FILE...]     a thread for each file; "-", or a pipe and no FILE, is standard input
 //
 // A Bloom filter has false positives, so about one new message in a million is dropped too: do not use it for audit
 // logs.
@@ -92,6 +92,9 @@ void run(example::arguments files) {
     files.erase(files.begin(), files.begin() + 2);
   }
 
+  if (files.empty() && example::has_piped_input()) {
+    files.emplace_back("-");
+  }
   example::check_inputs(files);
   std::cin.tie(nullptr);
   quiet_logger logger{std::chrono::seconds(seconds)};

@@ -128,7 +128,7 @@ void receive_lines(const std::vector<std::string>& lines, channel& link) {
 
 /// Returns in both processes.
 void reconcile(const example::arguments& files) {
-  if (!files.empty() && (files.size() != 2 || (files[0] == "-" && files[1] == "-"))) {
+  if (files.empty() ? example::has_piped_input() : files.size() != 2 || (files[0] == "-" && files[1] == "-")) {
     throw std::runtime_error("usage: reconcile_lines [OURS THEIRS], of which one may be - for standard input");
   }
   int requests[2];

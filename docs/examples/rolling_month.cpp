@@ -53,9 +53,12 @@ void generate_day(rolling_month& month, int day) {
   }
 }
 
-void run(const example::arguments& files) {
+void run(example::arguments files) {
   if (!files.empty() && files.front().starts_with("--")) {
     throw std::runtime_error("usage: rolling_month [FILE...]");
+  }
+  if (files.empty() && example::has_piped_input()) {
+    files.emplace_back("-");
   }
   example::check_inputs(files);
   rolling_month month;

@@ -34,6 +34,9 @@ url_set load(const std::filesystem::path& state) {
   if (!seen) {
     throw std::runtime_error(state.string() + ": " + seen.error().what());
   }
+  if (in.peek() != std::istream::traits_type::eof()) {
+    throw std::runtime_error(state.string() + ": holds more than a set of URLs, and saving would lose the rest");
+  }
   return std::move(*seen);
 }
 
@@ -90,9 +93,9 @@ void demonstrate() {
 
 int main(int argc, char** argv) {
   return example::run("seen_urls", argc, argv, [](const example::arguments& arguments) {
-    if (arguments.empty()) {
+    if (arguments.empty() && !example::has_piped_input()) {
       demonstrate();
-    } else if (arguments.size() == 1 || arguments[0].empty() || arguments[0].starts_with('-')) {
+    } else if (arguments.size() < 2 || arguments[0].empty() || arguments[0].starts_with('-')) {
       throw std::runtime_error("usage: seen_urls STATE FILE...  (a FILE of - is standard input)");
     } else {
       print_new_urls(arguments[0], std::span(arguments).subspan(1));

@@ -49,3 +49,22 @@ refuses "missing" build filter list missing
 cmp filter same
 refuses "is not a filter" build list others
 "$program" check filter list | cmp - list
+
+# Nor does it replace another program's frame, or a filter that has more after it.
+cat filter filter >joined
+for other in joined "$golden/hyperloglog_dense.inkl"; do
+  cp "$other" theirs
+  refuses "is not a filter" build theirs list
+  cmp theirs "$other"
+done
+syncs_before_renaming build filter list
+
+gzip -c list >list.gz
+prints "5000 distinct entries" build same nothing list.gz
+cmp filter same
+spoil_gzip list.gz
+refuses "cut.gz: its gzip data is cut short" build same cut.gz
+refuses "damaged.gz: its gzip data is damaged" build same damaged.gz
+cmp filter same
+piped list.gz refuses "gzipped in a pipe" check filter
+piped list refuses "usage"

@@ -32,7 +32,7 @@ refuses "needs a file" --save - big.log
 { "$program" --top 1000 --save piped big.log || true; } | true
 run --top 0 --load piped; answers | diff - whole || fail "a reader that left early cost the summary"
 (trap '' XFSZ; ulimit -f 8; refuses "monday: File too large" --save monday big.log; says "60,000  requests")
-[[ ! -e monday.partial ]] || fail "a failed save left its partial file"
+[[ -z $(compgen -G "monday.partial*") ]] || fail "a failed save left its partial file"
 run --load monday; says "20,000  requests"
 line INKLING-PC / 1 >host.log; run host.log; refuses "will not replace" --save host.log big.log
 refuses "give it after --load" monday
@@ -48,10 +48,9 @@ run windows.log; answers | diff - whole || fail "CRLF, a byte-order mark or blan
 run odd.log
 says '^ +2 +2 +2  requests'; says '1 unreadable, 1 over 1 MiB'; says 'line 3 of odd.log: not a log\\x07'; says '/\\x1b\[2J'
 
-gzip -c clean.log >log.gz; refuses "gzip" log.gz
 echo '{"client": "a"}' >log.json; refuses "JSON" log.json
 tr '\n' '\r' <clean.log >mac.log; refuses "CR alone" mac.log
-sed 's/^/example.com:80 /' clean.log >vhost.log; refuses "not Common or Combined" vhost.log
+echo '[Sun May 17 10:05:03 2015] [error] gone' >error.log; refuses "not Common or Combined" clean.log error.log
 : >empty.log; refuses "it is empty" empty.log
 refuses "missing.log: No such file" empty.log missing.log
 refuses "given twice" - - <clean.log

@@ -21,4 +21,6 @@ seq 401 1000 >"$work/b"
 seq 300 | sed 's/.*/7/' >"$work/c"
 [[ $(ranks 3 "$work"/{a,b,c}) == $'1500 lines\ndistinct: 1000'*$'\nmost frequent: 7 '* ]]
 [[ $(ranks 3 | grep -v frequent) == "$(ranks 1 | grep -v frequent)" ]]
+gzip "$work/b"
+[[ $(ranks 3 "$work/b.gz" - <"$work/a") == $'1200 lines\ndistinct: 1000'* ]]
 echo "ok: three ranks agree with one"

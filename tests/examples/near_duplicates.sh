@@ -32,3 +32,12 @@ refuses "is not a folder" missing
 refuses "from 1 to 100" --threshold 0.8 files
 refuses "usage" --threshold
 refuses "usage" files none
+piped files/a refuses "usage"
+
+mkdir packed
+cp files/a packed/a
+gzip -c files/a >packed/b.gz
+prints $'100%\tpacked/b.gz\tpacked/a' packed
+spoil_gzip packed/b.gz
+mv cut.gz packed
+refuses "cannot read packed/cut.gz: its gzip data is cut short" packed

@@ -32,3 +32,9 @@ refuses "missing" ours missing
 refuses "missing" missing theirs
 refuses "usage" ours
 refuses "usage" - -
+
+gzip -c ours >ours.gz
+prints "1000 lines differ" ours.gz theirs
+spoil_gzip ours.gz
+refuses "cut.gz: its gzip data is cut short" theirs cut.gz
+piped ours refuses "usage"

@@ -38,3 +38,15 @@ head -c 1000 before >state
 refuses 'cut short' state first
 [[ $(wc -c <state) -eq 1000 ]] || fail "a damaged state was overwritten"
 refuses 'not an inkling frame' second first
+
+cat before before >joined
+refuses 'holds more than a set' joined third
+cp "$golden/hyperloglog_dense.inkl" theirs
+refuses 'theirs: ' theirs third
+cmp theirs "$golden/hyperloglog_dense.inkl" || fail "another program's frame was overwritten"
+
+: >nothing
+gzip -c first >first.gz
+"$program" fresh nothing first.gz 2>errors | cmp - first || fail "an empty or a gzipped file was misread"
+syncs_before_renaming fresh third
+piped first refuses 'usage'

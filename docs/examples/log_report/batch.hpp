@@ -22,6 +22,7 @@ struct batch {
   std::vector<std::string_view> clients;
   std::vector<std::string_view> paths;
   std::vector<double> sizes;
+  std::uint64_t count = 0;  ///< Of requests. One may lack a client, a path or a size.
   std::uint64_t unreadable = 0;
   std::uint64_t overlong = 0;
   skipped_line first_skipped;  ///< Of all chunks so far.
@@ -30,15 +31,15 @@ struct batch {
     clients.clear();
     paths.clear();
     sizes.clear();
-    unreadable = overlong = 0;
+    count = unreadable = overlong = 0;
     std::string_view rest = lines.text;
     for (std::uint64_t number = lines.first_line; !rest.empty(); ++number) {
-      add(example::cleaned(take_until(rest, '\n')), number);
+      add(example::cleaned(take_until(rest, '\n')), number, lines.numbered);
     }
   }
 
  private:
-  void add(std::string_view line, std::uint64_t number) {
+  void add(std::string_view line, std::uint64_t number, bool numbered) {
     // Rotation by truncating leaves zeros before the next line.
     constexpr std::string_view blanks(" \t\r\0", 4);
     const bool too_long = line.size() > max_line_bytes;
@@ -47,15 +48,18 @@ struct batch {
     if (line.empty() && !too_long) {
       return;
     }
-    const std::optional<request> parsed = too_long ? std::nullopt : parse_line(line);
+    const std::optional<request> parsed = too_long ? std::nullopt : parse_line(line, numbered);
     if (!parsed) {
       ++(too_long ? overlong : unreadable);
       if (number < first_skipped.number) {
-        first_skipped = {number, std::string(line.substr(0, 120))};
+        first_skipped = {number, std::string(line.substr(0, 200))};
       }
       return;
     }
-    clients.push_back(parsed->client);
+    ++count;
+    if (parsed->client != "-") {
+      clients.push_back(parsed->client);
+    }
     if (!parsed->path.empty()) {
       paths.push_back(parsed->path);
     }

@@ -21,6 +21,7 @@ struct chunk {
   std::vector<char> buffer;
   std::string_view text;
   std::uint64_t first_line = 0;
+  bool numbered = false;  ///< The log comes from `grep -n`.
 };
 
 /// Cuts a stream into chunks, in bounded memory however long its lines are.
@@ -44,6 +45,8 @@ class chunk_reader {
       size += fresh.size();
     }
     out.text = {out.buffer.data(), finished_ ? size : end};
+    numbered_ = lines_ == 0 ? has_line_numbers(std::string_view(start_).substr(0, 8192)) : numbered_;
+    out.numbered = numbered_;
     out.first_line = lines_ + 1;
     unfinished_.assign(out.buffer.data() + out.text.size(), size - out.text.size());
     for (std::string_view rest = out.text; !rest.empty(); ++lines_) {
@@ -52,21 +55,22 @@ class chunk_reader {
     return !out.text.empty();
   }
 
-  /// The first few bytes, which tell what kind of file this is.
+  /// The first bytes, which tell what kind of file this is.
   [[nodiscard]] std::string_view start() const noexcept { return start_; }
   [[nodiscard]] std::uint64_t lines() const noexcept { return lines_; }
   [[nodiscard]] std::uint64_t bytes_read() const noexcept { return bytes_read_; }
 
  private:
   static constexpr std::size_t read_bytes = std::size_t{256} << 10;
-  static constexpr std::size_t kept_bytes = max_line_bytes + 8;  // of an overlong line: enough to stay overlong
-  static constexpr std::size_t sample_bytes = 4096;
+  static constexpr std::size_t kept_bytes = max_line_bytes + 8;       // of an overlong line: enough to stay overlong
+  static constexpr std::size_t sample_bytes = std::size_t{64} << 10;  // holds the first frame of a summary
 
   byte_source source_;
   std::string unfinished_;
   std::string start_;
   std::uint64_t lines_ = 0;
   std::uint64_t bytes_read_ = 0;
+  bool numbered_ = false;
   bool finished_ = false;
 };
 

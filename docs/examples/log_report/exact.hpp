@@ -20,7 +20,7 @@ class exact_answers {
   /// From any thread.
   void add(const batch& requests) {
     const std::scoped_lock lock(mutex_);
-    requests_ += requests.clients.size();
+    requests_ += requests.count;
     for (const std::string_view client : requests.clients) {
       clients_.insert(std::string(client));
     }
@@ -48,14 +48,15 @@ class exact_answers {
     return sizes_.empty() ? 0 : sizes_[static_cast<std::size_t>((sizes_.size() * per_mille + 999) / 1000 - 1)];
   }
 
-  /// A node is taken to be its value, a link and a hash; the allocator's own overhead is left out.
+  /// A node is taken to be its value, a link and a hash; the allocator's own overhead is left out, and so is
+  /// spare capacity, which depends on the order in which threads arrive.
   [[nodiscard]] std::size_t memory_bytes() const {
     constexpr std::size_t bare_node_bytes = sizeof(std::string) + 2 * sizeof(void*);
     const auto node_bytes = [](const std::string& key) {
       return bare_node_bytes + (key.capacity() > std::string().capacity() ? key.capacity() + 1 : 0);
     };
     std::size_t total =
-        sizes_.capacity() * sizeof(double) + (clients_.bucket_count() + paths_.bucket_count()) * sizeof(void*);
+        sizes_.size() * sizeof(double) + (clients_.bucket_count() + paths_.bucket_count()) * sizeof(void*);
     for (const std::string& client : clients_) {
       total += node_bytes(client);
     }

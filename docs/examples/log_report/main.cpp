@@ -20,15 +20,10 @@ namespace {
 
 constexpr std::uint64_t demo_lines = 2'000'000;
 
+std::string_view shown_name(std::string_view name) { return name == "-" ? "standard input" : name; }
+
 byte_source open_log(std::string_view name) {
-  const auto file = std::make_shared<std::ifstream>(name == "-" ? std::ifstream() : example::open_input(name));
-  return [file, name](std::span<char> out) {
-    std::istream& in = name == "-" ? std::cin : *file;
-    if (in.read(out.data(), static_cast<std::streamsize>(out.size())).bad()) {
-      example::fail_with_errno(name == "-" ? "standard input" : name);
-    }
-    return static_cast<std::size_t>(in.gcount());
-  };
+  return [file = std::make_shared<example::input_file>(name)](std::span<char> out) { return (*file)(out); };
 }
 
 void write_log(std::uint64_t lines) {
@@ -43,10 +38,7 @@ void load_summary(std::string_view name, summary& total) {
   std::ifstream file = name == "-" ? std::ifstream() : example::open_input(name);
   std::istream& in = name == "-" ? std::cin : file;
   try {
-    total.merge_saved(in);
-    while (in.peek() != std::istream::traits_type::eof()) {  // summaries may be joined with cat
-      total.merge_saved(in);
-    }
+    total.merge_all_saved(in);
   } catch (const inkling::error& failure) {
     throw std::runtime_error(std::string(name) + " is not a whole summary from --save: " + failure.what());
   }
@@ -57,16 +49,7 @@ void check_can_save(const std::filesystem::path& path) {
   if (path == "-") {
     throw std::runtime_error("--save needs a file, since the report goes to standard output");
   }
-  if (!std::filesystem::is_directory(std::filesystem::absolute(path).parent_path())) {
-    throw std::runtime_error(path.string() + ": its folder does not exist");
-  }
-  if (std::filesystem::exists(path) && !(std::filesystem::is_regular_file(path) && std::filesystem::is_empty(path))) {
-    std::string start(frame_start.size(), '\0');
-    if (!std::filesystem::is_regular_file(path) || !example::open_input(path).read(start.data(), std::ssize(start)) ||
-        start != frame_start) {
-      throw std::runtime_error(path.string() + " exists and is not a summary, so --save will not replace it");
-    }
-  }
+  example::check_replaceable(path, "a summary", [](std::istream& in) { summary().merge_all_saved(in); });
 }
 
 void print_skipped(const summary& total, const std::string& first) {
@@ -78,6 +61,52 @@ void print_skipped(const summary& total, const std::string& first) {
   }
 }
 
+/// Adds logs to a summary, and keeps what the report says of the reading itself.
+struct log_reading {
+  const options& chosen;
+  summary& total;
+  exact_answers* exact;
+  std::uint64_t lines = 0;
+  std::uint64_t requests = 0;
+  std::string first_skipped = {};
+
+  void add(std::string_view name, byte_source source) {
+    const log_outcome outcome = sketch_log(name, std::move(source), chosen.threads, total, exact);
+    lines += outcome.lines;
+    requests += outcome.requests;
+    if (first_skipped.empty() && outcome.first_skipped.number != UINT64_MAX) {
+      first_skipped = "The first is line " + std::to_string(outcome.first_skipped.number) + " of " +
+                      example::printable(name) + ": " + example::printable(outcome.first_skipped.start) + '\n';
+    }
+  }
+
+  void add_named_logs() {
+    for (const std::string_view name : chosen.logs) {
+      add(shown_name(name), open_log(name));
+    }
+    if (requests == 0 && chosen.summaries.empty()) {
+      throw std::runtime_error(std::string(shown_name(chosen.logs.front())) + " has no readable line: it is empty" +
+                               (chosen.logs.size() > 1 ? ", and so are the other logs" : ""));
+    }
+  }
+
+  void add_pipe_or_generated_log() {
+    if (example::input_is_redirected()) {
+      add(shown_name("-"), open_log("-"));
+      if (requests != 0) {
+        return;
+      }
+      // Scripts often have an empty pipe for no input. But one whose command failed must not save made-up requests.
+      if (lines != 0 || chosen.save) {
+        throw std::runtime_error("standard input has no readable line: it is empty");
+      }
+    }
+    std::cout << "No file given and nothing piped in, so this is a generated log of " << grouped(demo_lines)
+              << " lines (seed " << generated_log::seed << ").\n\n";
+    add("generated log", generated_log(demo_lines));
+  }
+};
+
 void summarise(const options& chosen) {
   const std::unique_ptr<exact_answers> exact = chosen.exact ? std::make_unique<exact_answers>() : nullptr;
   summary total;
@@ -85,24 +114,12 @@ void summarise(const options& chosen) {
     load_summary(name, total);
   }
 
-  std::uint64_t lines = 0;
-  std::string first_skipped;
-  const auto add_log = [&](std::string_view name, byte_source source) {
-    const log_outcome outcome = sketch_log(name, std::move(source), chosen.threads, total, exact.get());
-    lines += outcome.lines;
-    if (first_skipped.empty() && outcome.first_skipped.number != UINT64_MAX) {
-      first_skipped = "The first is line " + std::to_string(outcome.first_skipped.number) + " of " +
-                      example::printable(name) + ": " + example::printable(outcome.first_skipped.start) + '\n';
-    }
-  };
+  log_reading reading{.chosen = chosen, .total = total, .exact = exact.get()};
   const auto start = std::chrono::steady_clock::now();
   if (chosen.logs.empty() && chosen.summaries.empty()) {
-    std::cout << "No file given, so this is a generated log of " << grouped(demo_lines) << " lines (seed "
-              << generated_log::seed << ").\n\n";
-    add_log("generated log", generated_log(demo_lines));
-  }
-  for (const std::string_view name : chosen.logs) {
-    add_log(name == "-" ? "standard input" : name, open_log(name));
+    reading.add_pipe_or_generated_log();
+  } else {
+    reading.add_named_logs();
   }
   const std::chrono::duration<double> elapsed = std::chrono::steady_clock::now() - start;
 
@@ -120,11 +137,11 @@ void summarise(const options& chosen) {
     exact->finish();
   }
   report(total, exact.get()).print(chosen);
-  print_skipped(total, first_skipped);
+  print_skipped(total, reading.first_skipped);
   std::cout << "Memory: " << grouped(total.memory_bytes()) << " bytes of sketches"
             << (exact ? ", " + grouped(exact->memory_bytes()) + " bytes for the exact answers\n" : "\n");
-  if (lines != 0) {
-    std::cout << "Speed: " << grouped(static_cast<double>(lines) / elapsed.count())
+  if (reading.lines != 0) {
+    std::cout << "Speed: " << grouped(static_cast<double>(reading.lines) / elapsed.count())
               << " lines a second, threads: " << chosen.threads << '\n';
   }
   std::cout << "SIMD path: " << inkling::simd::active() << '\n';
@@ -135,7 +152,6 @@ void summarise(const options& chosen) {
 
 void run(const example::arguments& words) {
   std::ios::sync_with_stdio(false);
-  std::cin.tie(nullptr);  // other threads read it
   const options chosen = parse_options(words);
   if (chosen.help) {
     std::cout << usage;

@@ -14,7 +14,8 @@ namespace log_report {
 
 inline constexpr std::string_view usage = R"(usage: log_report [OPTION...] [FILE...]
 Summarises web access logs in Common or Combined format, in memory that does not grow with them.
-"-" is standard input. With no FILE and no --load, it generates a log.
+A FILE may be gzipped, and "-" is standard input. With no FILE and no --load, it reads what is
+piped in; if there is nothing, it generates a log.
 
   --path P          also count the path P, as it is logged, query included; may be repeated
   --top N           list the N most requested paths (default 10)

@@ -21,12 +21,11 @@ namespace log_report {
 /// What the first bytes say that a file is, if that rules out a log. Otherwise empty.
 inline std::string_view foreign_kind(std::string_view start) noexcept {
   constexpr std::pair<std::string_view, std::string_view> kinds[] = {
-      {"\x1F\x8B", "it is compressed with gzip; try: zcat FILE | log_report -"},
+      {"\x1F\x8B", "it is gzipped twice; try: zcat FILE | log_report -"},
       {"\x28\xB5\x2F\xFD", "it is compressed with zstd; try: zstdcat FILE | log_report -"},
       {"\xFD\x37zXZ", "it is compressed with xz; try: xzcat FILE | log_report -"},
       {"BZh", "it is compressed with bzip2; try: bzcat FILE | log_report -"},
-      {"PK\x03\x04", "it is a zip archive; unpack it first"},
-      {frame_start, "it is a saved summary; give it after --load"}};
+      {"PK\x03\x04", "it is a zip archive; unpack it first"}};
   for (const auto& [magic, kind] : kinds) {
     if (start.starts_with(magic)) {
       return kind;
@@ -39,8 +38,8 @@ inline std::string why_unreadable(std::string_view start, const skipped_line& fi
   if (!foreign_kind(start).empty()) {
     return std::string(foreign_kind(start));
   }
-  if (first.number == UINT64_MAX) {
-    return "it is empty";
+  if (inkling::try_inspect(start)) {
+    return "it holds inkling frames; if it is a saved summary, give it after --load";
   }
   if (start.find('\0') != std::string_view::npos) {
     return "it is binary or UTF-16, not UTF-8 text";
@@ -48,10 +47,16 @@ inline std::string why_unreadable(std::string_view start, const skipped_line& fi
   if (start.find('\n') == std::string_view::npos && start.find('\r') != std::string_view::npos) {
     return "its lines end in CR alone; try: tr '\\r' '\\n' < FILE | log_report -";
   }
+  if (has_unclear_client(first.start)) {
+    return "it is unclear which field is the client; use cut to leave just \"client ident user\" before the time; "
+           "line " +
+           std::to_string(first.number) + ": " + first.start;
+  }
   const bool json = first.start.starts_with('{') || first.start.starts_with("[{") || first.start == "[";
   return std::string(json ? "it is JSON, not" : "it is not") +
-         " Common or Combined Log Format, or its lines are over 1 MiB; line " + std::to_string(first.number) + ": " +
-         first.start;
+         " Common or Combined Log Format (client ident user [time] \"request\" status size), or its lines are over 1 "
+         "MiB; line " +
+         std::to_string(first.number) + ": " + first.start;
 }
 
 /// Deals chunks to threads in strict turn, so that the same input always gives the same report.
@@ -103,7 +108,7 @@ inline shard sketch_shard(dealer& chunks, unsigned thread, exact_answers* exact)
   for (chunk lines; chunks.deal(thread, lines);) {
     requests.parse(lines);
     sketches.add(requests);
-    done.requests += requests.clients.size();
+    done.requests += requests.count;
     if (exact != nullptr) {
       exact->add(requests);
     }
@@ -118,10 +123,11 @@ inline shard sketch_shard(dealer& chunks, unsigned thread, exact_answers* exact)
 
 struct log_outcome {
   std::uint64_t lines = 0;
+  std::uint64_t requests = 0;
   skipped_line first_skipped;
 };
 
-/// Adds one log to `total`, and to `exact` unless that is null.
+/// Adds one log to `total`, and to `exact` unless that is null. A log may be empty, as after rotation.
 inline log_outcome sketch_log(std::string_view name, byte_source source, unsigned threads, summary& total,
                               exact_answers* exact) {
   dealer chunks(name, std::move(source), threads);
@@ -136,16 +142,16 @@ inline log_outcome sketch_log(std::string_view name, byte_source source, unsigne
   }
 
   log_outcome outcome;
-  std::uint64_t requests = 0;
   for (std::future<shard>& pending : shards) {
     shard done = pending.get();
     total.merge_saved(done.saved);
-    requests += done.requests;
+    outcome.requests += done.requests;
     if (done.first_skipped.number < outcome.first_skipped.number) {
       outcome.first_skipped = done.first_skipped;
     }
   }
-  if (requests == 0) {
+  const bool is_blank = outcome.first_skipped.number == UINT64_MAX && foreign_kind(chunks.reader().start()).empty();
+  if (outcome.requests == 0 && !is_blank) {
     throw std::runtime_error(
         std::string(name) + " has no readable line: " + why_unreadable(chunks.reader().start(), outcome.first_skipped));
   }

@@ -16,9 +16,6 @@
 
 namespace log_report {
 
-/// The magic and version of a frame. The magic alone could start a host's name.
-inline constexpr std::string_view frame_start = "INKL\x01";
-
 /// Top-K keeps its keys, so a huge path is cut, and told from others by its hash.
 inline constexpr std::size_t max_label_bytes = 1024;
 
@@ -44,7 +41,7 @@ struct summary {
     path_counts.insert_range(requests.paths);
     sizes.insert_range(requests.sizes);
     add_top_paths(requests.paths);
-    lines.insert("requests", requests.clients.size());
+    lines.insert("requests", requests.count);
     lines.insert("unreadable", requests.unreadable);
     lines.insert("overlong", requests.overlong);
   }
@@ -58,6 +55,13 @@ struct summary {
     for_each_sketch([&]<inkling::mergeable Sketch>(Sketch summary::* member) {
       (this->*member).merge(inkling::deserialize<Sketch>(in));
     });
+  }
+
+  /// Merges in a file of summaries, which may have been joined with cat.
+  void merge_all_saved(std::istream& in) {
+    do {
+      merge_saved(in);
+    } while (in.peek() != std::istream::traits_type::eof());
   }
 
   /// Both sketches bound the count, so it lies where their bounds overlap.
