@@ -1,9 +1,7 @@
 cmake_minimum_required(VERSION 3.21...3.31)
 
-file(STRINGS include/inkling/core/config.hpp version_lines REGEX "^#define INKLING_VERSION_(MAJOR|MINOR|PATCH) ")
-string(REGEX MATCHALL "[0-9]+" version_parts "${version_lines}")
-list(JOIN version_parts . version)
-project(inkling VERSION ${version} DESCRIPTION "Header-only C++20 probabilistic data structures" LANGUAGES CXX)
+# The version also stands in core/config.hpp, the vcpkg port and the Conan recipe. `run.sh packaging` compares them.
+project(inkling VERSION 1.0.0 DESCRIPTION "Header-only C++20 probabilistic data structures" LANGUAGES CXX)
 
 # With the defaults nothing is compiled and only xxHash is needed. The presets switch the rest on.
 option(INKLING_BUILD_TESTS "Build the tests and the accuracy audit" OFF)

@@ -1,6 +1,7 @@
 #!/usr/bin/env bash
-# The one entry point for building and checking inkling. Each command is a file in scripts/.
-set -euo pipefail
+# The one entry point for building and checking inkling. A command is a function here, or a script if it is long.
+# shellcheck source=cmake/scripts/common.sh
+source "$(dirname "$(readlink -f "${BASH_SOURCE[0]}")")/scripts/common.sh"
 
 usage() {
   cat <<'TEXT'
@@ -14,6 +15,7 @@ usage: cmake/run.sh COMMAND
   interop [NAME...]           trade bytes with Redis, Spark and the other real programs
   sanitize [NAME...]          asan tsan
   portability [NAME...]       libcxx libcxx23 cxx23 catch3 aarch64 s390x no-avx2 i686 mingw
+  coexistence [NAME...]       qt xlib windows xxhash old-xxhash: beside other libraries' headers
   packaging [WAY...]          include install fetch vcpkg conan single
   lint [CHECK...]             format scripts headers docs tidy
   plots [STEP...]             filters accuracy draw: measure and redraw the plots in docs/
@@ -25,12 +27,174 @@ usage: cmake/run.sh COMMAND
 TEXT
 }
 
-scripts=$(dirname "$(readlink -f "${BASH_SOURCE[0]}")")/scripts
+command_test() {
+  want catch2
+  if [[ ${1-} == --large ]]; then
+    configure dev -DINKLING_LARGE_TESTS=ON
+    set -- --label-regex large "${@:2}"
+  else
+    configure dev -DINKLING_LARGE_TESTS=OFF
+  fi
+  compile dev
+  run_tests dev "$@"
+}
+
+configure_bench() {
+  want libbenchmark-dev
+  want_boost_bloom
+  if [[ $1 == bench-plain ]]; then configure "$1" '-DCMAKE_CXX_FLAGS=-O2 -DNDEBUG'; else configure "$1"; fi
+}
+
+command_bench() {
+  local name=bench
+  if [[ ${1-} == --plain ]]; then
+    name=bench-plain
+    shift
+  fi
+  configure_bench "$name"
+  compile "$name"
+  exec "$build/$name/bench/inkling_bench" "$@"
+}
+
+command_audit() {
+  configure dev-audit -DCMAKE_CXX_FLAGS=-O2 -DINKLING_ONLY=^tests/audit/
+  compile dev-audit --target audit_program
+  exec "$build/dev-audit/tests/inkling_audit" "$@"
+}
+
+# build_and_fuzz TARGET SECONDS: findings land in tests/fuzz/regressions.
+build_and_fuzz() {
+  local corpus=$build/fuzz/corpus/$1 findings=$root/tests/fuzz/regressions
+  configure asan-fuzz -DINKLING_BUILD_FUZZERS=ON -DINKLING_BUILD_TESTS=OFF -DINKLING_BUILD_EXAMPLES=OFF
+  compile asan-fuzz --target "$1_fuzz"
+  mkdir -p "$corpus" "$findings"
+  # libFuzzer writes new inputs to the first folder only.
+  "$build/asan-fuzz/fuzz/$1_fuzz" "-max_total_time=$2" -timeout=10 -max_len=65536 -malloc_limit_mb=256 \
+    -print_final_stats=1 "-artifact_prefix=$findings/$1-" "$corpus" "$root"/tests/{golden,interop/fixtures} "$findings"
+}
+
+command_fuzz() {
+  local seconds=300 source targets=()
+  if [[ ${1-} =~ ^[0-9]+$ ]]; then
+    seconds=$((10#$1))
+    shift
+  fi
+  ((seconds > 0)) || die "SECONDS must be 1 or more"
+  for source in "$root"/tests/fuzz/*_fuzz.cpp; do
+    targets+=("$(basename "$source" _fuzz.cpp)")
+    eval "fuzz_${targets[-1]}() { build_and_fuzz ${targets[-1]} $seconds; }"
+  done
+  need clang-19 libclang-rt-19-dev llvm-19
+  run_steps fuzz "${targets[*]}" "${@%_fuzz}"
+}
+
+# test_strictly BUILD [CMAKE_ARGS...]: builds with warnings as errors, and runs the tests.
+test_strictly() {
+  want catch2
+  configure "$1" -DCMAKE_COMPILE_WARNING_AS_ERROR=ON -DINKLING_CATCH2_VERSION=2 "${@:2}"
+  compile "$1"
+  run_tests "$1"
+}
+
+sanitize_asan() { test_strictly asan; }
+sanitize_tsan() { test_strictly tsan; }
+
+command_sanitize() {
+  export UBSAN_OPTIONS=print_stacktrace=1 TSAN_OPTIONS=halt_on_error=1
+  need clang-19 libclang-rt-19-dev llvm-19
+  run_steps sanitize "asan tsan" "$@"
+}
+
+# with_libcxx BUILD [CMAKE_ARGS...]
+with_libcxx() {
+  need clang-19 libc++-19-dev libc++abi-19-dev
+  test_strictly "$@" -DCMAKE_CXX_COMPILER=clang++-19 '-DCMAKE_CXX_FLAGS=-O1 -stdlib=libc++'
+}
+
+# emulated TRIPLET [CMAKE_ARGS...]
+emulated() {
+  test_strictly "dev-$1" --toolchain "$root/cmake/modules/cross_toolchain.cmake" "-DINKLING_TRIPLET=$1" \
+    '-DCMAKE_CXX_FLAGS=-O1 -Wno-psabi' -DINKLING_AUDIT_SLICE=--smoke "${@:2}"
+}
+
+under_qemu() {
+  need qemu-user "g++-$1"
+  emulated "$1"
+}
+
+portability_libcxx() { with_libcxx dev-libcxx; }
+portability_libcxx23() { with_libcxx dev-libcxx23 -DCMAKE_CXX_STANDARD=23; }
+portability_cxx23() { test_strictly dev-cxx23 -DCMAKE_CXX_STANDARD=23; }
+portability_aarch64() { under_qemu aarch64-linux-gnu; }
+portability_s390x() { under_qemu s390x-linux-gnu; }
+portability_i686() { under_qemu i686-linux-gnu; }
+
+portability_no_avx2() {
+  need qemu-user
+  emulated x86_64-linux-gnu '-DINKLING_QEMU_ARGUMENTS=-cpu;Nehalem'
+}
+
+portability_catch3() {
+  local tools=$build/tools/catch3
+  conda_tools catch3 'catch2>=3' xxhash
+  # That Catch2 was built against a newer libstdc++ than Debian's, which comes with it.
+  test_strictly dev-catch3 -DINKLING_CATCH2_VERSION=3 "-DCMAKE_PREFIX_PATH=$tools" \
+    "-DCMAKE_EXE_LINKER_FLAGS=-L$tools/lib -Wl,-rpath,$tools/lib"
+}
+
+portability_mingw() {
+  need g++-mingw-w64-x86-64-posix libz-mingw-w64-dev wine wine64
+  export WINEPREFIX=$build/wine WINEDEBUG=-all WINEDLLOVERRIDES='mscoree,mshtml='
+  mkdir -p "$WINEPREFIX"
+  trap 'wineserver --kill || true' EXIT # only the server of this prefix
+  wineserver --persistent=600
+  wineboot --init </dev/null >/dev/null 2>&1
+  emulated x86_64-w64-mingw32
+}
+
+command_portability() {
+  run_steps portability "libcxx libcxx23 cxx23 catch3 aarch64 s390x no-avx2 i686 mingw" "$@"
+}
+
+plots_filters() {
+  configure_bench bench-plain
+  compile bench-plain --target filter_map
+  local mode
+  for mode in space time; do
+    "$build/bench-plain/bench/filter_map" "$mode" >"$build/filter_$mode.tsv"
+    mv "$build/filter_$mode.tsv" "$root/docs/plots"
+  done
+}
+
+plots_accuracy() {
+  need python3
+  mkdir -p "$build"
+  bash "$root/cmake/run.sh" audit >"$build/audit.tsv"
+  python3 "$root/docs/plots/reduce_audit.py" <"$build/audit.tsv"
+}
+
+plots_draw() {
+  need python3
+  python3 "$root/docs/plots/draw_filters.py"
+  python3 "$root/docs/plots/draw_accuracy.py"
+}
+
+command_plots() { run_steps plots "filters accuracy draw" "$@"; }
+
+command_single_headers() {
+  (($# == 1)) || die "usage: cmake/run.sh single-headers DIR"
+  has python3 || need python3
+  need libxxhash-dev
+  local xxhash
+  xxhash=$(installed_xxhash)
+  python3 "$root/cmake/scripts/single_headers.py" "$root/include" "$xxhash" "$1"
+}
+
 case ${1-} in
-  demo | test | bench | audit | fuzz | sanitize | portability | packaging | lint | plots | single-headers)
-    exec bash "$scripts/${1//-/_}.sh" "${@:2}"
-    ;;
-  interop) exec bash "$scripts/../../tests/interop/live/run.sh" "${@:2}" ;;
+  test | bench | audit | fuzz | sanitize | portability | plots | single-headers) "command_${1//-/_}" "${@:2}" ;;
+  demo | lint | packaging) exec bash "$root/cmake/scripts/$1.sh" "${@:2}" ;;
+  coexistence) exec bash "$root/tests/coexistence/run.sh" "${@:2}" ;;
+  interop) exec bash "$root/tests/interop/live/run.sh" "${@:2}" ;;
   help | -h | --help) usage ;;
   *)
     (($# == 0)) || echo "run.sh: there is no command '$1'" >&2

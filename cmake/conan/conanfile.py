@@ -1,4 +1,3 @@
-import re
 from pathlib import Path
 
 from conan import ConanFile
@@ -11,6 +10,7 @@ required_conan_version = ">=2.0"
 
 class InklingConan(ConanFile):  # type: ignore[misc]
     name = "inkling"
+    version = "1.0.0"
     description = "Header-only C++20 probabilistic data structures"
     license = "MIT"
     topics = ("bloom-filter", "hyperloglog", "sketches", "probabilistic", "simd", "header-only")
@@ -21,12 +21,8 @@ class InklingConan(ConanFile):  # type: ignore[misc]
     def _checkout(self) -> Path:
         return Path(self.recipe_folder).parents[1]
 
-    def set_version(self) -> None:
-        config = (self._checkout() / "include/inkling/core/config.hpp").read_text(encoding="utf-8")
-        self.version = ".".join(re.findall(r"#define INKLING_VERSION_(?:MAJOR|MINOR|PATCH) (\d+)", config))
-
     def export_sources(self) -> None:
-        for pattern in ("LICENSE", "include/*"):
+        for pattern in ("LICENSE", "include/*.hpp"):
             copy(self, pattern, self._checkout(), self.export_sources_folder, excludes="build")
 
     def layout(self) -> None:

@@ -17,7 +17,10 @@ endfunction()
 # Defines inkling::xxhash.
 function(inkling_require_xxhash)
   include("${PROJECT_SOURCE_DIR}/cmake/package/inkling-xxhash.cmake")
-  if(NOT TARGET inkling::xxhash)
+  inkling_find_xxhash(refusal)
+  if(refusal)
+    message(FATAL_ERROR "${refusal}")
+  elseif(NOT TARGET inkling::xxhash)
     inkling_fetch(xxhash Cyan4973/xxHash v0.8.3 aae608dfe8213dfd05d909a57718ef82f30722c392344583d3f39050c7f29a80
                   libxxhash-dev)
     add_library(inkling::xxhash INTERFACE IMPORTED)
@@ -25,9 +28,9 @@ function(inkling_require_xxhash)
   endif()
 endfunction()
 
-# Defines inkling::catch2 and sets `major_variable` to 2 or 3. Catch2 2 comes first: being a single header, it also
-# serves other CPUs and standard libraries.
-function(inkling_require_catch2 major_variable)
+# Defines inkling::catch2, and sets `main_variable` to whether that brings a main. Catch2 2 comes first: being a single
+# header, it also serves other CPUs and standard libraries.
+function(inkling_require_catch2 main_variable)
   set(INKLING_CATCH2_VERSION "" CACHE STRING "2 or 3 to insist on that Catch2; empty for either")
   add_library(inkling::catch2 INTERFACE IMPORTED)
   find_path(INKLING_CATCH2_DIR catch2/catch.hpp DOC "The folder that holds Catch2 2's catch2/catch.hpp")
@@ -40,6 +43,7 @@ function(inkling_require_catch2 major_variable)
   if(Catch2_FOUND)
     set(major 3)
     target_link_libraries(inkling::catch2 INTERFACE Catch2::Catch2WithMain)
+    set(${main_variable} ON PARENT_SCOPE)
   else()
     set(major 2)
     if(NOT INKLING_CATCH2_DIR)
@@ -48,9 +52,14 @@ function(inkling_require_catch2 major_variable)
       set(INKLING_CATCH2_DIR "${catch2_SOURCE_DIR}/single_include")
     endif()
     target_include_directories(inkling::catch2 INTERFACE "${INKLING_CATCH2_DIR}")
+    # Its main takes as long to compile as a family's tests. Debian has it built, for the machine's own libstdc++.
+    set(built_main "${INKLING_CATCH2_DIR}/../lib/libCatch2WithMain.a")
+    if(EXISTS "${built_main}" AND NOT CMAKE_CXX_FLAGS MATCHES "-stdlib=|-m32|_GLIBCXX_(DEBUG|USE_CXX11_ABI)")
+      target_link_libraries(inkling::catch2 INTERFACE "${built_main}")
+      set(${main_variable} ON PARENT_SCOPE)
+    endif()
   endif()
   target_compile_definitions(inkling::catch2 INTERFACE INKLING_CATCH2_MAJOR=${major})
-  set(${major_variable} ${major} PARENT_SCOPE)
 endfunction()
 
 # Defines benchmark::benchmark.

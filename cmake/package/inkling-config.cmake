@@ -1,8 +1,11 @@
 include("${CMAKE_CURRENT_LIST_DIR}/inkling-xxhash.cmake")
+inkling_find_xxhash(inkling_NOT_FOUND_MESSAGE)
 if(NOT TARGET inkling::xxhash)
   set(inkling_FOUND FALSE)
-  set(inkling_NOT_FOUND_MESSAGE
-      "inkling needs xxhash.h: install libxxhash-dev (Debian) or xxhash-devel (Fedora), or set INKLING_XXHASH_DIR")
+  if(NOT inkling_NOT_FOUND_MESSAGE)
+    set(inkling_NOT_FOUND_MESSAGE
+        "inkling needs xxhash.h: install libxxhash-dev (Debian) or xxhash-devel (Fedora), or set INKLING_XXHASH_DIR")
+  endif()
   return()
 endif()
 include("${CMAKE_CURRENT_LIST_DIR}/inkling-targets.cmake")

@@ -1,6 +1,7 @@
 # shellcheck shell=bash
-# What every script starts with: folders, messages, and calls to CMake. All of it prints to standard error and leaves
-# standard input and the working directory alone, since those belong to the program that the user asked for.
+# What every script starts with: folders, messages, missing packages, and calls to CMake. All of it prints to standard
+# error and leaves standard input and the working directory alone, since those belong to the program that the user
+# asked for.
 set -euo pipefail
 shopt -s nullglob
 
@@ -9,9 +10,6 @@ build=${INKLING_BUILD_DIR:-$root/build}
 [[ $build == /* ]] || build=$PWD/$build
 jobs=${INKLING_JOBS:-$(nproc 2>/dev/null || getconf _NPROCESSORS_ONLN)}
 
-# shellcheck source=cmake/scripts/packages.sh
-source "$root/cmake/scripts/packages.sh"
-
 say() { echo "inkling: $*" >&2; }
 
 die() {
@@ -19,37 +17,88 @@ die() {
   exit 1
 }
 
-# configure PRESET [CMAKE_ARGS...]
+has() { command -v "$1" >/dev/null; }
+
+# install_missing PACKAGE...: fails if one is missing and cannot be installed. Away from Debian it does nothing.
+install_missing() {
+  has dpkg-query || return 0
+  local package missing=() apt=(env DEBIAN_FRONTEND=noninteractive apt-get -qq -o DPkg::Lock::Timeout=300)
+  for package; do
+    [[ $(dpkg-query -W -f '${db:Status-Status}' "$package" 2>/dev/null) == installed* ]] || missing+=("$package")
+  done
+  ((${#missing[@]} > 0)) || return 0
+  say "missing packages: ${missing[*]}"
+  if ((EUID != 0)); then
+    has sudo || return 1
+    if [[ -t 2 ]]; then apt=(sudo "${apt[@]}"); else apt=(sudo -n "${apt[@]}"); fi
+  fi
+  say "installing them with apt-get"
+  "${apt[@]}" update </dev/null >&2 || true # stale lists may still do
+  "${apt[@]}" install -y --no-install-recommends "${missing[@]}" </dev/null >&2
+}
+
+# need PACKAGE...: for packages that nothing can replace.
+need() { install_missing "$@" || die "could not install them; as root, run: apt-get install $*"; }
+
+# want PACKAGE...: for libraries that CMake can find elsewhere or download.
+want() { install_missing "$@" || say "could not install them; CMake will look elsewhere, then fetch a pinned release"; }
+
+# conda_tools NAME PACKAGE...: installs from conda-forge into $build/tools/NAME, once. Keep its bin/ off PATH, where its
+# CMake and compilers would hide the machine's.
+conda_tools() {
+  local folder=$build/tools/$1
+  [[ ! -e $folder/.complete ]] || return 0
+  if ! has micromamba; then
+    say "${*:2} would come from conda-forge, but micromamba is not installed"
+    return 1
+  fi
+  say "installing from conda-forge into $folder: ${*:2}"
+  rm -rf "$folder"
+  micromamba create -y -q -p "$folder" --override-channels -c conda-forge "${@:2}" </dev/null >&2 &&
+    touch "$folder/.complete"
+}
+
+# Lets CMake find Boost.Bloom, which is newer than Debian's Boost. Without it the benchmarks only lose their peer.
+want_boost_bloom() {
+  local prefix prefixes
+  IFS=: read -ra prefixes <<<"${CMAKE_PREFIX_PATH-}:/usr/local:/usr"
+  for prefix in "${prefixes[@]}"; do
+    [[ ! -e $prefix/include/boost/bloom.hpp ]] || return 0
+  done
+  if conda_tools boost 'libboost-headers>=1.89'; then
+    export CMAKE_PREFIX_PATH=${CMAKE_PREFIX_PATH:+$CMAKE_PREFIX_PATH:}$build/tools/boost
+  fi
+}
+
+# Prints the path of the xxhash.h that the compiler finds.
+installed_xxhash() {
+  echo '#include <xxhash.h>' | "${CXX:-c++}" -xc++ -M - | grep -om1 '[^ ]*/xxhash\.h' ||
+    die "the compiler finds no xxhash.h; install xxHash, or add its folder to CPATH"
+}
+
+# configure BUILD [CMAKE_ARGS...]: BUILD names a folder. It is a preset, or PRESET-VARIANT where the arguments change one.
 configure() {
-  local preset=$1 folder=$build/$1
+  local preset=${1%%-*} folder=$build/$1
   has make || has ninja || need ninja-build
   want libxxhash-dev
   install_missing zlib1g-dev || true # only the examples need it, and CMake says so
-  local settings=(--no-warn-unused-cli)
-  [[ -z ${INKLING_ONLY-} || $preset == demo ]] || settings=("-DINKLING_ONLY=$INKLING_ONLY")
+  local settings=(--no-warn-unused-cli "${@:2}")
+  [[ -z ${INKLING_ONLY-} || $preset == demo ]] || settings+=("-DINKLING_ONLY=$INKLING_ONLY")
   [[ ${CI-} != true ]] || settings+=(-DCMAKE_COMPILE_WARNING_AS_ERROR=ON)
   # A cache that was made before the checkout moved is of no use.
   grep -qsxF "CMAKE_HOME_DIRECTORY:INTERNAL=$root" "$folder/CMakeCache.txt" || settings+=(--fresh)
   (
     if has ninja; then export CMAKE_GENERATOR=${CMAKE_GENERATOR:-Ninja}; fi
-    cmake -S "$root" -B "$folder" "${settings[@]}" --preset "$preset" "${@:2}" </dev/null >/dev/null
+    cmake -S "$root" -B "$folder" "${settings[@]}" --preset "$preset" </dev/null >/dev/null
   )
 }
 
-# compile PRESET [BUILD_ARGS...]
+# compile BUILD [BUILD_ARGS...]
 compile() { cmake --build "$build/$1" --parallel "$jobs" "${@:2}" </dev/null >&2; }
 
-# run_tests PRESET [CTEST_ARGS...]
+# run_tests BUILD [CTEST_ARGS...]
 run_tests() {
   ctest --test-dir "$build/$1" --parallel "$jobs" --output-on-failure --no-tests=error --timeout 900 "${@:2}" </dev/null
-}
-
-# test_preset PRESET [CMAKE_ARGS...]
-test_preset() {
-  want catch2
-  configure "$@"
-  compile "$1"
-  run_tests "$1"
 }
 
 # run_steps PREFIX "ALL NAMES" [NAME...]: calls the function PREFIX_NAME for each name given, or for all. It goes on

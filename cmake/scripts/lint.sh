@@ -46,24 +46,26 @@ lint_docs() {
     -Wno-unused-variable -Wno-unused-but-set-variable -Wno-unused-local-typedefs -Wno-unused-result
 }
 
-# The lint preset makes one translation unit of each program, since most of clang-tidy's time goes to shared headers.
+# Each program is one translation unit, since most of clang-tidy's time goes to shared headers.
 lint_tidy() {
   need clang-19 clang-tidy-22 python3 catch2 libbenchmark-dev libsimde-dev libopenmpi-dev
   want_boost_bloom
-  configure lint
+  configure dev-lint -DCMAKE_CXX_COMPILER=clang++-19 -DCMAKE_DISABLE_PRECOMPILE_HEADERS=ON -DINKLING_UNITY_SIZE=0 \
+    -DINKLING_BUILD_BENCHMARKS=ON -DINKLING_BUILD_FUZZERS=ON
   # Version 22 skips system headers, where older ones spend much of their time. It warns of Catch2's __COUNTER__.
   local tidy=(clang-tidy-22 --quiet "--config-file=$root/.clang-tidy" --extra-arg=-fno-caret-diagnostics
     --extra-arg=-Wno-c2y-extensions)
-  local database=$build/lint/compile_commands.json units source status=0
+  local database=$build/dev-lint/compile_commands.json units source status=0
 
   mapfile -t units < <(sed -n 's/^ *"file": "\([^"]*\)".*/\1/p' "$database" | sort -u)
-  printf '%s\n' "${units[@]}" | for_each "${tidy[@]}" -p "$build/lint" || status=1
+  printf '%s\n' "${units[@]}" | for_each "${tidy[@]}" -p "$build/dev-lint" || status=1
 
-  # Sources that the build leaves to scripts get the common flags.
+  # Sources that the build leaves to scripts get the common flags, and those that they ask for.
   files '*.cpp' -not -path 'tests/compile_fail/*' -not -path tests/support/main.cpp | while read -r source; do
-    grep -qF "$root/$source" "$database" "${units[@]}" || echo "$source"
-  done | xargs --no-run-if-empty --max-procs="$jobs" -I{} "${tidy[@]}" "$root/{}" -- "${warnings[@]}" -Itests \
-    -Idocs/examples || status=1
+    grep -qF "$root/$source" "$database" "${units[@]}" ||
+      echo "\"$root/$source\" -- ${warnings[*]} -Itests -Idocs/examples '-DINKLING_TEST_DIR=\"tests\"'" \
+        "$(sed -n 's|^// flags: ||p' "$source")" -O0
+  done | xargs --no-run-if-empty --max-lines=1 --max-procs="$jobs" "${tidy[@]}" || status=1
   return "$status"
 }
 

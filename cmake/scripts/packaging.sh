@@ -8,13 +8,17 @@ need libxxhash-dev zlib1g-dev
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
 cxx=("${CXX:-c++}" -std=c++20 -pthread)
-version=$(sed -En 's/^#define INKLING_VERSION_(MAJOR|MINOR|PATCH) //p' "$root/include/inkling/core/config.hpp" | paste -sd.)
+version=$(echo INKLING_VERSION_MAJOR INKLING_VERSION_MINOR INKLING_VERSION_PATCH |
+  "${cxx[@]}" -xc++ -E -P -imacros "$root/include/inkling/core/config.hpp" - | xargs | tr ' ' .)
+for declared in CMakeLists.txt include/vcpkg.json cmake/conan/conanfile.py; do
+  grep -qiE "version[\":= ]+${version}[\" ]" "$root/$declared" || die "the version in $declared is not $version"
+done
 
 # enter NAME: moves to a new folder that holds a user's project and nothing of the library.
 enter() {
   mkdir "$work/$1"
   cd "$work/$1" || exit
-  cp -r "$root/cmake/consumer/CMakeLists.txt" "$root/docs/examples/log_report" "$root"/docs/examples/*.hpp .
+  cp -r "$root/tests/packaging/consumer/CMakeLists.txt" "$root/docs/examples/log_report" "$root"/docs/examples/*.hpp .
 }
 
 # try PROGRAM: it must find the one path that makes up half of a log.
@@ -98,13 +102,23 @@ packaging_vcpkg() {
   need git curl zip unzip ninja-build pkg-config
   package_managers
   enter vcpkg
-  grep -qF "\"version\": \"$version\"" "$root/cmake/vcpkg/inkling/vcpkg.json" || die "the port's version is not $version"
   export VCPKG_ROOT=$PWD/vcpkg VCPKG_FORCE_SYSTEM_BINARIES=1 VCPKG_DISABLE_METRICS=1
   cp -r "$tools/share/vcpkg" .
-  "$tools/bin/vcpkg" install inkling "--overlay-ports=$root/cmake/vcpkg" "--overlay-ports=$root/cmake/stand_ins/vcpkg" \
-    --enforce-port-checks --no-downloads --x-asset-sources=x-block-origin --binarysource=clear
+  mkdir checkout
+  cp -r "$root"/{CMakeLists.txt,LICENSE,cmake,include} checkout
+  local vcpkg=("$tools/bin/vcpkg" "--overlay-ports=$PWD/checkout/cmake/vcpkg"
+    "--overlay-ports=$root/tests/packaging/stand_ins/vcpkg" "--binarysource=clear;files,$PWD/cache,readwrite")
+  local install=("${vcpkg[@]}" install inkling --enforce-port-checks --no-downloads --x-asset-sources=x-block-origin)
+  "${install[@]}"
   with_cmake --toolchain "$VCPKG_ROOT/scripts/buildsystems/vcpkg.cmake"
   found_in "$VCPKG_ROOT"
+
+  # The binary cache must not bring the old headers back.
+  [[ -n $(find cache -name '*.zip') ]] || die "vcpkg did not use its binary cache"
+  echo '// changed' >>checkout/include/inkling/inkling.hpp
+  "${vcpkg[@]}" remove inkling
+  "${install[@]}"
+  diff -r checkout/include/inkling "$VCPKG_ROOT"/installed/*/include/inkling
 }
 
 packaging_conan() {
@@ -115,9 +129,8 @@ packaging_conan() {
   mkdir home
   echo '{"remotes": []}' >home/remotes.json
   "$conan" profile detect -verror >/dev/null
-  "$conan" create "$root/cmake/stand_ins/conan" "${offline[@]}"
-  cp -r "$root/cmake/conan/test_package" . # it is built where it lies
-  "$conan" create "$root/cmake/conan" "--test-folder=$PWD/test_package" "${offline[@]}"
+  "$conan" create "$root/tests/packaging/stand_ins/conan" "${offline[@]}"
+  "$conan" create "$root/cmake/conan" "${offline[@]}"
   "$conan" install "--requires=inkling/$version" -g CMakeDeps -g CMakeToolchain --output-folder=generated "${offline[@]}"
   with_cmake --toolchain "$PWD/generated/conan_toolchain.cmake" -DCMAKE_BUILD_TYPE=Release
   found_in "$PWD/generated"

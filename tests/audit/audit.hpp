@@ -5,6 +5,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <inkling/core/hasher.hpp>
+#include <source_location>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -83,7 +84,8 @@ class report {
   [[nodiscard]] bool quick() const noexcept { return quick_; }
   [[nodiscard]] std::uint64_t seeds() const noexcept { return quick_ ? 40 : 1000; }
   /// For cheap, small cases: enough that 90% coverage of 95% bounds fails, as does a standard error 15% too high.
-  [[nodiscard]] static constexpr std::uint64_t many_seeds() noexcept { return 2500; }
+  /// With --smoke, for sanitizers and emulators, it is far fewer: they run the same code, and would measure the same.
+  [[nodiscard]] static std::uint64_t many_seeds() noexcept;
 
   /// `tolerance` is the sampling error that theory allows.
   void at_most(const point& where, double measured, double promised, double tolerance);
@@ -104,7 +106,8 @@ class report {
 };
 
 struct registration {
-  registration(const char* structure, void (*run)(report&)) noexcept;
+  registration(const char* structure, void (*run)(report&),
+               std::source_location where = std::source_location::current()) noexcept;
 };
 
 }  // namespace inkling::audit

@@ -1,5 +1,8 @@
-// audit [--quick] [STRUCTURE...] prints one tab-separated row a check, and fails if a promise is broken.
+// audit [--quick | --smoke] [NAME...] prints one tab-separated row a check, and fails if a promise is broken. A NAME is
+// that of a structure, or of a file of this folder.
 
+#include <algorithm>
+#include <filesystem>
 #include <inkling/core/key_hashing.hpp>
 #include <inkling/core/text.hpp>
 #include <iostream>
@@ -11,10 +14,17 @@
 namespace inkling::audit {
 namespace {
 
-std::map<std::string_view, void (*)(report&)>& audits() {
-  static std::map<std::string_view, void (*)(report&)> all;
+struct entry {
+  void (*run)(report&);
+  std::string file;
+};
+
+std::map<std::string_view, entry>& audits() {
+  static std::map<std::string_view, entry> all;
   return all;
 }
+
+bool smoke = false;
 
 struct identity {
   std::uint64_t operator()(std::uint64_t key) const noexcept { return key; }
@@ -36,7 +46,11 @@ std::uint64_t spread_bits(std::uint64_t word) noexcept {
 
 }  // namespace
 
-registration::registration(const char* structure, void (*run)(report&)) noexcept { audits()[structure] = run; }
+registration::registration(const char* structure, void (*run)(report&), std::source_location where) noexcept {
+  audits()[structure] = {run, std::filesystem::path(where.file_name()).filename().string()};
+}
+
+std::uint64_t report::many_seeds() noexcept { return smoke ? 100 : 2500; }
 
 std::string_view name_of(key_family keys) {
   constexpr std::string_view names[] = {"random",        "sequential",  "multiples of 2^32",
@@ -118,9 +132,11 @@ void report::record(const point& where, std::string_view relation, double measur
 
 int main(int argc, char** argv) {
   std::set<std::string_view> wanted(argv + 1, argv + argc);
-  const bool quick = wanted.erase("--quick") != 0;
+  inkling::audit::smoke = wanted.erase("--smoke") != 0;
+  const bool quick = wanted.erase("--quick") != 0 || inkling::audit::smoke;
   for (const std::string_view name : wanted) {
-    if (!inkling::audit::audits().contains(name)) {
+    const auto is_named = [name](const auto& audit) { return audit.first == name || audit.second.file == name; };
+    if (std::ranges::none_of(inkling::audit::audits(), is_named)) {
       std::cerr << "audit: no structure is named " << name << '\n';
       return 2;
     }
@@ -128,10 +144,10 @@ int main(int argc, char** argv) {
 
   std::size_t broken = 0;
   std::cout << "structure\tvariant\tmetric\tkeys\tsize\tmeasured\trelation\tpromised\ttolerance\tverdict\n";
-  for (const auto& [name, run] : inkling::audit::audits()) {
-    if (wanted.empty() || wanted.contains(name)) {
+  for (const auto& [name, audit] : inkling::audit::audits()) {
+    if (wanted.empty() || wanted.contains(name) || wanted.contains(audit.file)) {
       inkling::audit::report out(name, quick);
-      run(out);
+      audit.run(out);
       std::cerr << name << ": " << out.checks() << " checks over " << out.seeds() << " seeds, " << out.broken()
                 << " broken\n";
       broken += out.broken();
