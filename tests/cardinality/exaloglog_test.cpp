@@ -43,7 +43,7 @@ TEST_CASE("exaloglog: 100,000 estimates, and the largest sparse form", "[exalogl
 TEST_CASE("exaloglog: the default takes 7 KiB", "[exaloglog]") {
   const auto dense = loglog::sketch_of<sketch>(11, loglog::varied_hashes(4, 5000));
   CHECK(dense.memory_bytes() <= 7 * 1024 + 60);
-  CHECK(serialized_size(dense) == 7 * 1024 + 25);
+  CHECK(serialized_size(dense) == 7 * 1024 + 12);
 }
 
 TEST_CASE("exaloglog: registers match their definition", "[exaloglog]") {

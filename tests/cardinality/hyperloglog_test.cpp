@@ -62,7 +62,7 @@ TEST_CASE("hyperloglog: ten million sketches of ten keys fit in 1.5 GB", "[hyper
 TEST_CASE("hyperloglog: the default takes 12 KiB", "[hyperloglog]") {
   const auto dense = loglog::sketch_of<sketch>(14, loglog::varied_hashes(4, 5000));
   CHECK(dense.memory_bytes() <= 12 * 1024 + 60);
-  CHECK(serialized_size(dense) == 12 * 1024 + 25);
+  CHECK(serialized_size(dense) == 12 * 1024 + 12);
 }
 
 TEST_CASE("hyperloglog: registers match their definition on every path", "[hyperloglog]") {

@@ -130,7 +130,7 @@ void check_small_sets(std::uint64_t max_tokens) {
   sketch.merge(other);
   CHECK((sketch.estimate().lower == 5 && sketch.estimate().upper == 5));
   sketch.insert_range({6, 7, 8, 9, 10});
-  CHECK(serialized_size(sketch) == 64);
+  CHECK(serialized_size(sketch) == 51);
   CHECK(sketch.memory_bytes() <= 104);
 
   int wrong = 0;

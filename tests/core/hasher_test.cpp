@@ -119,7 +119,7 @@ TEST_CASE("siphash_hasher gives the published SipHash-2-4 vectors") {
 
 TEST_CASE("arguments become the key type before they are hashed") {
   CHECK((bare_hashing<double>().hash_of(1) == bare_hashing<double>().hash_of(1.0)));
-  CHECK((bare_hashing<std::uint8_t>().hash_of(257) == bare_hashing<std::uint8_t>().hash_of(1)));
+  CHECK(fails_with(errc::parameter, [] { return bare_hashing<std::uint8_t>().hash_of(257); }));
   CHECK(bare_hashing<std::string>().hash_of("a").value == default_hasher{}(std::string("a")));
   const bare_hashing<std::string, whole_string_hasher> by_length;
   CHECK((by_length.hash_of(std::string_view("ab")) == by_length.hash_of("cd")));
@@ -132,7 +132,8 @@ TEST_CASE("blocks of hashes equal single hashes on every path") {
     for (const std::size_t count : {0U, 1U, 7U, 255U, 256U, 257U, 1031U}) {
       const std::vector<std::uint64_t> words = generator(count).words(count);
       CHECK(blocks_match_single_keys<std::uint64_t>(words));
-      CHECK(blocks_match_single_keys<std::int32_t>(words));
+      const std::vector<std::int32_t> halves(words.begin(), words.end());
+      CHECK(blocks_match_single_keys<std::int32_t>(std::vector<std::int64_t>(halves.begin(), halves.end())));
       CHECK(blocks_match_single_keys<double>(std::list(words.begin(), words.end())));
     }
   });

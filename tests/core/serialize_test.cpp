@@ -23,7 +23,7 @@ static_assert(!std::constructible_from<view<saved_filter>, std::vector<std::byte
 }  // namespace
 
 TEST_CASE("every way to save gives the same frame") {
-  for (const std::uint64_t capacity : {1U, 30U, 12'000U, 13'000U, 100'000U}) {  // the size's varint grows
+  for (const std::uint64_t capacity : {1U, 30U, 3000U, 4000U, 12'000U, 13'000U, 100'000U}) {  // the size's varint grows
     const saved_filter filter = filter_to_save(capacity);
     const std::vector<std::byte> frame = serialize(filter);
     CHECK(serialized_size(filter) == frame.size());
@@ -40,7 +40,13 @@ TEST_CASE("every way to save gives the same frame") {
     CHECK((deserialize<saved_filter>(text) == filter));
     CHECK((deserialize<saved_filter>(std::vector<std::uint8_t>(text.begin(), text.end())) == filter));
     CHECK((deserialize<saved_filter>(stream) == filter));
-    CHECK((frame.size() - 64 - detail::checksum_bytes == detail::access::state(filter).heap_bytes()));
+    const std::size_t table_bytes = detail::access::state(filter).heap_bytes();
+    const std::size_t table_start = frame.size() - detail::checksum_bytes - table_bytes;
+    if (table_bytes >= 4096) {
+      CHECK(table_start == 64);
+    } else {
+      CHECK(table_start <= 17);
+    }
   }
 }
 
@@ -69,23 +75,25 @@ TEST_CASE("every truncation of a stream is refused") {
 TEST_CASE("inspect names the type, and a sound frame of another type is incompatible") {
   const std::vector<std::byte> frame = serialize(filter_to_save());
   const frame_info expected{.size = frame.size(),
-                            .version = 1,
+                            .version = 2,
                             .kind = structure_kind::blocked_bloom_filter,
                             .keys = key_class::integer,
-                            .hasher_fingerprint = default_hasher{}.fingerprint()};
+                            .hasher_fingerprint = default_hasher{}.fingerprint(),
+                            .hasher = hasher_kind::default_hasher,
+                            .innermost_kind = structure_kind::blocked_bloom_filter,
+                            .key_shape = "uint64"};
   CHECK((inspect(frame) == expected));
   CHECK(fails_with(errc::format, [] { return inspect(std::string("GET / HTTP/1.1")); }, "not an inkling frame"));
 
-  CHECK(deserialize<blocked_bloom_filter<std::int16_t>>(frame).may_contain(100));
+  CHECK(deserialize<blocked_bloom_filter<std::int64_t>>(frame).may_contain(100));
   CHECK(fails_with(errc::incompatible, [&] { return deserialize<bloom_filter<std::uint64_t>>(frame); }, "structure"));
-  CHECK(
-      fails_with(errc::incompatible, [&] { return deserialize<blocked_bloom_filter<double>>(frame); }, "class of key"));
+  CHECK(fails_with(errc::incompatible, [&] { return deserialize<blocked_bloom_filter<double>>(frame); }, "key type"));
   CHECK(fails_with(errc::incompatible, [&] { return deserialize<saved_filter>(frame, {.seed = 1}); }, "hasher"));
 
   std::vector<std::byte> future = frame;
-  future[4] = std::byte{2};
+  future[1] = std::byte{3};
   detail::seal(future);
-  CHECK(fails_with(errc::format, [&] { return inspect(future); }, "format version 2"));
+  CHECK(fails_with(errc::format, [&] { return inspect(future); }, "format version 3"));
 }
 
 TEST_CASE("a keyed hasher's secret is not in the frame, and is needed to load it") {

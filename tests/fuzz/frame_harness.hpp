@@ -1,11 +1,13 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdio>
 #include <cstdlib>
 #include <span>
 #include <string>
 #include <vector>
 
+#include "support/frames.hpp"
 #include "support/subject_of.hpp"
 
 namespace inkling::test {
@@ -17,27 +19,8 @@ inline void abort_on(const std::string& problem) {
   }
 }
 
-/// `payload` inside a sound header and checksum, so that the fuzzer's changes reach the structure's own checks.
-inline std::vector<std::byte> wrap_payload(frame_info info, frame_bytes payload) {
-  const std::size_t known = detail::fixed_header_bytes + payload.size() + detail::checksum_bytes;
-  info.size = known + detail::varint_size(known + detail::varint_size(known));
-  std::vector<std::byte> frame;
-  frame.reserve(detail::to_size(info.size));  // exactly, so that a read past the end is caught
-  detail::byte_writer out(frame);
-  detail::write_header(out, info);
-  out.bytes(payload);
-  out.fixed(std::uint32_t{0});
-  detail::seal(frame);
-  return frame;
-}
-
 template <serializable S>
-void fuzz_payload(const frame_info& claimed, frame_bytes payload) {
-  const frame_info info = detail::access::frame_type<S>({});
-  if (claimed.kind != info.kind || claimed.inner_kind != info.inner_kind || claimed.element != info.element) {
-    return;
-  }
-  const std::vector<std::byte> frame = wrap_payload(info, payload);
+void fuzz_frame(frame_bytes frame) {
   const std::vector<item> ids = item_run(1, 24);
   const std::optional<answers> viewed = subject_of<S>::from_view(frame, false, ids);
   if (const loaded sketch = subject_of<S>::from_frame(frame, std::pmr::get_default_resource()); sketch.value) {
@@ -55,20 +38,36 @@ void exercise_decoded(result<S> decoded) {
   }
 }
 
-/// Takes the input for a few frames in a row, as the golden files are, and tries each as any `S` that it claims to be.
-template <serializable... S>
-int fuzz_frames(const std::uint8_t* data, std::size_t size) {
-  frame_bytes rest = std::as_bytes(std::span(data, size));
-  static_cast<void>(try_inspect(rest));
-  for (int frames = 0; frames < 3; ++frames) {
-    detail::byte_reader header(rest);
-    const frame_info claimed = detail::read_header(header);
-    if (!header.ok() || header.remaining() < detail::checksum_bytes) {
+/// Takes the input for a few frames in a row, of either version, as the golden files are. Each has its checksum
+/// repaired, and also its size if it is of the present version, so that changes reach the structures' own checks.
+inline std::vector<std::vector<std::byte>> repaired_frames(frame_bytes rest) {
+  std::vector<std::vector<std::byte>> frames;
+  while (frames.size() < 3) {
+    detail::byte_reader in(rest);
+    detail::frame_header header = detail::read_start(in);
+    const frame_bytes frame = rest.first(detail::to_size(std::min<std::uint64_t>(header.size, rest.size())));
+    detail::read_type(in, header);
+    if (!in.ok() || frame.size() < in.position() + detail::checksum_bytes) {
       break;
     }
-    const std::size_t end = claimed.size < rest.size() ? detail::to_size(claimed.size) : rest.size();
-    (fuzz_payload<S>(claimed, rest.first(end - detail::checksum_bytes).subspan(header.position())), ...);
-    rest = rest.subspan(end);
+    if (header.version == 1) {
+      detail::seal(frames.emplace_back(frame.begin(), frame.end()));
+    } else {
+      frames.push_back(wrap_payload(header, frame.first(frame.size() - detail::checksum_bytes).subspan(in.position())));
+    }
+    rest = rest.subspan(frame.size());
+  }
+  return frames;
+}
+
+/// Tries each frame of the input as every `S`.
+template <serializable... S>
+int fuzz_frames(const std::uint8_t* data, std::size_t size) {
+  const frame_bytes input = std::as_bytes(std::span(data, size));
+  static_cast<void>(try_inspect(input));
+  for (const std::vector<std::byte>& frame : repaired_frames(input)) {
+    static_cast<void>(try_inspect(frame));
+    (fuzz_frame<S>(frame), ...);
   }
   return 0;
 }

@@ -18,7 +18,7 @@ inline void require(bool condition) {
 /// repaired.
 template <serializable S>
 std::vector<std::vector<std::byte>> sealed_frames(frame_bytes input) {
-  std::vector<std::vector<std::byte>> frames = {wrap_payload(detail::access::frame_type<S>({}), input)};
+  std::vector<std::vector<std::byte>> frames = {wrap_payload(detail::header_of<S>({}), input)};
   if (input.size() >= detail::checksum_bytes) {
     detail::seal(frames.emplace_back(input.begin(), input.end()));
   }

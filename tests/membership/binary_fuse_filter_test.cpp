@@ -85,8 +85,8 @@ TEST_CASE("binary_fuse_filter refuses bad input before it reads a key") {
 
 TEST_CASE("binary_fuse_filter has the promised size and fixed bytes") {
   CHECK(static_bits_per_key<fuse8_of_words>(1'000'000, {}) < 8 * 1.135);
-  CHECK(static_frame_checksum<fuse8_of_words>(50'000, {}) == 0x6245AF42);
-  CHECK(static_frame_checksum<fuse8_of_words>(50'000, {.arity = 4}) == 0xB9490B9D);
+  CHECK(static_frame_checksum<fuse8_of_words>(50'000, {}) == 0xFB1F23AA);
+  CHECK(static_frame_checksum<fuse8_of_words>(50'000, {.arity = 4}) == 0xEA595D8A);
 }
 
 TEST_CASE("binary_fuse_filter at scale", "[.large]") {

@@ -57,7 +57,7 @@ TEST_CASE("ribbon_filter refuses rates outside its range") {
 
 TEST_CASE("ribbon_filter has the promised size and fixed bytes") {
   CHECK(ribbon_overhead(1'000'000, 1.0 / 256) < 1.01);
-  CHECK(static_frame_checksum<ribbon_of_words>(50'000, {}) == 0x44DB84CD);
+  CHECK(static_frame_checksum<ribbon_of_words>(50'000, {}) == 0x4334F4CB);
 }
 
 TEST_CASE("ribbon_filter at scale", "[.large]") {

@@ -2,6 +2,7 @@
 #include <string>
 #include <type_traits>
 
+#include "support/frames.hpp"
 #include "support/laws.hpp"
 
 namespace inkling::test {
@@ -44,10 +45,9 @@ TEST_CASE("tiny_bloom_filter takes strings") {
 }
 
 TEST_CASE("tiny_bloom_filter refuses a seed that it could not keep") {
-  std::vector<std::byte> frame = serialize(tiny_bloom());
   const default_hasher seeded{.seed = 1};
-  detail::store_le(frame.data() + 9, seeded.fingerprint());
-  detail::seal(frame);
+  const std::vector<std::byte> frame =
+      wrap_payload(detail::header_of<tiny_bloom>(seeded), payload_of(serialize(tiny_bloom())));
   CHECK(fails_with(errc::incompatible, [&] { return deserialize<tiny_bloom>(frame, seeded); }, "no room for a seed"));
 }
 

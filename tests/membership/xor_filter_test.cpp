@@ -15,7 +15,7 @@ TEST_CASE("xor_filter builds from few, repeated and poorly hashed keys") { check
 TEST_CASE("xor_filter has the promised size and fixed bytes") {
   CHECK(static_bits_per_key<xor8_of_words>(100'000, {}) < 8 * 1.235);
   CHECK(static_bits_per_key<xor16<std::uint64_t>>(300'000, {}) < 16 * 1.235);
-  CHECK(static_frame_checksum<xor16<std::uint64_t>>(50'000, {}) == 0xD706AA98);
+  CHECK(static_frame_checksum<xor16<std::uint64_t>>(50'000, {}) == 0x2B3E935C);
 }
 
 }  // namespace

@@ -308,6 +308,9 @@ TEST_CASE("riblt is unchanged when memory runs out, and then goes on", "[riblt]"
 struct riblt_failing_hasher {
   std::size_t* allowed;
 
+  /// Without this, comparing hashers would use up calls.
+  [[nodiscard]] static std::uint64_t fingerprint() { return 7; }
+
   std::uint64_t operator()(std::uint64_t key) const {
     if (*allowed == 0) {
       throw std::range_error("hasher");

@@ -4,6 +4,7 @@
 #include <iostream>
 #include <sstream>
 
+#include "support/frames.hpp"
 #include "support/resources.hpp"
 
 #if __has_include(<sys/resource.h>)
@@ -14,11 +15,7 @@ int main() {
   using namespace inkling;
   using filter = bloom_filter<int>;
 
-  std::vector<std::byte> lie;
-  detail::byte_writer out(lie);
-  frame_info claim = inspect(serialize(filter({.capacity = 1})));
-  claim.size = std::uint64_t{1} << 40;
-  detail::write_header(out, claim);
+  std::vector<std::byte> lie = test::claiming(serialize(filter({.capacity = 1})), std::uint64_t{1} << 40);
   lie.resize(40);
   std::istringstream stream(std::string(reinterpret_cast<const char*>(lie.data()), lie.size()));
   test::watched_resource resource;

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "support/catch.hpp"
+#include "support/frames.hpp"
 #include "support/law_checks.hpp"
 #include "support/resources.hpp"
 
@@ -39,10 +40,10 @@ void check_round_trip(const factory& make, items ids, std::size_t saved_count) {
 }
 
 /// Whatever loads from a lying frame is safe to use, and took little memory to load.
-void check_lies(const subject& sample) {
+void check_lies(const subject& sample, frame_bytes frame) {
   constexpr std::size_t constant_bytes = std::size_t{16} << 20;
   const std::vector<item> ids = item_run(1, 24);
-  for_each_lie(sample.save(), [&](frame_bytes lie) {
+  for_each_lie(frame, [&](frame_bytes lie) {
     static_cast<void>(sample.ask_view(lie, false, ids));
     watched_resource resource;
     const loaded sketch = sample.load(lie, &resource);
@@ -54,6 +55,47 @@ void check_lies(const subject& sample) {
       FAIL((modest ? problem : "loading took too much memory") << "; the frame is in lying.inkl");
     }
   });
+}
+
+std::string golden_path(std::string_view folder, std::string_view name) {
+  return INKLING_TEST_DIR "/golden/" + std::string(folder) + std::string(name) + ".inkl";
+}
+
+frame_list frames_in(const std::string& path) {
+  std::ifstream in(path, std::ios::binary);
+  frame_list frames;
+  while (in.peek() != std::ifstream::traits_type::eof()) {
+    frames.push_back(detail::read_frame(in));
+  }
+  return frames;
+}
+
+/// A version 1 frame of `inside` loads whole, saves again, and merges both ways with a structure made today.
+void check_version_1_frame(const factory& make, const law_settings& settings, frame_bytes frame, items inside) {
+  INFO("version 1 frame of " << inside.size() << " items");
+  std::pmr::memory_resource* const resource = std::pmr::get_default_resource();
+  const subject_ptr fresh = make(inside);
+  const subject_ptr old = fresh->load(frame, resource).value;
+  REQUIRE(old != nullptr);
+  check_answers(*old, inside);
+  if (settings.portable_bytes && settings.same_as_version_1) {
+    CHECK(old->equals(*fresh));
+  }
+  if (old->can().views) {
+    CHECK(old->ask_view(frame, true, inside) == old->ask(inside));
+  }
+  const subject_ptr again = old->load(old->save(), resource).value;
+  REQUIRE(again != nullptr);
+  CHECK(again->equals(*old));
+
+  if (old->can().merges) {
+    const std::vector<item> both = item_run(1, std::max(inside.size(), settings.items / 2));
+    const subject_ptr rest = make(items(both).subspan(inside.size()));
+    old->merge(*rest);
+    check_answers(*old, both);
+    rest->merge(*again);
+    check_answers(*rest, both);
+  }
 }
 
 }  // namespace
@@ -73,18 +115,14 @@ void check_damage_is_refused(frame_bytes frame, const reloader& reload) {
   }
   CHECK(accepted == 0);
 
-  frame_info claim = inspect(frame);
-  claim.size = std::uint64_t{1} << 40;
-  damaged.clear();
-  detail::byte_writer out(damaged);
-  detail::write_header(out, claim);
+  damaged = claiming(frame, std::uint64_t{1} << 40);
   damaged.resize(40);
   CHECK((reload(damaged).failure == errc::format));
 }
 
 void for_each_lie(frame_bytes frame, const std::function<void(frame_bytes)>& use) {
-  const std::size_t first = detail::fixed_header_bytes + detail::varint_size(frame.size());
-  const std::size_t payload = frame.size() - detail::checksum_bytes - first;
+  const std::size_t payload = payload_of(frame).size();
+  const std::size_t first = frame.size() - detail::checksum_bytes - payload;
   generator random(frame.size());
   for (std::size_t round = 0; round < 240; ++round) {
     std::vector<std::byte> lie(frame.begin(), frame.end());
@@ -97,8 +135,10 @@ void for_each_lie(frame_bytes frame, const std::function<void(frame_bytes)>& use
   }
 }
 
+frame_list version_1_frames(std::string_view name) { return frames_in(golden_path("", name)); }
+
 frame_list golden_frames(std::string_view name, const frame_list& fresh) {
-  const std::string path = INKLING_TEST_DIR "/golden/" + std::string(name) + ".inkl";
+  const std::string path = golden_path("v2/", name);
   // NOLINTNEXTLINE(concurrency-mt-unsafe): no other thread runs
   if (std::getenv("INKLING_WRITE_GOLDEN") != nullptr && !std::ifstream(path)) {
     std::ofstream out(path, std::ios::binary);
@@ -106,12 +146,7 @@ frame_list golden_frames(std::string_view name, const frame_list& fresh) {
       out.write(reinterpret_cast<const char*>(frame.data()), static_cast<std::streamsize>(frame.size()));
     }
   }
-  std::ifstream in(path, std::ios::binary);
-  frame_list frames;
-  while (in.peek() != std::ifstream::traits_type::eof()) {
-    const std::pmr::vector<std::byte> frame = detail::read_frame(in, std::pmr::get_default_resource());
-    frames.emplace_back(frame.begin(), frame.end());
-  }
+  frame_list frames = frames_in(path);
   INFO(path);
   REQUIRE(frames.size() == fresh.size());
   return frames;
@@ -120,6 +155,9 @@ frame_list golden_frames(std::string_view name, const frame_list& fresh) {
 void check_one_frame(std::string_view name, const std::vector<std::byte>& frame, const reloader& reload) {
   CHECK((reload(frame).frame == frame));
   CHECK((golden_frames(name, {frame}).front() == frame));
+  for (const std::vector<std::byte>& old : version_1_frames(name)) {
+    CHECK(reload(old).frame == frame);
+  }
   check_damage_is_refused(frame, reload);
   std::size_t unstable = 0;
   for_each_lie(frame, [&](frame_bytes lie) {
@@ -139,14 +177,23 @@ void check_saving_laws(std::string_view name, const factory& make, const law_set
   for (const std::size_t count : counts) {
     check_round_trip(make, ids, count);
     const subject_ptr sketch = make(items(ids).first(count));
-    check_lies(*sketch);
     fresh.push_back(sketch->save());
+    check_lies(*sketch, fresh.back());
   }
 
   check_damage_is_refused(fresh[1], [&](frame_bytes bytes) {
     const bool viewed = sample->ask_view(bytes, true, {}).has_value();
     return reloaded{{}, viewed ? errc{} : sample->load(bytes, std::pmr::get_default_resource()).failure};
   });
+
+  const frame_list old = version_1_frames(name);
+  REQUIRE(old.size() == (settings.in_version_1 ? std::size(counts) : 0));
+  for (std::size_t index = 0; index < old.size(); ++index) {
+    check_version_1_frame(make, settings, old[index], items(ids).first(counts[index]));
+  }
+  if (!old.empty()) {
+    check_lies(*sample, old[1]);
+  }
 
   const frame_list golden = golden_frames(name, fresh);
   for (std::size_t index = 0; index < golden.size(); ++index) {

@@ -13,9 +13,11 @@
 namespace inkling::test {
 
 struct law_settings {
-  std::size_t items = 2000;    ///< How many inserts the structure must take.
-  bool order_free = false;     ///< Its bytes depend on what was inserted alone.
-  bool portable_bytes = true;  ///< Its bytes are the same on every CPU.
+  std::size_t items = 2000;       ///< How many inserts the structure must take.
+  bool order_free = false;        ///< Its bytes depend on what was inserted alone.
+  bool portable_bytes = true;     ///< Its bytes are the same on every CPU.
+  bool in_version_1 = true;       ///< It has golden frames of format version 1.
+  bool same_as_version_1 = true;  ///< The same items give it the contents that those frames have.
 };
 
 /// Builds the structure under test from items.
@@ -49,7 +51,9 @@ void check_saving_laws(std::string_view name, const factory& make, const law_set
 void check_damage_is_refused(frame_bytes frame, const reloader& reload);
 /// Calls `use` on changed copies of `frame`, each with a valid checksum.
 void for_each_lie(frame_bytes frame, const std::function<void(frame_bytes)>& use);
-/// The frames in tests/golden/NAME.inkl. If it is missing and INKLING_WRITE_GOLDEN is set, `fresh` becomes it.
+/// The frames in tests/golden/NAME.inkl, which never change.
+std::vector<std::vector<std::byte>> version_1_frames(std::string_view name);
+/// The frames in tests/golden/v2/NAME.inkl. If it is missing and INKLING_WRITE_GOLDEN is set, `fresh` becomes it.
 std::vector<std::vector<std::byte>> golden_frames(std::string_view name,
                                                   const std::vector<std::vector<std::byte>>& fresh);
 void check_one_frame(std::string_view name, const std::vector<std::byte>& frame, const reloader& reload);

@@ -14,7 +14,7 @@ namespace inkling::inline v1 {
 namespace detail {
 
 template <class S, structure_kind Kind>
-concept of_kind = serializable<S> && access::kind_of<S>() == Kind;
+concept of_kind = serializable<S> && access::frame_type_of<S>().kind == Kind && access::frame_type_of<S>().windows == 0;
 
 template <mergeable S>
 consteval auto pick_concurrent_base() {

@@ -26,7 +26,7 @@ class theta_sketch : public detail::sifting_facade<theta_sketch<Key, Hash>, deta
 
   /// The share of the union's keys that are in both sets; exactly 0 if either is empty.
   [[nodiscard]] bounded<double> jaccard(const theta_sketch& other, confidence wanted = {}) const {
-    this->require_same_hasher(other);
+    detail::require_same_hasher(*this, other);
     if (this->empty() || other.empty()) {
       return {};
     }
@@ -41,7 +41,7 @@ template <class Key, hasher<Key> Hash>
 [[nodiscard]] theta_sketch<Key, Hash> intersect(
     const theta_sketch<Key, Hash>& left, const theta_sketch<Key, Hash>& right,
     std::pmr::memory_resource* resource = std::pmr::get_default_resource()) {
-  detail::require_same_fingerprint(left.hash_function(), right.hash_function());
+  detail::require_same_hasher(left, right);
   return {detail::from_state,
           detail::intersection_of(detail::access::state(left), detail::access::state(right),
                                   detail::checked_resource(resource)),
@@ -53,7 +53,7 @@ template <class Key, hasher<Key> Hash>
 [[nodiscard]] theta_sketch<Key, Hash> subtract(const theta_sketch<Key, Hash>& left,
                                                const theta_sketch<Key, Hash>& right,
                                                std::pmr::memory_resource* resource = std::pmr::get_default_resource()) {
-  detail::require_same_fingerprint(left.hash_function(), right.hash_function());
+  detail::require_same_hasher(left, right);
   return {detail::from_state,
           detail::difference_of(detail::access::state(left), detail::access::state(right),
                                 detail::checked_resource(resource)),

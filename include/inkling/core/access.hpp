@@ -2,6 +2,7 @@
 
 #include <concepts>
 #include <inkling/core/frame.hpp>
+#include <inkling/core/hasher_identity.hpp>
 #include <inkling/core/key_hashing.hpp>
 #include <inkling/core/table.hpp>
 #include <optional>
@@ -34,26 +35,8 @@ struct access {
   }
 
   template <structure S>
-  static constexpr element_type element_of() {
-    return S::frame_type().element;
-  }
-
-  template <structure S>
-  static constexpr structure_kind kind_of() {
-    return S::frame_type().kind;
-  }
-
-  /// The header of `S`'s frames, but for the size.
-  template <structure S>
-  static frame_info frame_type(const typename S::hasher_type& hash) {
-    frame_info info = S::frame_type();
-    info.version = format_version;
-    if constexpr (requires { hash.template fingerprint_for<typename S::key_type>(); }) {
-      info.hasher_fingerprint = hash.template fingerprint_for<typename S::key_type>();  // it hashes by width
-    } else {
-      info.hasher_fingerprint = fingerprint_of(hash);
-    }
-    return info;
+  static constexpr frame_type frame_type_of() {
+    return S::saved_as();
   }
 
   template <structure S>
@@ -70,6 +53,54 @@ struct access {
     return S::load_payload(in, hash, resource);
   }
 };
+
+/// The header of `S`'s frames, but for the size. `saved_key` is the shape of the keys that went into the frame.
+template <structure S>
+frame_header header_of(const typename S::hasher_type& hash, type_shape saved_key = access::frame_type_of<S>().key) {
+  frame_header header{.type = access::frame_type_of<S>()};
+  if constexpr (!std::same_as<typename S::hasher_type, no_hasher>) {
+    header.hasher = identity_of<typename S::key_type>(hash, saved_key);
+  }
+  return header;
+}
+
+/// Refuses a sound frame that does not hold an `S` with this hasher.
+template <structure S>
+void require_frame_of(byte_reader& in, const frame_header& found, const typename S::hasher_type& hash) {
+  constexpr frame_type wanted = access::frame_type_of<S>();
+  constexpr bool has_hasher = !std::same_as<typename S::hasher_type, no_hasher>;
+  if (found.version == 1) {
+    require_same_summary(in, found.summary, summary_of(wanted, has_hasher));
+  } else {
+    require_same_type(in, found.type, wanted);
+  }
+  if (!in.ok()) {
+    return;
+  }
+  const hasher_identity ours = header_of<S>(hash, found.version == 1 ? wanted.key : found.type.key).hasher;
+  if (!(found.version == 1 ? matches_version_1(found.hasher.fingerprint, ours, std::is_empty_v<typename S::hasher_type>)
+                           : matches(found.hasher, ours))) {
+    refuse_hasher(in, found.hasher, ours);
+  }
+}
+
+/// Whether two structures give every key the same hash, as far as can be told.
+template <structure Left, structure Right>
+bool hash_alike([[maybe_unused]] const Left& left, [[maybe_unused]] const Right& right) {
+  if constexpr (std::same_as<typename Left::hasher_type, no_hasher>) {
+    return true;
+  } else {
+    return same_hasher<typename Left::key_type>(left.hash_function(), right.hash_function());
+  }
+}
+
+/// Two structures combine only if they hash alike.
+template <structure Left, structure Right>
+void require_same_hasher(const Left& left, const Right& right) {
+  if (!hash_alike(left, right)) {
+    fail(errc::incompatible, {"the hashers differ; both sides need the same hasher and seed"});
+  }
+}
 
 /// The non-public class that does `S`'s work. `S(from_state, state, hash)` wraps one.
 template <structure S>

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <bit>
 #include <cstddef>
 #include <cstdint>
@@ -10,11 +11,16 @@
 
 namespace inkling::inline v1::detail {
 
+/// The version that is written. Every earlier one is read too.
+inline constexpr std::uint8_t format_version = 2;
+
 /// Reads what a `byte_writer` wrote, from bytes that may lie. It never throws, so that the `try_` calls work without
 /// exceptions: it keeps the first failure, and from then on every read gives zeros and every `require` is false.
 class byte_reader {
  public:
-  explicit byte_reader(std::span<const std::byte> input) noexcept : data_(input.data()), size_(input.size()) {}
+  explicit byte_reader(std::span<const std::byte> input) noexcept : data_(input.data()), size_(input.size()) {
+    message_[0] = '\0';
+  }
 
   [[nodiscard]] bool ok() const noexcept { return !failed_; }
   [[nodiscard]] error failure() const { return {code_, message_}; }
@@ -23,7 +29,8 @@ class byte_reader {
 
   INKLING_COLD void refuse(std::initializer_list<piece> message, errc code = errc::format) noexcept {
     if (ok()) {
-      join(message, message_, sizeof message_ - 1);
+      const std::size_t length = join(message, message_, sizeof message_ - 1);
+      message_[(std::min)(length, sizeof message_ - 1)] = '\0';
       failed_ = true;
       code_ = code;
       position_ = size_;
@@ -118,12 +125,29 @@ class byte_reader {
     return require(value > 0 && value < 1, {name, " is ", value, "; it must be above 0 and below 1"}) ? value : 0.5;
   }
 
-  void align_table() {
-    const std::span<const std::byte> padding = bytes((0 - position_) % table_alignment);
-    for (std::size_t index = 0; index < padding.size(); ++index) {
-      require(padding[index] == std::byte{0}, {"the padding before a table is not zero"});
+  /// Skips the padding before a table of `count` elements. Version 1 pads small tables too.
+  void align_table(std::uint64_t count, std::size_t element_bytes = 1) {
+    if (version_ == 1 || count >= divide_rounding_up(min_aligned_table_bytes, element_bytes)) {
+      for (const std::byte padding : bytes((0 - position_) % table_alignment)) {
+        require(padding == std::byte{0}, {"the padding before a table is not zero"});
+      }
     }
   }
+
+  /// What `byte_writer::table` wrote, in place.
+  std::span<const std::byte> table(std::uint64_t count, std::size_t element_bytes = 1) {
+    align_table(count, element_bytes);
+    return bytes(count, element_bytes);
+  }
+
+  /// What was read from offset `start` on; nothing after a failure.
+  [[nodiscard]] std::span<const std::byte> read_since(std::size_t start) const noexcept {
+    return {data_ + start, ok() ? position_ - start : 0};
+  }
+
+  /// The format version of the frame that is being read.
+  [[nodiscard]] std::uint8_t version() const noexcept { return version_; }
+  void set_version(std::uint8_t found) noexcept { version_ = found; }
 
   /// Leaves out the bytes from offset `size` on, which is not before the position.
   void end_at(std::size_t size) noexcept { size_ = size; }
@@ -139,7 +163,8 @@ class byte_reader {
   std::size_t position_ = 0;
   bool failed_ = false;
   errc code_ = errc::format;
-  char message_[512] = {};  // in place, so that a reader needs neither memory nor a destructor
+  std::uint8_t version_ = format_version;
+  char message_[512];  // in place, so that a reader needs neither memory nor a destructor
 };
 
 }  // namespace inkling::inline v1::detail

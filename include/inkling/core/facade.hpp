@@ -16,8 +16,8 @@ namespace inkling::inline v1::detail {
 /// The class that does a structure's work, on hashes or values. It may also have, and the facade then offers:
 ///  - `State(options, resource)`, with `needs_options` if some option has no default;
 ///  - `clear()`, `merge(other)`, `size()` and `static heap_bytes_for(options)`;
-///  - `save(byte_writer&)` and `static std::optional<State> load(byte_reader&, resource)`, with `element` and
-///    `inner_kind` for the frame's header. `load` never throws an `error`, and is empty only if the reader failed.
+///  - `save(byte_writer&)` and `static std::optional<State> load(byte_reader&, resource)`, with `element`
+///    for the frame's header. `load` never throws an `error`, and is empty only if the reader failed.
 /// It needs no plain copy and no assignment: the facade makes those from the two constructors below.
 template <class State>
 concept structure_state = std::is_nothrow_move_constructible_v<State> &&
@@ -32,15 +32,6 @@ concept structure_state = std::is_nothrow_move_constructible_v<State> &&
 
 template <class State>
 concept has_default_options = !requires { State::needs_options; };
-
-/// Two structures combine only if they hash alike.
-template <std::copy_constructible Hash>
-void require_same_fingerprint(const Hash& ours, const Hash& theirs) {
-  if (fingerprint_of(ours) != fingerprint_of(theirs)) {
-    fail(errc::incompatible, {"the hashers have fingerprints ", fingerprint_of(ours), " and ", fingerprint_of(theirs),
-                              "; both sides need the same hasher and seed"});
-  }
-}
 
 /// A state that is never saved has no kind of its own, and gives a `name` to print.
 template <structure_state State>
@@ -86,7 +77,7 @@ class facade : public Hashing {
       : Hashing(std::move(hash)), state_(std::move(state)) {}
 
   facade(const facade& other) : Hashing(other), state_(other.state_, std::pmr::get_default_resource()) {}
-  facade(facade&&) noexcept = default;
+  facade(facade&& other) noexcept : Hashing(other), state_(std::move(other.state_)) {}
   ~facade() = default;
 
   /// Assignment keeps this object's resource.
@@ -103,7 +94,7 @@ class facade : public Hashing {
   facade& operator=(facade&& other) noexcept {
     if (this != &other && (resource() == other.resource() || !try_copy(other))) {
       replace_state(std::move(other.state_));
-      Hashing::operator=(std::move(static_cast<Hashing&>(other)));
+      Hashing::operator=(other);
     }
     return *this;
   }
@@ -138,13 +129,12 @@ class facade : public Hashing {
   void merge(const Derived& other)
     requires requires(State& state, const State& source) { state.merge(source); }
   {
-    require_same_hasher(other);
+    require_same_hasher(*this, other);
     state_.merge(access::state(other));
   }
 
   friend bool operator==(const Derived& left, const Derived& right) {
-    return fingerprint_of(access::hasher_of(left)) == fingerprint_of(access::hasher_of(right)) &&
-           access::state(left) == access::state(right);
+    return hash_alike(left, right) && access::state(left) == access::state(right);
   }
 
   template <class Traits>
@@ -154,12 +144,6 @@ class facade : public Hashing {
   }
 
  protected:
-  void require_same_hasher([[maybe_unused]] const Derived& other) const {
-    if constexpr (keyed) {
-      require_same_fingerprint(this->hash_function(), other.hash_function());
-    }
-  }
-
   State state_;
 
  private:
@@ -184,18 +168,21 @@ class facade : public Hashing {
     return true;
   }
 
-  static constexpr frame_info frame_type() {
-    frame_info info{.kind = State::kind};
-    if constexpr (keyed) {
-      info.keys = class_of_key<typename Hashing::key_type>();
+  static constexpr frame_type saved_as() {
+    if constexpr (requires { State::bucket_frame; }) {
+      frame_type type = State::bucket_frame;
+      ++type.windows;
+      return type;
+    } else {
+      frame_type type{.kind = State::kind};
+      if constexpr (requires { typename Derived::key_type; }) {
+        type.key = shape_of<typename Derived::key_type>;
+      }
+      if constexpr (requires { State::element; }) {
+        type.element = State::element;
+      }
+      return type;
     }
-    if constexpr (requires { State::element; }) {
-      info.element = State::element;
-    }
-    if constexpr (requires { State::inner_kind; }) {
-      info.inner_kind = State::inner_kind;
-    }
-    return info;
   }
 
   void save_payload(byte_writer& out) const

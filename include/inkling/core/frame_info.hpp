@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <iosfwd>
+#include <string>
 #include <string_view>
 #include <type_traits>
 
@@ -37,7 +38,7 @@ enum class structure_kind : std::uint8_t {
   guava_bloom_filter = 23,
 };
 
-/// Key types of one class hash alike, so a frame loads under any of them.
+/// The sort of key, which is all that a version 1 frame says about it.
 enum class key_class : std::uint8_t { none = 0, integer = 1, real = 2, bytes = 3, other = 4 };
 
 /// The type that a structure stores: its fingerprints, counters, values, keys or ids.
@@ -56,6 +57,18 @@ enum class element_type : std::uint8_t {
   string = 11,
   byte_array = 12,
   tuple = 13,
+  other = 14,
+};
+
+/// Which hasher a frame was saved with. Its fingerprint tells the seed, or the user's hashers, apart.
+enum class hasher_kind : std::uint8_t {
+  none = 0,
+  default_hasher = 1,
+  siphash_hasher = 2,
+  prehashed = 3,
+  fingerprinted = 4,  ///< Any other hasher that has `fingerprint()`.
+  probed = 5,         ///< A hasher of numbers without `fingerprint()`: the hashes of a few fixed keys stand in.
+  unnamed = 6,        ///< Any other hasher, and every hasher in a version 1 frame.
 };
 
 /// All that is needed to pick the type to load a frame as.
@@ -66,9 +79,14 @@ struct frame_info {
   structure_kind inner_kind = structure_kind::none;  ///< What a `windowed` or a `minhash_lsh` holds.
   key_class keys = key_class::none;
   element_type element = element_type::none;
-  std::uint64_t hasher_fingerprint = 0;  ///< 0 for no hasher, or one without `fingerprint()`.
+  std::uint64_t hasher_fingerprint = 0;  ///< 0 for no hasher, or one that cannot be named.
+  hasher_kind hasher = hasher_kind::none;
+  std::uint64_t windows = 0;  ///< How many `windowed` lie around the structure. Version 1 counts no further than 2.
+  structure_kind innermost_kind = structure_kind::none;  ///< The structure inside them all, if the frame names it.
+  std::string key_shape{};      ///< Such as "int32" or "(uint64, string)". Empty for no key, and in version 1.
+  std::string element_shape{};  ///< Likewise, of the type that is stored.
 
-  friend constexpr bool operator==(const frame_info&, const frame_info&) noexcept = default;
+  friend bool operator==(const frame_info&, const frame_info&) = default;
 };
 
 namespace detail {
@@ -107,7 +125,9 @@ inline constexpr std::string_view kind_names[] = {"none",
 inline constexpr std::string_view key_class_names[] = {"none", "integer", "real", "bytes", "other"};
 inline constexpr std::string_view element_names[] = {"none",    "uint8",  "uint16",     "uint32", "uint64",
                                                      "int8",    "int16",  "int32",      "int64",  "float32",
-                                                     "float64", "string", "byte_array", "tuple"};
+                                                     "float64", "string", "byte_array", "tuple",  "other"};
+inline constexpr std::string_view hasher_names[] = {"none",          "default_hasher", "siphash_hasher", "prehashed",
+                                                    "fingerprinted", "probed",         "unnamed"};
 
 }  // namespace detail
 
@@ -119,6 +139,9 @@ constexpr std::string_view name_of(key_class keys) noexcept {
 }
 constexpr std::string_view name_of(element_type element) noexcept {
   return detail::name_at(detail::element_names, static_cast<std::uint8_t>(element));
+}
+constexpr std::string_view name_of(hasher_kind hasher) noexcept {
+  return detail::name_at(detail::hasher_names, static_cast<std::uint8_t>(hasher));
 }
 
 template <class Traits, class Enum>

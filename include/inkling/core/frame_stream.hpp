@@ -3,9 +3,9 @@
 #include <cstddef>
 #include <cstdint>
 #include <inkling/core/frame.hpp>
-#include <inkling/core/table.hpp>
 #include <iosfwd>
 #include <span>
+#include <vector>
 
 // Frames on standard streams. These are templates on the stream's traits only so that <iosfwd> is enough here.
 
@@ -18,15 +18,22 @@ concept char_traits = std::same_as<typename Traits::char_type, char>;
 template <char_traits Traits>
 class stream_sink {
  public:
-  explicit stream_sink(std::basic_ostream<char, Traits>& out) noexcept : out_(&out) { XXH64_reset(&checksum_, 0); }
+  explicit stream_sink(std::basic_ostream<char, Traits>& out) noexcept
+      : out_(&out),
+        writer_(
+            buffer_,
+            [](void* context, std::span<const std::byte> bytes) { static_cast<stream_sink*>(context)->write(bytes); },
+            this) {}
+  stream_sink(const stream_sink&) = delete;
+  stream_sink& operator=(const stream_sink&) = delete;
+  ~stream_sink() = default;
 
-  [[nodiscard]] byte_writer writer() noexcept {
-    return {[](void* context, std::span<const std::byte> bytes) { static_cast<stream_sink*>(context)->write(bytes); },
-            this};
-  }
+  [[nodiscard]] byte_writer& writer() noexcept { return writer_; }
 
   void finish() {
-    writer().fixed(static_cast<std::uint32_t>(XXH64_digest(&checksum_)));
+    writer_.flush();
+    writer_.fixed(static_cast<std::uint32_t>(checksum_.digest()));
+    writer_.flush();
     if (!out_->flush()) {
       fail(errc::stream, {"the stream failed, so the frame was not written whole"});
     }
@@ -34,42 +41,54 @@ class stream_sink {
 
  private:
   void write(std::span<const std::byte> bytes) {
-    XXH64_update(&checksum_, bytes.data(), bytes.size());
+    checksum_.add(bytes);
     out_->write(reinterpret_cast<const char*>(bytes.data()), static_cast<std::ptrdiff_t>(bytes.size()));
   }
 
+  xxh3_stream checksum_;
   std::basic_ostream<char, Traits>* out_;
-  XXH64_state_t checksum_{};
+  std::byte buffer_[1024];
+  byte_writer writer_;
 };
 
 /// The next frame's bytes, or as many of them as the stream has: the caller finds out what is wrong with them.
 template <char_traits Traits>
-std::pmr::vector<std::byte> read_frame(std::basic_istream<char, Traits>& in, resource_ptr resource) {
-  std::pmr::vector<std::byte> frame(resource);
-  const auto read = [&](std::size_t count) {
+std::vector<std::byte> read_frame(std::basic_istream<char, Traits>& in) {
+  std::vector<std::byte> frame;
+  const auto read_to = [&](std::size_t size) {
     const std::size_t before = frame.size();
-    frame.resize(before + count);
-    in.read(reinterpret_cast<char*>(frame.data() + before), static_cast<std::ptrdiff_t>(count));
+    frame.reserve(size);  // exactly, where resize alone might double
+    frame.resize(size);
+    in.read(reinterpret_cast<char*>(frame.data() + before), static_cast<std::ptrdiff_t>(size - before));
     frame.resize(before + static_cast<std::size_t>(in.gcount()));
-    return frame.size() == before + count;
+    return frame.size() == size;
   };
 
-  bool more = read(fixed_header_bytes + 1);
-  while (more && frame.back() >= std::byte{0x80} && frame.size() < fixed_header_bytes + max_varint_bytes) {
-    more = read(1);
+  frame.reserve(64);
+  if (!read_to(1)) {
+    return frame;
   }
-  byte_reader header(frame);
-  const std::uint64_t claimed = read_header(header).size;
-  more = more && header.ok();
+  const std::size_t size_at = offset_of_size(frame.front());
+  bool more = read_to(size_at + 1);
+  while (more && frame.back() >= std::byte{0x80} && frame.size() < size_at + max_varint_bytes) {
+    more = read_to(frame.size() + 1);
+  }
+  byte_reader start(frame);
+  const std::uint64_t claimed = read_start(start).size;
+  more = more && start.ok();
   while (more && frame.size() < claimed) {
-    // The claim may be a lie, so the buffer never runs further ahead than what has arrived.
-    const std::size_t step = frame.size() < 65536 ? 65536 : frame.size();
-    more = read(claimed - frame.size() < step ? to_size(claimed - frame.size()) : step);
+    // The claim may be a lie, so the buffer stays within twice what has arrived. Its sizes are halves of the claim, so
+    // that the last move holds one and a half frames, not three.
+    std::uint64_t next = claimed;
+    while (next > 65536 && next - next / 2 > frame.size()) {
+      next -= next / 2;
+    }
+    more = read_to(to_size(next));
   }
   return frame;
 }
 
 template <class Source>
-concept input_stream = requires(Source& source) { detail::read_frame(source, nullptr); };
+concept input_stream = requires(Source& source) { detail::read_frame(source); };
 
 }  // namespace inkling::inline v1::detail

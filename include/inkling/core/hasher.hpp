@@ -11,7 +11,8 @@ namespace inkling::inline v1 {
 /// `hash(key)` gives an unsigned integer, the same one for equal keys. A hasher may also have:
 ///  - a member type `is_avalanching`, if its 64 bits are well mixed already; otherwise they are remixed;
 ///  - a member type `is_transparent`, if it takes a `std::string_view` in place of a string key;
-///  - `fingerprint()`, a 64-bit name for the function and its seed, which frames store and merges compare;
+///  - `fingerprint()`, a 64-bit name for the function and its seed, which frames store and merges compare.
+///    A hasher with state needs it to be saved, unless the keys are numbers or tuples of numbers;
 ///  - `ignores(key)`, true for keys that distinct counts and MinHash should skip.
 template <class Hash, class Key>
 concept hasher = std::copy_constructible<Hash> && requires(const Hash& hash, const Key& key) {
@@ -44,9 +45,7 @@ struct default_hasher {
   INKLING_INLINE constexpr std::uint64_t operator()(const Key& key) const {
     return detail::hash_plain_key(
         key, [this](std::uint64_t word) { return detail::mix(word ^ detail::seed_mask(seed)); },
-        [this](std::span<const std::byte> bytes) -> std::uint64_t {
-          return XXH3_64bits_withSeed(bytes.data(), bytes.size(), seed);
-        });
+        [this](std::span<const std::byte> bytes) { return detail::xxh3(bytes, seed); });
   }
 
   [[nodiscard]] constexpr std::uint64_t fingerprint() const noexcept { return detail::seed_mask(seed); }

@@ -2,6 +2,7 @@
 
 #include <concepts>
 #include <cstdint>
+#include <inkling/core/conversion.hpp>
 #include <inkling/core/hasher.hpp>
 #include <inkling/core/keys.hpp>
 #include <string_view>
@@ -39,7 +40,7 @@ template <class Argument, class Key, class Hash>
 concept hashes_as_text = string_like<Argument> && string_like<Key> && hasher<Hash, std::string_view> &&
                          requires { typename Hash::is_transparent; };
 
-/// The argument as a `Key`: itself if it is one already.
+/// The argument as a `Key`: itself if it is one already. One that would be cut is a parameter_error.
 template <class Key, key_like<Key> Argument>
 INKLING_INLINE constexpr decltype(auto) as_key(const Argument& argument) {
   if constexpr (std::same_as<Argument, Key>) {
@@ -47,17 +48,8 @@ INKLING_INLINE constexpr decltype(auto) as_key(const Argument& argument) {
   } else if constexpr (string_like<Argument> && string_like<Key> && std::constructible_from<Key, std::string_view>) {
     return Key(as_text(argument));
   } else {
+    require_fit<Key>(argument);
     return static_cast<Key>(argument);
-  }
-}
-
-/// 0 for a hasher that does not name itself.
-template <std::copy_constructible Hash>
-constexpr std::uint64_t fingerprint_of(const Hash& hash) {
-  if constexpr (requires { hash.fingerprint(); }) {
-    return static_cast<std::uint64_t>(hash.fingerprint());
-  } else {
-    return 0;
   }
 }
 
@@ -75,6 +67,26 @@ class no_hashing {
 /// The hash of every key that the hasher ignores.
 inline constexpr std::uint64_t ignored_hash = 0;
 
+/// What structures make of the hasher's answer for `key`, which is a `Key` or a string view of one.
+template <class Key, class Canonical, hasher<Canonical> Hash>
+INKLING_INLINE constexpr hashed finished_hash(const Hash& hash, const Canonical& key) {
+  if constexpr (requires { hash.ignores(key); }) {
+    if (hash.ignores(key)) {
+      return {ignored_hash};
+    }
+  } else if constexpr (requires(const Key& whole) { hash.ignores(whole); }) {
+    if (hash.ignores(as_key<Key>(key))) {
+      return {ignored_hash};
+    }
+  }
+  const auto raw = hash(key);
+  if constexpr (avalanching<Hash> && sizeof raw >= sizeof(std::uint64_t)) {
+    return {static_cast<std::uint64_t>(raw)};
+  } else {
+    return {mix(static_cast<std::uint64_t>(raw) ^ seed_mask(0))};
+  }
+}
+
 /// The base of every keyed structure: turns whatever the caller passes into one well-mixed 64-bit hash.
 template <class Key, hasher<Key> Hash>
 class key_hashing {
@@ -88,6 +100,11 @@ class key_hashing {
     }
   }
 
+  // No moves: a structure that was moved from can be cleared and used again, so it must keep its hasher.
+  constexpr key_hashing(const key_hashing&) = default;
+  constexpr key_hashing& operator=(const key_hashing&) = default;
+  ~key_hashing() = default;
+
   [[nodiscard]] constexpr const Hash& hash_function() const noexcept { return hash_; }
 
   /// Hash once, then probe every structure that has the same hasher.
@@ -98,34 +115,14 @@ class key_hashing {
     } else if constexpr (mixes_words) {
       return {mix(canonical_word(as_key<Key>(key)) ^ seed_mask_)};
     } else if constexpr (hashes_as_text<Argument, Key, Hash>) {
-      return finish(as_text(key));
+      return finished_hash<Key>(hash_, as_text(key));
     } else {
-      return finish(as_key<Key>(key));
+      return finished_hash<Key>(hash_, as_key<Key>(key));
     }
   }
 
  private:
   static constexpr bool mixes_words = std::same_as<Hash, default_hasher> && word_key<Key>;
-
-  template <class Canonical>
-    requires hasher<Hash, Canonical>
-  [[nodiscard]] INKLING_INLINE constexpr hashed finish(const Canonical& key) const {
-    if constexpr (requires { hash_.ignores(key); }) {
-      if (hash_.ignores(key)) {
-        return {ignored_hash};
-      }
-    } else if constexpr (requires(const Key& whole) { hash_.ignores(whole); }) {
-      if (hash_.ignores(as_key<Key>(key))) {
-        return {ignored_hash};
-      }
-    }
-    const auto raw = hash_(key);
-    if constexpr (avalanching<Hash> && sizeof raw >= sizeof(std::uint64_t)) {
-      return {static_cast<std::uint64_t>(raw)};
-    } else {
-      return {mix(static_cast<std::uint64_t>(raw) ^ seed_mask(0))};
-    }
-  }
 
   INKLING_NO_UNIQUE_ADDRESS Hash hash_;
   // Kept, so that a single-key call does not derive it from the seed again.

@@ -46,6 +46,9 @@ template <class T>
 concept tuple_like = requires { std::tuple_size<T>::value; };
 
 template <class T>
+concept byte_array = byte_range<T> && tuple_like<T>;
+
+template <class T>
 consteval bool is_plain_key() {
   if constexpr (word_key<T> || bytes_key<T>) {
     return true;

@@ -21,46 +21,62 @@ concept byte_source = detail::byte_range<Bytes>;
 
 namespace detail {
 
+/// A frame that is measured and ready to write. A short payload is kept from the measuring, and so is made only once.
 template <serializable S>
-frame_info measure_frame(const S& object) {
-  frame_info info = access::frame_type<S>(access::hasher_of(object));
-  // The size is a varint that counts itself, and its width moves the padding before a table.
-  byte_writer counter;
-  std::size_t payload_bytes = 0;
-  for (std::size_t width = 1;; ++width) {
-    const std::size_t header_bytes = fixed_header_bytes + width;
-    if (width == 1 || counter.aligned()) {
-      counter = byte_writer(header_bytes);
-      access::save(object, counter);
-      payload_bytes = counter.position() - header_bytes;
-    }
-    info.size = header_bytes + payload_bytes + checksum_bytes;
-    if (varint_size(info.size) == width) {
-      return info;
+class frame_draft {
+  static_assert(nameable_hasher<typename S::hasher_type, S>,
+                "inkling: a hasher with state needs fingerprint() to be saved, so that loading can tell its seed");
+
+ public:
+  explicit frame_draft(const S& object) : object_(&object), header_(header_of<S>(access::hasher_of(object))) {
+    // The size is a varint that counts itself, and its width moves the padding before a table.
+    const std::size_t other_bytes = header_bytes_but_size(header_);
+    bool padded = false;
+    std::size_t width = 0;
+    do {
+      if (++width == 1 || padded) {
+        byte_writer out(buffer_, other_bytes + width);
+        access::save(object, out);
+        payload_bytes_ = out.position() - other_bytes - width;
+        padded = out.aligned();
+        kept_ = out.buffered().size() == payload_bytes_;
+      }
+      header_.size = other_bytes + width + payload_bytes_ + checksum_bytes;
+    } while (varint_size(header_.size) != width);
+  }
+
+  [[nodiscard]] std::size_t size() const noexcept { return to_size(header_.size); }
+
+  /// All but the checksum.
+  void write(byte_writer& out) const {
+    write_header(out, header_);
+    if (kept_) {
+      out.bytes({buffer_, payload_bytes_});
+    } else {
+      access::save(*object_, out);
     }
   }
-}
 
-template <serializable S>
-void write_frame(const S& object, const frame_info& info, std::span<std::byte> frame) {
-  std::byte* next = frame.data();
-  byte_writer out(
-      [](void* context, std::span<const std::byte> bytes) {
-        std::byte*& target = *static_cast<std::byte**>(context);
-        std::memcpy(target, bytes.data(), bytes.size());
-        target += bytes.size();
-      },
-      static_cast<void*>(&next));
-  write_header(out, info);
-  access::save(object, out);
-  seal(frame);
-}
+  /// `frame` has `size()` bytes.
+  void write_sealed(std::span<std::byte> frame) const {
+    byte_writer out(frame);
+    write(out);
+    seal(frame);
+  }
+
+ private:
+  const S* object_;
+  frame_header header_;
+  std::size_t payload_bytes_ = 0;
+  bool kept_ = false;
+  std::byte buffer_[8192];
+};
 
 /// Loads what `open_frame` found. Empty only after `in` has failed.
 template <serializable S>
-std::optional<S> load_frame(byte_reader& in, const frame_info& found, const typename S::hasher_type& hash,
+std::optional<S> load_frame(byte_reader& in, const frame_header& found, const typename S::hasher_type& hash,
                             resource_ptr resource) {
-  require_same_type(in, found, access::frame_type<S>(hash));
+  require_frame_of<S>(in, found, hash);
   return in.ok() ? access::load<S>(in, hash, checked_resource(resource)) : std::nullopt;
 }
 
@@ -75,15 +91,15 @@ concept without_hasher = serializable<S> && std::same_as<typename S::hasher_type
 /// The exact size of the frame that `serialize` would write.
 template <serializable S>
 [[nodiscard]] std::size_t serialized_size(const S& object) {
-  return detail::to_size(detail::measure_frame(object).size);
+  return detail::frame_draft<S>(object).size();
 }
 
 /// One self-describing frame, the same on every CPU.
 template <serializable S>
 [[nodiscard]] std::vector<std::byte> serialize(const S& object) {
-  const frame_info info = detail::measure_frame(object);
-  std::vector<std::byte> frame(detail::to_size(info.size));
-  detail::write_frame(object, info, {frame.data(), frame.size()});
+  const detail::frame_draft<S> draft(object);
+  std::vector<std::byte> frame(draft.size());
+  draft.write_sealed(frame);
   return frame;
 }
 
@@ -91,32 +107,31 @@ template <serializable S>
 /// untouched.
 template <serializable S>
 std::size_t serialize(const S& object, std::span<std::byte> out) {
-  const frame_info info = detail::measure_frame(object);
-  if (info.size > out.size()) {
-    detail::fail(errc::capacity, {"the buffer has ", out.size(), " bytes; the frame needs ", info.size});
+  const detail::frame_draft<S> draft(object);
+  if (draft.size() > out.size()) {
+    detail::fail(errc::capacity, {"the buffer has ", out.size(), " bytes; the frame needs ", draft.size()});
   }
-  detail::write_frame(object, info, out.first(detail::to_size(info.size)));
-  return detail::to_size(info.size);
+  draft.write_sealed(out.first(draft.size()));
+  return draft.size();
 }
 
 /// Writes the frame with no copy of it in memory, and flushes. A stream that fails is an `error` with `errc::stream`.
 template <serializable S, class Traits>
 void serialize(const S& object, std::basic_ostream<char, Traits>& out) {
+  const detail::frame_draft<S> draft(object);
   detail::stream_sink<Traits> sink(out);
-  detail::byte_writer writer = sink.writer();
-  detail::write_header(writer, detail::measure_frame(object));
-  detail::access::save(object, writer);
+  draft.write(sink.writer());
   sink.finish();
 }
 
-/// Loads the frame that `bytes` start with. Damage is a format_error; a sound frame of another kind, class of key or
-/// hasher is an incompatible_error.
+/// Loads the frame that `bytes` start with. Damage is a format_error; a sound frame of another kind, key type or
+/// hasher is an incompatible_error. An integer key may be loaded as a wider one.
 template <serializable S, byte_source Bytes>
 result<S> try_deserialize(const Bytes& bytes, const typename S::hasher_type& hash = {},
                           std::pmr::memory_resource* resource = std::pmr::get_default_resource()) {
-  frame_info info;
-  detail::byte_reader in = detail::open_frame(detail::as_byte_span(bytes), info, true);
-  std::optional<S> loaded = detail::load_frame<S>(in, info, hash, resource);
+  detail::frame_header header;
+  detail::byte_reader in = detail::open_frame(detail::as_byte_span(bytes), header, true);
+  std::optional<S> loaded = detail::load_frame<S>(in, header, hash, resource);
   return detail::finish_frame(in) && loaded ? result<S>(std::move(*loaded)) : result<S>(in.failure());
 }
 
@@ -124,7 +139,7 @@ result<S> try_deserialize(const Bytes& bytes, const typename S::hasher_type& has
 template <serializable S, class Traits>
 result<S> try_deserialize(std::basic_istream<char, Traits>& in, const typename S::hasher_type& hash = {},
                           std::pmr::memory_resource* resource = std::pmr::get_default_resource()) {
-  return try_deserialize<S>(detail::read_frame(in, detail::checked_resource(resource)), hash, resource);
+  return try_deserialize<S>(detail::read_frame(in), hash, resource);
 }
 
 /// As `try_deserialize`, from bytes or a stream, but throws the error.
@@ -132,11 +147,11 @@ template <serializable S, detail::frame_source Source>
 [[nodiscard]] S deserialize(Source&& source, const typename S::hasher_type& hash = {},
                             std::pmr::memory_resource* resource = std::pmr::get_default_resource()) {
   if constexpr (detail::input_stream<Source>) {
-    return deserialize<S>(detail::read_frame(source, detail::checked_resource(resource)), hash, resource);
+    return deserialize<S>(detail::read_frame(source), hash, resource);
   } else {
-    frame_info info;
-    detail::byte_reader in = detail::open_frame(detail::as_byte_span(source), info, true);
-    std::optional<S> loaded = detail::load_frame<S>(in, info, hash, resource);
+    detail::frame_header header;
+    detail::byte_reader in = detail::open_frame(detail::as_byte_span(source), header, true);
+    std::optional<S> loaded = detail::load_frame<S>(in, header, hash, resource);
     if (!detail::finish_frame(in) || !loaded) {
       in.throw_failure();
     }
@@ -158,9 +173,9 @@ template <detail::without_hasher S, detail::frame_source Source, std::derived_fr
 /// What the frame at the start of `bytes` holds. The frame must be whole, and its checksum is verified.
 template <byte_source Bytes>
 result<frame_info> try_inspect(const Bytes& bytes) {
-  frame_info info;
-  const detail::byte_reader in = detail::open_frame(detail::as_byte_span(bytes), info, true);
-  return in.ok() ? result<frame_info>(info) : result<frame_info>(in.failure());
+  detail::frame_header header;
+  const detail::byte_reader in = detail::open_frame(detail::as_byte_span(bytes), header, true);
+  return in.ok() ? result<frame_info>(detail::info_of(header)) : result<frame_info>(in.failure());
 }
 
 template <byte_source Bytes>

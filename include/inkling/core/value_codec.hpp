@@ -4,8 +4,8 @@
 #include <concepts>
 #include <inkling/core/byte_reader.hpp>
 #include <inkling/core/byte_writer.hpp>
-#include <inkling/core/frame_info.hpp>
 #include <inkling/core/keys.hpp>
+#include <inkling/core/type_shape.hpp>
 #include <type_traits>
 
 // Saves the users' own values, for structures that keep them.
@@ -17,37 +17,21 @@ template <class T>
 concept owned_bytes = byte_range<T> && requires(T value) { value.resize(std::size_t{}); };
 
 template <class T>
-concept byte_array = byte_range<T> && tuple_like<T>;
-
-/// `none` for a type that cannot be saved.
-template <class T>
-  requires std::is_object_v<T>
-consteval element_type element_type_of() {
-  if constexpr (std::is_enum_v<T>) {
-    return element_type_of<std::underlying_type_t<T>>();
-  } else if constexpr (integer_key<T>) {
-    const element_type narrowest =
-        std::is_signed_v<T> && !std::same_as<T, char> ? element_type::int8 : element_type::uint8;
-    return static_cast<element_type>(static_cast<int>(narrowest) + std::countr_zero(sizeof(T)));
-  } else if constexpr (real_key<T>) {
-    return std::same_as<T, float> ? element_type::float32 : element_type::float64;
-  } else if constexpr (owned_bytes<T>) {
-    return element_type::string;
-  } else if constexpr (byte_array<T>) {
-    return element_type::byte_array;
+consteval bool is_storable() {
+  if constexpr (word_key<T> || owned_bytes<T> || byte_array<T>) {
+    return true;
   } else if constexpr (tuple_like<T>) {
     return []<std::size_t... Index>(std::index_sequence<Index...>) {
-      return ((element_type_of<std::tuple_element_t<Index, T>>() != element_type::none) && ...) ? element_type::tuple
-                                                                                                : element_type::none;
+      return (is_storable<std::tuple_element_t<Index, T>>() && ...);
     }(std::make_index_sequence<std::tuple_size_v<T>>{});
   } else {
-    return element_type::none;
+    return false;
   }
 }
 
 /// Numbers, enums, strings and byte arrays, and pairs, tuples and arrays of these.
 template <class T>
-concept storable = element_type_of<T>() != element_type::none;
+concept storable = is_storable<T>();
 
 /// Numbers at their own width, strings after a varint length, and the members of a tuple one after another.
 template <storable T>

@@ -25,8 +25,7 @@ struct hasher {
 
   template <detail::plain_encodable Key>
   std::uint64_t operator()(const Key& key) const {
-    return detail::hash_plain_encoding(
-        key, [](std::span<const std::byte> bytes) -> std::uint64_t { return XXH64(bytes.data(), bytes.size(), 0); });
+    return detail::hash_plain_encoding(key, detail::xxh64);
   }
 
   [[nodiscard]] static constexpr std::uint64_t fingerprint() noexcept { return 0x74657571726170; }  // "parquet"

@@ -26,7 +26,7 @@ class aleph_filter : public detail::filter_facade<aleph_filter<Key, Hash>, detai
   /// Erase only what was inserted: a false positive would take another key's entry, and lose that key.
   template <key_or_hashed<Key> Argument = Key>
   bool erase(const Argument& key) {
-    return this->state_.erase(this->hash_of(key).value);
+    return detail::fits<Key>(key) && this->state_.erase(this->hash_of(key).value);
   }
 };
 

@@ -25,7 +25,7 @@ class counting_bloom_filter
   /// Takes out one copy, and returns whether the key was found. Erasing a key that was never inserted can lose another.
   template <key_or_hashed<Key> Argument = Key>
   bool erase(const Argument& key) {
-    return this->state_.erase(this->hash_of(key).value);
+    return detail::fits<Key>(key) && this->state_.erase(this->hash_of(key).value);
   }
 };
 

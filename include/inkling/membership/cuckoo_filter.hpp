@@ -31,7 +31,7 @@ class cuckoo_filter : public detail::filter_facade<cuckoo_filter<Key, Hash>, det
   /// Erase only what was inserted: a false positive would take another key's fingerprint, and lose that key.
   template <key_or_hashed<Key> Argument = Key>
   bool erase(const Argument& key) {
-    return this->state_.erase(this->hash_of(key).value);
+    return detail::fits<Key>(key) && this->state_.erase(this->hash_of(key).value);
   }
 };
 

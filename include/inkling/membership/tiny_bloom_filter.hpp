@@ -73,7 +73,7 @@ class tiny_bloom_filter {
   /// False means that the key is certainly absent.
   template <key_or_hashed<Key> Argument = Key>
   [[nodiscard]] INKLING_INLINE constexpr bool may_contain(const Argument& key) const {
-    return state_.may_contain(hash_of(key).value);
+    return detail::fits<Key>(key) && state_.may_contain(hash_of(key).value);
   }
 
   /// Sets `out[i]` to `may_contain(keys[i])`, and returns the number of hits.
@@ -107,15 +107,15 @@ class tiny_bloom_filter {
  private:
   friend detail::access;
 
-  static constexpr frame_info frame_type() {
-    return {.kind = detail::tiny_bloom_state::kind, .keys = detail::class_of_key<Key>()};
+  static constexpr detail::frame_type saved_as() {
+    return {.kind = detail::tiny_bloom_state::kind, .key = detail::shape_of<Key>};
   }
 
   void save_payload(detail::byte_writer& out) const { out.fixed(state_.word); }
 
   static std::optional<tiny_bloom_filter> load_payload(detail::byte_reader& in, const Hash& hash,
                                                        detail::resource_ptr /*unused*/) {
-    if (detail::fingerprint_of(hash) != detail::fingerprint_of(Hash())) {
+    if (!detail::same_hasher<Key>(hash, Hash())) {
       in.refuse({"a tiny_bloom_filter has no room for a seed; load it with a default-constructed hasher"},
                 errc::incompatible);
     }

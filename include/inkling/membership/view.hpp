@@ -46,9 +46,9 @@ class view_base : public key_hashing<typename S::key_type, typename S::hasher_ty
 template <viewable S>
 result<probe_of<S>> parse_probe(std::span<const std::byte> bytes, view_options how,
                                 const typename S::hasher_type& hash) {
-  frame_info info;
-  byte_reader in = open_frame(bytes, info, how.verify_payload);
-  require_same_type(in, info, access::frame_type<S>(hash));
+  frame_header header;
+  byte_reader in = open_frame(bytes, header, how.verify_payload);
+  require_frame_of<S>(in, header, hash);
   std::optional<probe_of<S>> probe = probe_of<S>::parse(in);
   return finish_frame(in) && probe ? result<probe_of<S>>(std::move(*probe)) : result<probe_of<S>>(in.failure());
 }

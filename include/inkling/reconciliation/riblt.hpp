@@ -108,7 +108,7 @@ class riblt_decoder : public detail::facade<riblt_decoder<Key, Hash>, detail::ri
   /// A batch that is out of place, or of another set, code or hasher, is an incompatible_error.
   template <std::same_as<Hash> SameHash>  // a template, so that braces mean a symbol
   void push(const riblt_batch<Key, SameHash>& batch) {
-    detail::require_same_fingerprint(this->hash_function(), batch.hash_function());
+    detail::require_same_hasher(*this, batch);
     this->state_.push(*this, detail::access::state(batch));
   }
 

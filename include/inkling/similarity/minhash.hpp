@@ -23,7 +23,7 @@ class minhash : public detail::keyed_facade<minhash<Key, Hash>, detail::minhash_
 
   /// From 0 to 1; exactly 0 if either set is empty. Other slots or another hasher is an incompatible_error.
   [[nodiscard]] bounded<double> jaccard(const minhash& other, confidence wanted = {}) const {
-    this->require_same_hasher(other);
+    detail::require_same_hasher(*this, other);
     return this->state_.jaccard(other.state_, wanted);
   }
 };

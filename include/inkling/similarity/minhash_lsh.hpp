@@ -58,7 +58,7 @@ class minhash_lsh
 
  private:
   [[nodiscard]] detail::slot_span checked_slots(const Sketch& sketch) const {
-    detail::require_same_fingerprint(this->hash_function(), sketch.hash_function());
+    detail::require_same_hasher(*this, sketch);
     detail::require_same_slots(this->parameters().slot_count(), sketch.parameters().slot_count());
     return detail::access::state(sketch).ranks();
   }

@@ -27,8 +27,7 @@ struct bucket_type {};
 template <mergeable S>
   requires serializable<S>
 struct bucket_type<S> {
-  static constexpr structure_kind inner_kind = access::kind_of<S>();
-  static constexpr element_type element = access::element_of<S>();
+  static constexpr frame_type bucket_frame = access::frame_type_of<S>();
 };
 
 /// A ring of buckets, and one blank to renew them from.
@@ -112,7 +111,7 @@ class windowed_state : public bucket_type<S> {
     requires serializable<S>
   {
     for (const S& bucket : ring_) {  // one may have been assigned to, and the frame names a single hasher
-      require_same_fingerprint(access::hasher_of(blank_), access::hasher_of(bucket));
+      require_same_hasher(blank_, bucket);
     }
     out.varint(ring_.size());
     access::save(blank_, out);

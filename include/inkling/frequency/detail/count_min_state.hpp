@@ -92,7 +92,7 @@ class count_min_state {
   using options = count_min_options;
   using counter_type = Counter;
   static constexpr structure_kind kind = structure_kind::count_min;
-  static constexpr element_type element = element_type_of<Counter>();
+  static constexpr type_shape element = shape_of<Counter>;
   static constexpr std::uint64_t max_total = static_cast<Counter>(-1);
 
   count_min_state(const options& goal, resource_ptr resource)

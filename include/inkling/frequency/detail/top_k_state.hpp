@@ -69,7 +69,7 @@ class top_k_state {
  public:
   using options = top_k_options;
   static constexpr structure_kind kind = structure_kind::top_k;
-  static constexpr element_type element = element_type_of<Key>();
+  static constexpr type_shape element = shape_of<Key>;
 
   top_k_state(const options& goal, resource_ptr resource) : summary_(top_k_summary::of(goal)), entries_(resource) {}
   top_k_state(const top_k_state& other, resource_ptr resource)

@@ -24,7 +24,7 @@ class guava_state {
  public:
   using options = bloom_filter_options;
   static constexpr structure_kind kind = structure_kind::guava_bloom_filter;
-  static constexpr element_type element = Funnel;
+  static constexpr type_shape element = plain_shape<Funnel>;
   static constexpr bool needs_options = true;
 
   guava_state(const options& goal, resource_ptr resource) : guava_state(goal, shape_for(goal), resource) {}

@@ -127,7 +127,7 @@ class aleph_state {
     out.fixed(goal_.false_positive_rate);
     out.varint(table_.slot_bits());
     out.varint(table_.block_count());
-    out.align_table();
+    out.align_table(aleph_table::bytes_for(table_.block_count(), table_.slot_bits()));
     table_.save(out);
   }
 
@@ -138,7 +138,7 @@ class aleph_state {
     const std::uint64_t blocks = in.varint("the block count", 1, low_mask(most_block_bits(slot_bits)));
     in.require(blocks % first_blocks(goal) == 0 && std::has_single_bit(blocks / first_blocks(goal)),
                {"the block count is ", blocks, "; it must be ", first_blocks(goal), " times a power of two"});
-    in.align_table();
+    in.align_table(aleph_table::bytes_for(blocks, slot_bits));
     if (!in.holds(aleph_table::bytes_for(blocks, slot_bits))) {
       return std::nullopt;
     }

@@ -32,8 +32,7 @@ class blocked_bloom_probe {
   static std::optional<blocked_bloom_probe> parse(byte_reader& in) {
     const auto goal = load_goal<blocked_bloom_filter_options>(in);
     const std::uint64_t blocks = in.varint("the block count", 1, max_split_blocks);
-    in.align_table();
-    const bit_span bits(in.bytes(blocks, simd::split_block_bytes));
+    const bit_span bits(in.table(blocks, simd::split_block_bytes));
     return in.ok() ? std::optional(blocked_bloom_probe(goal, bits)) : std::nullopt;
   }
 
@@ -141,8 +140,7 @@ class blocked_bloom_state {
   void save(byte_writer& out) const {
     save_goal(out, goal_);
     out.varint(probe().block_count());
-    out.align_table();
-    out.bytes(bits_.bits().bytes());
+    out.table(bits_.bits().bytes());
   }
 
   static std::optional<blocked_bloom_state> load(byte_reader& in, resource_ptr resource) {

@@ -29,8 +29,7 @@ class bloom_probe : public bloom_table<bit_cells> {
   static std::optional<bloom_probe> parse(byte_reader& in) {
     const auto goal = load_goal<bloom_filter_options>(in);
     const bloom_shape layout = bloom_shape::load(in);
-    in.align_table();
-    const bit_span bits(in.bytes(layout.word_count(), 8));
+    const bit_span bits(in.table(layout.word_count(), 8));
     return in.ok() ? std::optional(bloom_probe(goal, layout, bits)) : std::nullopt;
   }
 
@@ -99,8 +98,7 @@ class bloom_state {
   void save(byte_writer& out) const {
     save_goal(out, goal_);
     shape_.save(out);
-    out.align_table();
-    out.bytes(bits_.bits().bytes());
+    out.table(bits_.bits().bytes());
   }
 
   static std::optional<bloom_state> load(byte_reader& in, resource_ptr resource) {

@@ -82,8 +82,7 @@ class counting_bloom_probe : public bloom_table<counter_cells> {
   static std::optional<counting_bloom_probe> parse(byte_reader& in) {
     const auto goal = load_goal<counting_bloom_filter_options>(in);
     const bloom_shape layout = bloom_shape::load(in);
-    in.align_table();
-    const bit_span counters(in.bytes(layout.word_count(), 8 * counter_cells::width));
+    const bit_span counters(in.table(layout.word_count(), 8 * counter_cells::width));
     return in.ok() ? std::optional(counting_bloom_probe(goal, layout, counters)) : std::nullopt;
   }
 
@@ -161,8 +160,7 @@ class counting_bloom_state {
   void save(byte_writer& out) const {
     save_goal(out, goal_);
     shape_.save(out);
-    out.align_table();
-    out.bytes(counters_.bits().bytes());
+    out.table(counters_.bits().bytes());
   }
 
   static std::optional<counting_bloom_state> load(byte_reader& in, resource_ptr resource) {

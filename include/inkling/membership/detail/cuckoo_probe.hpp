@@ -44,8 +44,7 @@ class cuckoo_probe {
         buckets,
         static_cast<unsigned>(in.varint("the fingerprint width", cuckoo_layout::min_bits, cuckoo_layout::max_bits)));
     const std::uint64_t size = in.varint("the size", 0, layout.slots());
-    in.align_table();
-    const std::span<const std::byte> table = in.bytes(layout.table_bytes());
+    const std::span<const std::byte> table = in.table(layout.table_bytes());
     return in.ok() ? std::optional(cuckoo_probe(goal, layout, size, table.data())) : std::nullopt;
   }
 

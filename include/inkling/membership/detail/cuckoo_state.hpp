@@ -95,8 +95,7 @@ class cuckoo_state {
     out.varint(layout_.buckets());
     out.varint(layout_.bits());
     out.varint(size_);
-    out.align_table();
-    out.bytes(table_.span());
+    out.table(table_.span());
   }
 
   static std::optional<cuckoo_state> load(byte_reader& in, resource_ptr resource) {

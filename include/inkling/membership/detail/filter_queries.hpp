@@ -45,7 +45,7 @@ class filter_queries : public Base {
   /// False means that the key is certainly absent.
   template <key_or_hashed<key_type> Argument = key_type>
   [[nodiscard]] INKLING_INLINE bool may_contain(const Argument& key) const {
-    return probe().may_contain(this->hash_of(key).value);
+    return fits<key_type>(key) && probe().may_contain(this->hash_of(key).value);
   }
 
   /// Sets `out[i]` to `may_contain(keys[i])`, but faster, and returns the number of hits.
@@ -61,6 +61,8 @@ class filter_queries : public Base {
     if constexpr (word_range<Range, key_type, typename Base::hasher_type> &&
                   answers_each<std::remove_cvref_t<decltype(table)>, word_keys>) {
       return table.may_contain_each(word_keys::of(keys, this->hash_function()), answers);
+    } else if constexpr (!always_fits<key_type, std::ranges::range_value_t<Range>>) {
+      return answer_those_that_fit(keys, {answers, room});
     } else {
       std::size_t answered = 0;
       std::size_t hits = 0;
@@ -77,6 +79,30 @@ class filter_queries : public Base {
   [[nodiscard]] double false_positive_rate() const { return probe().false_positive_rate(); }
 
  private:
+  /// A key that would be cut was never inserted, so it is absent.
+  template <key_range<key_type> Range>
+  std::size_t answer_those_that_fit(Range& keys, std::span<std::uint8_t> answers) const {
+    key_type block[block_keys];
+    std::uint8_t whole[block_keys];
+    std::size_t answered = 0;
+    std::size_t hits = 0;
+    const auto end = std::ranges::end(keys);
+    for (auto next = std::ranges::begin(keys); next != end;) {
+      std::size_t count = 0;
+      for (; count < block_keys && next != end; ++count, ++next) {
+        const std::ranges::range_value_t<Range>& key = *next;
+        whole[count] = fits<key_type>(key) ? 1 : 0;
+        block[count] = whole[count] != 0 ? as_key<key_type>(key) : key_type();
+      }
+      require_room(answers.size(), answered + count);
+      may_contain_each(std::span<const key_type>(block, count), answers.subspan(answered));
+      for (std::size_t index = 0; index < count; ++index) {
+        hits += answers[answered++] &= whole[index];
+      }
+    }
+    return hits;
+  }
+
   [[nodiscard]] INKLING_INLINE decltype(auto) probe() const noexcept {
     if constexpr (requires { this->state_.probe(); }) {
       return this->state_.probe();

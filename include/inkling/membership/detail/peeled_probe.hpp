@@ -25,8 +25,7 @@ class peeled_probe {
     const Layout layout = Layout::parse(in);
     const std::uint64_t size = in.varint("the key count", 0, layout.cell_count());
     const auto seed = in.fixed<std::uint64_t>();
-    in.align_table();
-    const std::span<const std::byte> cells = in.bytes(size == 0 ? 0 : layout.cell_count(), sizeof(Fingerprint));
+    const std::span<const std::byte> cells = in.table(size == 0 ? 0 : layout.cell_count(), sizeof(Fingerprint));
     return in.ok() ? std::optional(peeled_probe(layout, size, seed, cells.data())) : std::nullopt;
   }
 
@@ -34,8 +33,7 @@ class peeled_probe {
     layout_.save(out);
     out.varint(size_);
     out.fixed(seed_);
-    out.align_table();
-    out.bytes(bytes());
+    out.table(bytes());
   }
 
   /// The same filter, read from a copy of `bytes()`.

@@ -18,7 +18,7 @@ class peeled_state : public static_table<peeled_state<Layout, Fingerprint>, peel
  public:
   using options = typename Layout::options;
   static constexpr structure_kind kind = Layout::kind;
-  static constexpr element_type element = sizeof(Fingerprint) == 1 ? element_type::uint8 : element_type::uint16;
+  static constexpr type_shape element = shape_of<Fingerprint>;
 
   using base::base;
   peeled_state(hash_block hashes, const options& goal, resource_ptr resource) : base(build(hashes, goal, resource)) {}

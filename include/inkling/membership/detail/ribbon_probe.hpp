@@ -75,8 +75,7 @@ class ribbon_probe {
       shape.buckets = in.varint("the bucket count", shape.layers, ribbon_shape::max_buckets);
       shape.narrow_blocks = in.varint("the count of narrow blocks", 0, shape.blocks() - 1);
     }
-    in.align_table();
-    const std::span<const std::byte> bytes = in.bytes(shape.byte_count());
+    const std::span<const std::byte> bytes = in.table(shape.byte_count());
     if (!in.ok()) {
       return std::nullopt;
     }
@@ -99,8 +98,7 @@ class ribbon_probe {
       out.varint(shape_.buckets);
       out.varint(shape_.narrow_blocks);
     }
-    out.align_table();
-    out.bytes(bytes());
+    out.table(bytes());
   }
 
   [[nodiscard]] ribbon_probe at(const std::byte* copy) const noexcept { return {shape_, copy}; }

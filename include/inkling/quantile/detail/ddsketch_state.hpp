@@ -36,7 +36,7 @@ class ddsketch_state {
   using value_type = T;
   using quantile_type = bounded<double>;
   static constexpr structure_kind kind = structure_kind::ddsketch;
-  static constexpr element_type element = element_type_of<T>();
+  static constexpr type_shape element = shape_of<T>;
 
   ddsketch_state(const options& goal, resource_ptr resource, double index_offset = 0)
       : stores_{bin_store(resource), bin_store(resource)},

@@ -100,7 +100,7 @@ class kll_state : public kll_stream<T, Compare> {
   using value_type = T;
   using quantile_type = bounded<T>;
   static constexpr structure_kind kind = structure_kind::kll;
-  static constexpr element_type element = element_type_of<T>();
+  static constexpr type_shape element = shape_of<T>;
 
   kll_state(const options& goal, resource_ptr resource, Compare less)
       : stream({.k = checked_count("k", goal.k, kll_min_k, kll_max_k), .seed = goal.seed, .coins = goal.seed},

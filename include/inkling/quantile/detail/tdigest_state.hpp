@@ -33,7 +33,7 @@ class tdigest_state {
   using value_type = T;
   using quantile_type = double;
   static constexpr structure_kind kind = structure_kind::tdigest;
-  static constexpr element_type element = element_type_of<T>();
+  static constexpr type_shape element = shape_of<T>;
 
   tdigest_state(const options& goal, resource_ptr resource) : buffer_(resource), centroids_(resource) {
     totals_.compression =

@@ -16,7 +16,7 @@ class riblt_batch_state {
  public:
   using options = riblt_options;
   static constexpr structure_kind kind = structure_kind::riblt_batch;
-  static constexpr element_type element = element_type_of<Key>();
+  static constexpr type_shape element = shape_of<Key>;
 
   riblt_batch_state(const options& goal, resource_ptr resource)
       : irregular_(checked_options(goal).irregular), symbols_(resource) {}

@@ -80,8 +80,7 @@ class minhash_lsh_state {
   using options = minhash_lsh_options;
   using match = minhash_lsh_match<Id>;
   static constexpr structure_kind kind = structure_kind::minhash_lsh;
-  static constexpr structure_kind inner_kind = structure_kind::minhash;
-  static constexpr element_type element = element_type_of<Id>();
+  static constexpr type_shape element = shape_of<Id>;
 
   minhash_lsh_state(const options& goal, resource_ptr resource)
       : minhash_lsh_state(goal, checked_band_width(goal), resource) {}
