@@ -333,4 +333,14 @@ TEST_CASE("datasketches: damage is refused, in little memory") {
 }
 
 }  // namespace
+TEST_CASE("DataSketches' hashers give a key the same hash in every type that its frame loads as") {
+  const auto check = [](auto hash) {
+    CHECK(hash(std::int8_t{-1}) == hash(std::int64_t{-1}));
+    CHECK(hash(std::int32_t{-1}) == hash(UINT64_MAX));
+    CHECK(hash(UINT32_MAX) == hash(std::int64_t{UINT32_MAX}));
+  };
+  check(interop::datasketches::hll_hasher{});
+  check(interop::datasketches::theta_hasher{});
+}
+
 }  // namespace inkling::test::datasketches_cases

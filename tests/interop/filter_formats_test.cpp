@@ -150,4 +150,69 @@ TEST_CASE("a filter that was moved from gets its foreign size back from clear") 
   CHECK(names.insert("alice"));
 }
 
+namespace {
+
+/// Whether a frame of `saved` loads as a `Wanted`. If so, it must still hold `key`.
+template <membership_filter Wanted, membership_filter Saved>
+bool loads_as(Saved saved, typename Saved::key_type key) {
+  saved.insert(key);
+  const result<Wanted> loaded = try_deserialize<Wanted>(serialize(saved));
+  if (loaded) {
+    CHECK(loaded->may_contain(key));
+  } else {
+    CHECK(loaded.error().code() == errc::incompatible);
+  }
+  return static_cast<bool>(loaded);
+}
+
+template <template <class> class Filter>
+void check_widths() {
+  const auto make = []<std::regular Key>(Key /*unused*/) { return Filter<Key>({.capacity = 100}); };
+  CHECK(loads_as<Filter<std::int32_t>>(make(std::int16_t{}), -5));
+  CHECK(loads_as<Filter<std::int32_t>>(make(std::uint16_t{}), UINT16_MAX));
+  CHECK(loads_as<Filter<std::uint64_t>>(make(std::int64_t{}), -5));
+  CHECK_FALSE(loads_as<Filter<std::int16_t>>(make(std::int32_t{}), 100'000));
+  CHECK_FALSE(loads_as<Filter<std::int64_t>>(make(std::int32_t{}), 5));
+  CHECK_FALSE(loads_as<Filter<std::int64_t>>(make(std::uint8_t{}), 5));
+  CHECK_FALSE(loads_as<Filter<double>>(make(0.0F), 5));
+}
+
+template <class Key>
+using any_parquet_filter = blocked_bloom_filter<Key, parquet::hasher>;
+template <class Key>
+using any_guava_filter = guava::bloom_filter<Key>;
+
+}  // namespace
+
+TEST_CASE("filters that hash by width load only under a key type of the same hashes") {
+  check_widths<any_parquet_filter>();
+  check_widths<any_guava_filter>();
+}
+
+TEST_CASE("a Guava filter refuses a key that would be cut, and does not find it") {
+  guava::bloom_filter<std::int32_t> seen({.capacity = 100});
+  constexpr std::int64_t wide = (std::int64_t{1} << 32) + 7;
+  CHECK(fails_with(errc::parameter, [&] { return seen.insert(wide); }));
+  CHECK(fails_with(errc::parameter, [&] { seen.insert_range(std::vector{0.5}); }));
+  CHECK(seen.empty());
+  seen.insert(std::int64_t{7});
+  CHECK_FALSE(seen.may_contain(wide));
+  bool answers[2] = {};
+  CHECK(seen.may_contain_each(std::vector<std::int64_t>{wide, 7}, answers) == 1);
+  CHECK(answers[1]);
+}
+
+TEST_CASE("a Parquet filter finds a zero of either sign") {
+  for (const double zero : {0.0, -0.0}) {
+    auto column = parquet::make_filter<double>({.capacity = 100});
+    CHECK_FALSE(column.may_contain(zero));
+    column.insert(zero);
+    CHECK(column.may_contain(-zero));
+    CHECK(column.may_contain(0));
+    bool answers[3] = {};
+    CHECK(column.may_contain_each({1.0, -zero, zero}, answers) == 2);
+    CHECK_FALSE(answers[0]);
+  }
+}
+
 }  // namespace inkling::test::filter_format_cases

@@ -149,4 +149,24 @@ TEST_CASE("redis: a decoded sketch lives on the resource it was given", "[redis]
 }
 
 }  // namespace
+TEST_CASE("a frame with Redis's hasher loads only where each key keeps its text") {
+  const auto loads = []<std::integral Saved, std::integral Wanted>(Saved key, Wanted same_key) {
+    hyperloglog<Saved, redis::hasher> saved;
+    saved.insert(key);
+    auto loaded = try_deserialize<hyperloglog<Wanted, redis::hasher>>(serialize(saved));
+    if (loaded) {
+      CHECK_FALSE(loaded->insert(same_key));
+    } else {
+      CHECK(loaded.error().code() == errc::incompatible);
+    }
+    return static_cast<bool>(loaded);
+  };
+  CHECK(loads(std::int32_t{-1}, std::int64_t{-1}));
+  CHECK(loads(UINT32_MAX, std::int64_t{UINT32_MAX}));
+  CHECK(loads(UINT32_MAX, std::uint64_t{UINT32_MAX}));
+  CHECK_FALSE(loads(std::int32_t{-1}, UINT64_MAX));
+  CHECK_FALSE(loads(std::int64_t{-1}, UINT64_MAX));
+  CHECK_FALSE(loads(UINT64_MAX, std::int64_t{-1}));
+}
+
 }  // namespace inkling::test::redis_cases

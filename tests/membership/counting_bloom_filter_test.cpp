@@ -85,5 +85,13 @@ TEST_CASE("four-bit counters stop at 0 and at 15, and leave their neighbours alo
   CHECK(wrong == 0);
 }
 
+TEST_CASE("counting_bloom_filter does not erase the key that an argument would be cut to") {
+  counting_bloom_filter<std::int32_t> filter({.capacity = 100});
+  filter.insert(7);
+  CHECK_FALSE(filter.erase((std::int64_t{1} << 32) + 7));
+  CHECK_FALSE(filter.erase(7.5));
+  CHECK(filter.erase(std::int64_t{7}));
+}
+
 }  // namespace
 }  // namespace inkling::test

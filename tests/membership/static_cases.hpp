@@ -87,6 +87,7 @@ void check_static_working_memory(const typename Filter::options& goal) {
 
 template <membership_filter Filter>
 void check_static_cases(const typename Filter::options& goal) {
+  CHECK(fails_with(errc::parameter, [&] { return Filter(std::vector{1.0, 1.5}, goal); }, "1.5"));
   check_static_working_memory<Filter>(goal);
   check_static_small_sets<Filter>(goal);
   check_static_repeats<Filter>(goal);

@@ -390,5 +390,15 @@ TEST_CASE("an encoder and a decoder that were moved from work after clear", "[ri
   CHECK(same_riblt_keys(receiver.remote_only(), riblt_words{9}));
 }
 
+TEST_CASE("riblt never takes a key for the one that it would be cut to", "[riblt]") {
+  const std::vector<std::int64_t> wide{(std::int64_t{1} << 32) + 7};
+  riblt_encoder<std::int32_t> sender({7});
+  CHECK(fails_with(errc::parameter, [&] { return sender.insert(wide[0]); }));
+  CHECK(fails_with(errc::parameter, [&] { sender.insert_range(wide); }));
+  CHECK(fails_with(errc::parameter, [&] { return riblt_decoder<std::int32_t>(wide); }));
+  CHECK_FALSE(sender.erase(wide[0]));
+  CHECK(sender.erase(std::int64_t{7}));
+}
+
 }  // namespace
 }  // namespace inkling::test

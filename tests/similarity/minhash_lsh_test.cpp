@@ -244,5 +244,22 @@ TEST_CASE("slots can be set and read without their name", "[minhash_lsh]") {
   CHECK(lsh_index({0.8, 256}).parameters().slot_count() == 256);
 }
 
+TEST_CASE("minhash_lsh never takes an id for the one that it would be cut to", "[minhash_lsh]") {
+  constexpr std::int64_t wide = (std::int64_t{1} << 32) + 7;
+  lsh_index index;
+  CHECK(index.insert(std::int64_t{7}, lsh_document(0, 50)));
+  const lsh_index before = index;
+  CHECK(fails_with(errc::parameter, [&] { return index.insert(wide, lsh_document(99, 50)); }, "4294967303"));
+  CHECK_FALSE(index.contains(wide));
+  CHECK_FALSE(index.erase(wide));
+  CHECK_FALSE(index.erase(7.5));
+  CHECK(index == before);
+
+  minhash_lsh<std::pair<int, int>, lsh_sketch> pages;
+  CHECK(pages.insert({1, 7}, lsh_document(0, 50)));
+  CHECK(pages.contains(std::pair(1, std::int64_t{7})));
+  CHECK_FALSE(pages.contains(std::pair(1, wide)));
+}
+
 }  // namespace
 }  // namespace inkling::test

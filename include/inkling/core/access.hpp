@@ -73,6 +73,11 @@ void require_frame_of(byte_reader& in, const frame_header& found, const typename
     require_same_summary(in, found.summary, summary_of(wanted, has_hasher));
   } else {
     require_same_type(in, found.type, wanted);
+    if constexpr (requires { typename S::hasher_type::hashes_sign; }) {
+      if (in.ok() && may_change_sign(found.type.key, wanted.key)) {
+        refuse_type(in, "key type", text_of(found.type.key), text_of(wanted.key));
+      }
+    }
   }
   if (!in.ok()) {
     return;

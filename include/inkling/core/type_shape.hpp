@@ -143,6 +143,13 @@ inline bool key_loads_as(type_shape saved, type_shape wanted) {
   return loads;
 }
 
+/// Whether an integer key that loads as a `wanted` one may come to stand for another number.
+inline bool may_change_sign(type_shape saved, type_shape wanted) {
+  const shape_node from{outermost_element(saved)};
+  const shape_node to{outermost_element(wanted)};
+  return from.is_integer() && from.is_signed() != to.is_signed() && (from.is_signed() || from.bits() == 64);
+}
+
 /// Such as "int32", "byte_array[16]" or "(uint64, string)".
 INKLING_COLD inline std::string text_of(type_shape shape) {
   std::string text;

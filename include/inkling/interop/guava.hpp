@@ -59,7 +59,7 @@ class bloom_filter : public detail::facade<bloom_filter<Key>, detail::guava_stat
 
   template <key_like<Key> Argument = Key>
   [[nodiscard]] bool may_contain(const Argument& key) const {
-    return this->state_.may_contain(hash(key));
+    return detail::fits<Key>(key) && this->state_.may_contain(hash(key));
   }
 
   /// Sets `out[i]` to `may_contain(keys[i])`, and returns the number of hits.
@@ -69,15 +69,7 @@ class bloom_filter : public detail::facade<bloom_filter<Key>, detail::guava_stat
     if constexpr (std::ranges::sized_range<Range>) {
       detail::require_room(room, static_cast<std::size_t>(std::ranges::size(keys)));
     }
-    std::size_t answered = 0;
-    std::size_t hits = 0;
-    for (const std::ranges::range_value_t<Range>& key : keys) {
-      detail::require_room(room, answered + 1);
-      const bool hit = may_contain(key);
-      std::ranges::data(out)[answered++] = hit;
-      hits += static_cast<std::size_t>(hit);
-    }
-    return hits;
+    return detail::answer_one_by_one(*this, keys, {reinterpret_cast<std::uint8_t*>(std::ranges::data(out)), room});
   }
 
   /// Guava's `expectedFpp`.

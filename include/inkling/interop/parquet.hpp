@@ -18,10 +18,11 @@
 namespace inkling::inline v1::interop::parquet {
 
 /// XXH64 of the physical value, so the key type must be the column's: integers of up to 32 bits are INT32, wider ones
-/// INT64. As in Parquet, 0.0 and -0.0 are different keys.
+/// INT64. As in Parquet, 0.0 and -0.0 have different hashes; a filter's lookup of either tries both.
 struct hasher {
   using is_avalanching = void;
   using is_transparent = void;
+  using hashes_sign_of_zero = void;
 
   template <detail::plain_encodable Key>
   std::uint64_t operator()(const Key& key) const {

@@ -22,6 +22,7 @@ namespace inkling::inline v1::interop::redis {
 struct hasher {
   using is_avalanching = void;
   using is_transparent = void;
+  using hashes_sign = void;  // -1 and 2^64 - 1 are different texts, so a frame of one type must not load as the other
 
   template <detail::bytes_key Key>
   std::uint64_t operator()(const Key& key) const {

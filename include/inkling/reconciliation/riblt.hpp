@@ -68,6 +68,9 @@ class riblt_encoder : public detail::facade<riblt_encoder<Key, Hash>, detail::ri
   /// True if the key was there.
   template <key_like<Key> Argument = Key>
   bool erase(const Argument& key) {
+    if (!detail::fits<Key>(key)) {
+      return false;
+    }
     const Key& whole = detail::as_key<Key>(key);
     return this->state_.set().erase(whole, detail::key_checksum(this->hash_of(whole).value));
   }

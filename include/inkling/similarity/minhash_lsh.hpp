@@ -32,13 +32,22 @@ class minhash_lsh
   using minhash_lsh::facade::facade;
 
   /// True if `id` is new; otherwise its sketch is replaced. In every call, a sketch with other slots or another hasher
-  /// than the index is an incompatible_error.
-  bool insert(const Id& id, const Sketch& sketch) { return this->state_.insert(id, checked_slots(sketch)); }
+  /// than the index is an incompatible_error. An id that `Id` cannot hold is a parameter_error here, and absent below.
+  template <key_like<Id> Argument = Id>
+  bool insert(const Argument& id, const Sketch& sketch) {
+    return this->state_.insert(detail::as_key<Id>(id), checked_slots(sketch));
+  }
 
   /// True if `id` was there.
-  bool erase(const Id& id) { return this->state_.erase(id); }
+  template <key_like<Id> Argument = Id>
+  bool erase(const Argument& id) {
+    return detail::fits<Id>(id) && this->state_.erase(detail::as_key<Id>(id));
+  }
 
-  [[nodiscard]] bool contains(const Id& id) const { return this->state_.contains(id); }
+  template <key_like<Id> Argument = Id>
+  [[nodiscard]] bool contains(const Argument& id) const {
+    return detail::fits<Id>(id) && this->state_.contains(detail::as_key<Id>(id));
+  }
 
   /// The first `limit` candidates whose estimate reaches the threshold: most similar first, then by id.
   [[nodiscard]] std::vector<match> query(const Sketch& sketch, std::uint64_t limit = UINT64_MAX) const {

@@ -22,6 +22,19 @@ inline void require_room(std::size_t room, std::size_t needed) {
   }
 }
 
+/// `may_contain_each` as a plain loop.
+template <structure Filter, key_range<typename Filter::key_type> Range>
+std::size_t answer_one_by_one(const Filter& filter, Range& keys, std::span<std::uint8_t> answers) {
+  std::size_t answered = 0;
+  std::size_t hits = 0;
+  for (const std::ranges::range_value_t<Range>& key : keys) {
+    require_room(answers.size(), answered + 1);
+    answers[answered] = filter.may_contain(key) ? 1 : 0;
+    hits += answers[answered++];
+  }
+  return hits;
+}
+
 /// `may_contain_each(keys, answers)` writes 0 or 1 for each key, and returns their sum.
 template <class Probe, class Keys>
 concept answers_each = requires(const Probe& probe, const Keys& keys, std::uint8_t* answers) {
@@ -45,6 +58,11 @@ class filter_queries : public Base {
   /// False means that the key is certainly absent.
   template <key_or_hashed<key_type> Argument = key_type>
   [[nodiscard]] INKLING_INLINE bool may_contain(const Argument& key) const {
+    if constexpr (has_two_zeros && !std::same_as<Argument, hashed>) {
+      if (canonical_word(as_key<key_type>(key)) == 0) {
+        return may_contain(this->hash_of(key_type{0})) || may_contain(this->hash_of(-key_type{0}));
+      }
+    }
     return fits<key_type>(key) && probe().may_contain(this->hash_of(key).value);
   }
 
@@ -61,6 +79,8 @@ class filter_queries : public Base {
     if constexpr (word_range<Range, key_type, typename Base::hasher_type> &&
                   answers_each<std::remove_cvref_t<decltype(table)>, word_keys>) {
       return table.may_contain_each(word_keys::of(keys, this->hash_function()), answers);
+    } else if constexpr (has_two_zeros && !std::same_as<std::ranges::range_value_t<Range>, hashed>) {
+      return answer_one_by_one(*this, keys, {answers, room});
     } else if constexpr (!always_fits<key_type, std::ranges::range_value_t<Range>>) {
       return answer_those_that_fit(keys, {answers, room});
     } else {
@@ -79,6 +99,10 @@ class filter_queries : public Base {
   [[nodiscard]] double false_positive_rate() const { return probe().false_positive_rate(); }
 
  private:
+  /// A foreign format may hash 0.0 and -0.0 apart. They are equal, so a lookup of either must find both.
+  static constexpr bool has_two_zeros =
+      real_key<key_type> && requires { typename Base::hasher_type::hashes_sign_of_zero; };
+
   /// A key that would be cut was never inserted, so it is absent.
   template <key_range<key_type> Range>
   std::size_t answer_those_that_fit(Range& keys, std::span<std::uint8_t> answers) const {
