@@ -30,8 +30,8 @@ struct bounded {
   }
 
   /// `if (sketch.estimate(key))` would read as a sure answer, which it is not.
-  template <std::same_as<bool> Bool>
-  operator Bool() const = delete;
+  template <std::same_as<bool> Truth>
+  operator Truth() const = delete;
 
   friend constexpr bool operator==(const bounded& left, const bounded& right)
     requires std::equality_comparable<T>
