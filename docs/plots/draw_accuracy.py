@@ -92,7 +92,7 @@ def quantiles() -> list[Panel]:
 
     x = sizes("values", 6)
     kll = errors("kll", "k=200", "rank_error", ("chain of 1000", "tree of 1000"))
-    ddsketch = series("merged from five", "ddsketch", ["accuracy=0.01 bins=2048"], "relative_error", highest)
+    ddsketch = series("merged from five", "ddsketch", ["accuracy=0.01"], "relative_error", highest)
     median, tail = (errors("tdigest", q, "rank_error", ("chain of 500", "tree of 500")) for q in ("p50", "p99.9"))
     return [
         panel("KLL", x, shares("rank error, 99 times in 100", 0, 0.5, 1, 1.5), 0.0133, *kll),

@@ -122,8 +122,18 @@ TEST_CASE("bad DDSketch messages are refused with their cause") {
   CHECK(refused(sparse_message(1.02, 0, 0, {{1, -1}}), "whole number"));
   CHECK(refused(sparse_message(1.02, 0, 0, {{1, 1e19}, {2, 1e19}}), "add up"));
   CHECK(refused(sparse_message(1.02, 0, 0, {{INT32_MAX, 1}}), "holds no double"));
-  const std::string far_apart = sparse_message(1.00001, 0, 0, {{-8'000'000, 1}, {8'000'000, 1}});
-  CHECK(datadog::decode<sketch>(far_apart, dialect::go_java).memory_bytes() < (2U << 20));
+}
+
+TEST_CASE("far-apart bins all decode, in little memory, and encode where the reader can take them") {
+  const auto decoded =
+      datadog::decode<sketch>(sparse_message(1.00001, 0, 0, {{-9'000'000, 3}, {9'000'000, 1}}), dialect::go_java);
+  CHECK(decoded.memory_bytes() <= 320);
+  CHECK(holds(decoded.quantile(0.5), std::pow(1.00001, -8'999'999.5), 5e-6));
+  const std::vector<std::byte> bytes = datadog::encode(decoded, dialect::go_java);
+  CHECK(bytes.size() < 100);
+  CHECK(datadog::decode<sketch>(bytes, dialect::go_java).bins().size() == 2);
+  CHECK(holds(datadog::decode<sketch>(bytes, dialect::go_java).quantile(0.5), std::pow(1.00001, -8'999'999.5), 5e-6));
+  CHECK(fails_with(errc::capacity, [&] { return datadog::encode(decoded, dialect::python_js); }, "consecutive bins"));
 }
 
 TEST_CASE("a DDSketch's options out of range are a failed result, and its resource may follow the dialect") {
@@ -147,7 +157,8 @@ TEST_CASE("a DDSketch message of many stores and far-apart bins is read in one p
   }
   watched_resource memory;
   const auto decoded = datadog::decode<sketch>(bytes, dialect::go_java, &memory);
-  CHECK((decoded.count() == bins.size() && memory.allocations() < 40));
+  CHECK(decoded.bins().size() == bins.size());
+  CHECK(memory.allocations() < 40);
   CHECK(std::abs(std::log(decoded.max()) / std::log(1 + 2.1e-6) - (index + 0.5)) < 0.5);
 }
 

@@ -1,6 +1,7 @@
 #include <bit>
 #include <cfloat>
 #include <cmath>
+#include <fstream>
 #include <inkling/quantile/ddsketch.hpp>
 
 #include "quantile/quantile_cases.hpp"
@@ -39,7 +40,6 @@ TEST_CASE("ddsketch refuses options past their limits", "[ddsketch]") {
   }
   ddsketch<> sketch;
   CHECK(fails_with(errc::incompatible, [&] { sketch.merge(ddsketch({.relative_accuracy = 0.02})); }));
-  CHECK(fails_with(errc::incompatible, [&] { sketch.merge(ddsketch({.max_bins = 100})); }));
 }
 
 TEST_CASE("ddsketch keeps its accuracy for every sign and size", "[ddsketch]") {
@@ -48,13 +48,95 @@ TEST_CASE("ddsketch keeps its accuracy for every sign and size", "[ddsketch]") {
     values.push_back(whole);
   }
   for (const double accuracy : {0.001, 0.01, 0.5, 0.999}) {
-    const auto sketch = sketch_of<ddsketch<>>(values, {.relative_accuracy = accuracy, .max_bins = 1 << 14});
+    const auto sketch = sketch_of<ddsketch<>>(values, {.relative_accuracy = accuracy});
     CHECK(ddsketch_misses(sketch, values, accuracy) == 0);
   }
   values.insert(values.end(), {DBL_MAX, DBL_MAX, -DBL_MAX, -DBL_MAX, DBL_MIN, 5e-324, 1e-323, -5e-324, 1e-320});
-  const auto widest = sketch_of<ddsketch<>>(values, {.relative_accuracy = 0.1, .max_bins = 1 << 14});
+  const auto widest = sketch_of<ddsketch<>>(values, {.relative_accuracy = 0.1});
   CHECK(ddsketch_misses(widest, values, 0.1) == 0);
   CHECK(ddsketch_misses(sketch_of<ddsketch<>>(values, {.relative_accuracy = 1e-6}), values, infinite) == 0);
+}
+
+TEST_CASE("by default neither an outlier nor a fine accuracy collapses a ddsketch", "[ddsketch]") {
+  generator random(7);
+  std::vector<double> values(1'000'000);
+  std::generate(values.begin(), values.end(), [&] { return 0.02 * std::exp(0.1 * random.normal()); });
+  auto sketch = sketch_of<ddsketch<>>(values);
+  const std::size_t bytes_before = sketch.memory_bytes();
+  sketch.insert(1.8e19);
+  CHECK(std::fabs(sketch.quantile(0.5) - 0.02) <= 0.0102 * 0.02);
+  CHECK(sketch.memory_bytes() <= bytes_before + 512);
+
+  values = log_normal_values(8, 3000);
+  std::transform(values.begin(), values.end(), values.begin(), [](double value) { return 20 * value; });
+  CHECK(ddsketch_misses(sketch_of<ddsketch<>>(values, {.relative_accuracy = 0.001}), values, 0.001) == 0);
+}
+
+TEST_CASE("ddsketches with different max_bins merge, and the target keeps its own", "[ddsketch]") {
+  const std::vector<double> first = log_normal_values(9, 400);
+  const std::vector<double> second = log_normal_values(10, 400);
+  std::vector<double> both = first;
+  both.insert(both.end(), second.begin(), second.end());
+
+  auto capped = sketch_of<ddsketch<>>(first, {.max_bins = 100});
+  auto whole = sketch_of<ddsketch<>>(second);
+  auto widened = whole;
+  widened.merge(capped);
+  CHECK(widened.parameters() == ddsketch_options{});
+  CHECK(ddsketch_misses(widened, both, infinite) == 0);
+  CHECK(widened.bins().size() >= whole.bins().size());
+  CHECK(deserialize<ddsketch<>>(serialize(widened)) == widened);
+
+  capped.merge(whole);
+  CHECK(capped.bins() == sketch_of<ddsketch<>>(both, {.max_bins = 100}).bins());
+}
+
+TEST_CASE("a collapsed default ddsketch of version 1 answers as it did, and collapses no further", "[ddsketch]") {
+  std::vector<double> values = {1.8e19, -2, -2, -2};
+  for (int whole = 1; whole <= 100; ++whole) {
+    values.push_back(whole);
+  }
+  std::ifstream file(INKLING_TEST_DIR "/golden/ddsketch_collapsed.inkl", std::ios::binary);
+  const std::string frame{std::istreambuf_iterator<char>(file), {}};
+  const auto old = deserialize<ddsketch<>>(frame);
+  CHECK(old.parameters() == ddsketch_options{});
+  CHECK(old.bins().size() == 59);
+  CHECK(std::fabs(old.quantile(0.1) - 29.667821411222885) < 1e-9);
+  CHECK(old.quantile(0.1).lower == 0);
+  CHECK(std::fabs(old.quantile(0.5).lower - 48.43047871730942) < 1e-9);
+  CHECK(std::lround(old.rank(5) * 104) == 32);
+  CHECK(deserialize<ddsketch<>>(serialize(old)) == old);
+
+  std::vector<double> more(1000, 0.02);
+  more.push_back(1e300);
+  auto today = sketch_of<ddsketch<>>(more);
+  auto resumed = old;
+  resumed.merge(today);
+  today.merge(old);
+  CHECK(resumed == today);
+  CHECK(std::fabs(resumed.quantile(0.5) - 0.02) <= 0.01 * 0.02);
+  values.insert(values.end(), more.begin(), more.end());
+  CHECK(ddsketch_misses(resumed, values, infinite) == 0);
+}
+
+TEST_CASE("ddsketch answers between the extremes of integers that no double equals", "[ddsketch]") {
+  constexpr std::int64_t a_double = 1'790'000'000'000'000'000;  // the next is 256 further
+  for (const std::int64_t first : {a_double, a_double - 30, a_double + 200, -a_double - 70}) {
+    ddsketch<std::int64_t> sketch;
+    for (std::int64_t step = 0; step <= 100; ++step) {
+      sketch.insert(first + step);
+    }
+    for (const std::int64_t step : {0, 25, 50, 100}) {
+      const auto found = sketch.quantile(static_cast<double>(step) / 100);
+      CHECK(static_cast<std::int64_t>(found.value) >= sketch.min());
+      CHECK(static_cast<std::int64_t>(found.value) <= sketch.max());
+      CHECK(static_cast<std::int64_t>(found.lower) <= first + step);
+      CHECK(static_cast<std::int64_t>(found.upper) >= first + step);
+      CHECK(std::lround(sketch.rank(first + step) * 101) == step + 1);
+    }
+    CHECK(sketch.rank(first - 1) == 0);
+    CHECK(sketch.rank(first + 99) < 1);
+  }
 }
 
 TEST_CASE("ddsketch collapses the smallest magnitudes in any order, and its bounds stay true", "[ddsketch]") {

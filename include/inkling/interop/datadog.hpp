@@ -20,19 +20,20 @@ namespace inkling::inline v1::interop::datadog {
 enum class dialect : std::uint8_t { go_java, python_js };
 
 struct decode_options {
-  /// That of the sketches it will merge with. 0 stands for `ddsketch`'s default, or more if the bins need it.
+  /// As `ddsketch`'s option. 0 stands for its default, under which every bin is kept.
   std::uint64_t max_bins = 0;
 };
 
 template <class S>
 concept sketch = std::same_as<S, ddsketch<typename S::value_type>>;
 
-/// The DDSketch message. It has no min, max or sum.
+/// The DDSketch message. It has no min, max or sum. For `python_js`, bins that span more than 2^24 are a
+/// capacity_error.
 template <sketch S>
 [[nodiscard]] std::vector<std::byte> encode(const S& source, dialect reader) {
   std::vector<std::byte> bytes;
   detail::byte_writer out(bytes);
-  detail::datadog_format::write(out, detail::access::state(source), reader == dialect::python_js ? 1 : 0);
+  detail::datadog_format::write(out, detail::access::state(source), reader == dialect::python_js);
   return bytes;
 }
 
@@ -43,7 +44,8 @@ result<S> try_decode(const Bytes& bytes, dialect writer, decode_options how = {}
                      std::pmr::memory_resource* resource = std::pmr::get_default_resource()) {
   detail::byte_reader in(detail::as_byte_span(bytes));
   std::optional<detail::state_of<S>> state = detail::datadog_format::read<typename S::value_type>(
-      in, writer == dialect::python_js, how.max_bins, detail::checked_resource(resource));
+      in, writer == dialect::python_js, how.max_bins == 0 ? ddsketch_options::unlimited : how.max_bins,
+      detail::checked_resource(resource));
   return state ? result<S>(S(detail::from_state, std::move(*state), {})) : result<S>(in.failure());
 }
 

@@ -7,9 +7,10 @@
 namespace inkling::inline v1 {
 
 /// Quantiles with a relative error in the value: the choice for latencies and sizes.
-/// Guarantee: `quantile` is within `relative_accuracy` of the true value, for any input and through any merges. Past
-/// `max_bins` the smallest magnitudes collapse into one bin, whose bounds widen to stay true. `rank` has no guarantee.
-/// Cost: 8 bytes a bin, and 115 bins for each power of ten at 1%. An insert takes constant time.
+/// Guarantee: `quantile` is within `relative_accuracy` of the true value, for any input and through any merges, unless
+/// the caller sets `max_bins`. `rank` has no guarantee.
+/// Cost: memory follows the bins that are occupied, of which a power of ten has 115 at 1%. Where they crowd, each takes
+/// 10 to 20 bytes and an insert takes constant time; elsewhere, up to 36 bytes and amortised logarithmic time.
 /// Paper: Masson, Rim and Lee, "DDSketch: A Fast and Fully-Mergeable Quantile Sketch with Relative-Error Guarantees",
 /// 2019.
 ///

@@ -6,7 +6,6 @@
 #include <numbers>
 #include <optional>
 #include <span>
-#include <utility>
 
 // From Datadog's bin numbers to ours.
 
@@ -75,55 +74,38 @@ class bin_translation {
   double offset_;
 };
 
-/// Renumbers `bins`, and returns how many lie from the lowest to the highest. The highest comes first: a store that
-/// got far-apart bins in rising order would move its whole window for each.
-inline std::uint64_t translate(byte_reader& in, const bin_translation& translation, std::span<indexed_count> bins) {
+inline void renumber(byte_reader& in, const bin_translation& translation, std::span<indexed_count> bins) {
   const log_mapping mapping(translation.accuracy(), translation.offset());
   const std::int32_t lowest = mapping.lowest_index();
   const std::int32_t highest = mapping.highest_index();
-  std::int32_t low = highest;
   for (indexed_count& bin : bins) {
     const double index = translation.our_index(bin.index);
     if (!in.require(index >= lowest && index <= highest, {"the DDSketch's bin ", bin.index, " holds no double"})) {
-      return 0;
+      return;
     }
     bin.index = static_cast<std::int32_t>(index);
-    low = bin.index < low ? bin.index : low;
-    if (bin.index > bins.front().index) {
-      std::swap(bin, bins.front());
-    }
   }
-  return bins.empty() ? 0 : static_cast<std::uint64_t>(bins.front().index - low) + 1;
 }
 
-/// A `max_bins` of 0 is the default, or more if the bins need it.
 template <sketch_number T>
 std::optional<ddsketch_state<T>> read(byte_reader& in, bool rounds_up, std::uint64_t max_bins, resource_ptr resource) {
-  if (max_bins > ddsketch_bin_limit) {
-    in.refuse({"max_bins is ", max_bins, "; it must be at most ", ddsketch_bin_limit}, errc::parameter);
+  if (!is_valid_max_bins(max_bins)) {
+    in.refuse({"max_bins is ", max_bins, "; it must be at most ", ddsketch_bin_limit, ", or left out"},
+              errc::parameter);
   }
-  // Two bins far apart must not cost much memory. This spans all doubles at 1%; past it, the smallest collapse.
-  const std::uint64_t affordable = (std::uint64_t{1} << 17) + in.remaining();
-  message source(in, resource);
+  message source(in);
   const bin_translation translation(source, rounds_up);
   if (!in.require(log_mapping::accepts(translation.accuracy()),
                   {"the DDSketch's accuracy is ", translation.accuracy(), "; it must be at least 1e-06 and below 1"})) {
     return std::nullopt;
   }
-  std::uint64_t needed = ddsketch_options{}.max_bins;
-  for (const std::uint64_t width :
-       {translate(in, translation, source.positive), translate(in, translation, source.negative)}) {
-    needed = width > needed ? width : needed;
-  }
+  renumber(in, translation, source.positive);
+  renumber(in, translation, source.negative);
   if (!in.ok()) {
     return std::nullopt;
   }
-  for (const std::uint64_t limit : {affordable, ddsketch_bin_limit}) {
-    needed = needed < limit ? needed : limit;
-  }
-  ddsketch_state<T> state =
-      ddsketch_state<T>::from_parts({translation.accuracy(), max_bins == 0 ? needed : max_bins}, translation.offset(),
-                                    source.positive, source.negative, source.zeros, resource);
+  ddsketch_state<T> state = ddsketch_state<T>::from_parts({translation.accuracy(), max_bins}, translation.offset(),
+                                                          source.positive, source.negative, source.zeros, resource);
   if (translation.rebins()) {
     state.mark_rebinned();
   }

@@ -5,7 +5,7 @@
 #include <cstdint>
 #include <inkling/interop/detail/protobuf.hpp>
 #include <inkling/quantile/detail/ddsketch_state.hpp>
-#include <memory_resource>
+#include <span>
 #include <vector>
 
 // The DDSketch message of Datadog's ddsketch.proto, field for field.
@@ -22,11 +22,11 @@ class message {
   double gamma = 0;
   double index_offset = 0;
   interpolation curve = interpolation::none;
-  std::pmr::vector<indexed_count> positive;
-  std::pmr::vector<indexed_count> negative;
+  std::vector<indexed_count> positive;
+  std::vector<indexed_count> negative;
   std::uint64_t zeros = 0;
 
-  message(byte_reader& in, resource_ptr resource) : positive(resource), negative(resource) {
+  explicit message(byte_reader& in) {
     protobuf::for_each_field(in, in.remaining(), 4, [&](std::uint64_t field) {
       if (field == tag(1, wire::delimited)) {
         read_mapping(in);
@@ -86,8 +86,8 @@ class message {
   }
 
   /// A store has a map of bins and a run of them, which add up. The run's first index may come after it.
-  void read_store(byte_reader& in, std::pmr::vector<indexed_count>& bins) {
-    std::pmr::vector<std::uint64_t> run(bins.get_allocator());
+  void read_store(byte_reader& in, std::vector<indexed_count>& bins) {
+    std::vector<std::uint64_t> run;
     std::int64_t index = 0;
     const auto keep = [&bins](indexed_count bin) {
       if (bin.count != 0) {
@@ -121,33 +121,57 @@ class message {
   std::uint64_t total_ = 0;
 };
 
-/// Always a run: Python and JavaScript drop the map when they read.
-inline void write_store(byte_writer& out, std::uint64_t field, const bin_store& store, std::int32_t shift) {
-  protobuf::write_delimited(out, field, [&](byte_writer& body) {
-    if (store.empty()) {
-      return;
-    }
-    protobuf::write_delimited(body, 2, [&store](byte_writer& run) {
-      for (const std::uint64_t count : store.counts()) {
-        run.fixed(static_cast<double>(count));
+inline void write_run(byte_writer& out, std::span<const indexed_count> bins, std::int32_t shift) {
+  protobuf::write_delimited(out, 2, [bins](byte_writer& run) {
+    std::int32_t next = bins.front().index;
+    for (const auto [index, count] : bins) {
+      for (; next <= index; ++next) {
+        run.fixed(next == index ? static_cast<double>(count) : 0.0);
       }
+    }
+  });
+  out.varint(tag(3, wire::varint));
+  out.signed_varint(bins.front().index + shift);
+}
+
+inline void write_map(byte_writer& out, std::span<const indexed_count> bins) {
+  for (const indexed_count bin : bins) {
+    protobuf::write_delimited(out, 1, [bin](byte_writer& entry) {
+      entry.varint(tag(1, wire::varint));
+      entry.signed_varint(bin.index);
+      protobuf::write_double(entry, 2, static_cast<double>(bin.count));
     });
-    body.varint(tag(3, wire::varint));
-    body.signed_varint(store.low() + shift);
+  }
+}
+
+/// Python and JavaScript round a bin's number up, and drop the map when they read, so they always get a run.
+inline void write_store(byte_writer& out, std::uint64_t field, const ordered_bins& ordered, bool for_python_js) {
+  constexpr std::size_t short_run = std::size_t{1} << 17;  // all doubles at 1%
+  const std::vector<indexed_count> bins = ordered.list();
+  const std::size_t run = bins.empty() ? 0 : ordered.range().size();
+  if (for_python_js && run > ddsketch_bin_limit) {
+    fail(errc::capacity, {"Python and JavaScript need a count for each of ", run, " consecutive bins; the limit is ",
+                          ddsketch_bin_limit, ", so use a coarser accuracy or set max_bins"});
+  }
+  protobuf::write_delimited(out, field, [&](byte_writer& body) {
+    if (!for_python_js && run > short_run && run / 2 > bins.size()) {
+      write_map(body, bins);
+    } else if (run != 0) {
+      write_run(body, bins, for_python_js ? 1 : 0);
+    }
   });
 }
 
-/// `shift` is added to every bin's number.
 template <sketch_number T>
-void write(byte_writer& out, const ddsketch_state<T>& sketch, std::int32_t shift) {
+void write(byte_writer& out, const ddsketch_state<T>& sketch, bool for_python_js) {
   protobuf::write_delimited(out, 1, [&sketch](byte_writer& mapping) {
     const double accuracy = sketch.mapping().accuracy();
     // As Python rounds it: its merge needs equality.
     protobuf::write_double(mapping, 1, 1 + 2 * accuracy / (1 - accuracy));
     protobuf::write_double(mapping, 2, sketch.mapping().offset());
   });
-  write_store(out, 2, sketch.positive(), shift);
-  write_store(out, 3, sketch.negative(), shift);
+  write_store(out, 2, sketch.bins(bin_sign::positive), for_python_js);
+  write_store(out, 3, sketch.bins(bin_sign::negative), for_python_js);
   protobuf::write_double(out, 4, static_cast<double>(sketch.zeros()));
 }
 

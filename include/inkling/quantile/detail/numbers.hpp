@@ -59,6 +59,13 @@ inline double share_of(std::uint64_t part, std::uint64_t whole) noexcept {
   return math::stored(static_cast<double>(part) / static_cast<double>(whole));
 }
 
+/// Corrects the estimated rank of a value from the least of `count` values up to, but not at, the greatest. One value
+/// is certain to be at or below it, and one above.
+inline double inner_rank(double estimate, std::uint64_t count) noexcept {
+  constexpr double last_below_one = 1 - 0x1p-53;
+  return clamped(estimate, share_of(1, count), clamped(share_of(count - 1, count), 0, last_below_one));
+}
+
 /// The first of `count` sorted values, from 1, whose rank is at least `q`. Any `q` but NaN will do.
 inline std::uint64_t position_of(double q, std::uint64_t count) noexcept {
   const double product = q * static_cast<double>(count);
