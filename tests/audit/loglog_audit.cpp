@@ -1,5 +1,6 @@
 // HyperLogLog and ExaLogLog: real keys through both forms, and simulated ones up to 10^15 and beyond.
 
+#include <algorithm>
 #include <cmath>
 #include <cstddef>
 #include <cstdint>
@@ -32,6 +33,11 @@ promise of_exaloglog(unsigned precision) {
   return {precision, 0.3622 / std::sqrt((1 << precision) - 1), (std::size_t{7} << precision) / 8, precision + 2, 6};
 }
 
+/// Small sketches are cheap, so they get the seeds that it takes to catch slightly weak bounds.
+std::uint64_t seeds_for(const report& out, const promise& promised) {
+  return promised.precision <= 8 ? std::max(out.seeds(), report::many_seeds()) : out.seeds();
+}
+
 /// The estimates of one true count, over seeds.
 struct trials {
   double truth = 0;
@@ -53,7 +59,11 @@ struct trials {
     };
     const double seeds = error.count();
     const double spread = alarm_scores * promised.standard_error / std::sqrt(seeds);
-    out.close_to(at("bias"), error.mean(), 0, spread);
+    // Just past the change of form, the estimate is held above the last sparse one.
+    const auto first_dense = static_cast<double>(promised.max_tokens + 1);
+    const bool held_up = truth >= first_dense && truth < first_dense * (1 + 2 * promised.standard_error);
+    const double half_range = held_up ? promised.standard_error / 6 : 0;  // from none to a third of the standard error
+    out.close_to(at("bias"), error.mean(), half_range, half_range + spread);
     // The root mean square of normal errors varies by 1 / sqrt(2 seeds); with 16 registers their tails double that.
     out.at_most(at("standard_error"), error.root_mean_square(), promised.standard_error,
                 promised.precision > 4 ? spread / std::sqrt(2) : spread * std::sqrt(2));
@@ -76,7 +86,7 @@ void audit_real_keys(report& out, const promise& promised, key_family keys, std:
   for (std::size_t size = promised.max_tokens + 1; size <= largest; size *= 3) {
     add_size(size);
   }
-  for (std::uint64_t seed = 0; seed < out.seeds(); ++seed) {
+  for (std::uint64_t seed = 0; seed < seeds_for(out, promised); ++seed) {
     S sketch({.precision = promised.precision});
     std::size_t inserted = 0;
     for (trials& size : sizes) {
@@ -120,7 +130,7 @@ void audit_simulated_keys(report& out, const promise& promised) {
       continue;
     }
     trials size{.truth = count};
-    for (std::uint64_t seed = 0; seed < out.seeds(); ++seed) {
+    for (std::uint64_t seed = 0; seed < seeds_for(out, promised); ++seed) {
       test::generator random(seed + static_cast<std::uint64_t>(count));
       size.add(simulated<S>(promised, count, random).estimate());
     }

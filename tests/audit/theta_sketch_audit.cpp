@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <cmath>
 #include <cstdint>
 #include <inkling/cardinality/theta_sketch.hpp>
@@ -46,6 +47,11 @@ class theta_tally {
   sample covered_;
 };
 
+/// Small sketches are cheap, so they get the seeds that it takes to catch slightly weak bounds.
+std::uint64_t theta_seeds(const report& out, std::uint64_t k) {
+  return k <= 64 ? std::max(out.seeds(), report::many_seeds()) : out.seeds();
+}
+
 /// For a part of `part` keys that is sampled at the rate of a sketch of `whole` keys.
 double theta_deviation(std::uint64_t k, double whole, double part) {
   const auto kept = static_cast<double>(k);
@@ -58,7 +64,7 @@ void audit_theta_growth(report& out, std::uint64_t k, key_family keys, const std
   for (const std::size_t size : sizes) {
     tallies.emplace_back(static_cast<double>(size));
   }
-  for (std::uint64_t seed = 0; seed < out.seeds(); ++seed) {
+  for (std::uint64_t seed = 0; seed < theta_seeds(out, k); ++seed) {
     theta sketch({.k = k});
     std::size_t inside = 0;
     for (std::size_t step = 0; step < sizes.size(); inside = sizes[step++]) {
@@ -98,7 +104,7 @@ void audit_theta_pair(report& out, std::uint64_t k, double size, double overlap)
   theta_tally intersected(shared);
   theta_tally subtracted(size - shared);
   theta_tally similar(shared / either);
-  for (std::uint64_t seed = 0; seed < out.seeds(); ++seed) {
+  for (std::uint64_t seed = 0; seed < theta_seeds(out, k); ++seed) {
     test::generator random(seed);
     const theta common = simulated_theta(k, shared, random);
     theta left = simulated_theta(k, size - shared, random);
@@ -129,6 +135,8 @@ void audit_theta_sketch(report& out) {
     audit_theta_growth(out, 256, keys, {1, 10, 256, 257, 260, 300, 512, 2000, 10'000});
   }
   audit_theta_growth(out, 16, key_family::random, {16, 17, 32, 1000});
+  audit_theta_growth(out, 64, key_family::sequential, {64, 65, 128, 2000});
+  audit_theta_pair(out, 64, 1e6, 0.5);
   for (const double size : {270.0, 1e3, 1e6, 1e9, 1e12, 1e15}) {
     audit_theta_pair(out, 256, size, 0.5);
   }

@@ -5,6 +5,7 @@
 #include <set>
 #include <vector>
 
+#include "cardinality/arena_checks.hpp"
 #include "cardinality/loglog_checks.hpp"
 #include "support/catch.hpp"
 #include "support/laws.hpp"
@@ -32,6 +33,17 @@ TEST_CASE("exaloglog: no hash that matters is rejected early", "[exaloglog]") {
 
 TEST_CASE("exaloglog: small sets are exact and small", "[exaloglog]") { loglog::check_small_sets<sketch>(1792); }
 
+TEST_CASE("exaloglog: a sketch of one key saves in 16 bytes", "[exaloglog]") { loglog::check_light_frames<sketch>(); }
+
+TEST_CASE("exaloglog: the estimate does not fall at the change from sparse to dense", "[exaloglog]") {
+  loglog::check_change_of_form<sketch>(11, 1792, 0.0080);
+  loglog::check_change_of_form<sketch>(6, 56, 0.0456);
+}
+
+TEST_CASE("exaloglog: an arena holds at most four times its memory", "[exaloglog]") {
+  check_growth_in_an_arena<sketch>({});
+}
+
 TEST_CASE("exaloglog: a change of form that runs out of memory changes nothing", "[exaloglog]") {
   loglog::check_failed_changes_of_form<sketch>(56);
 }
@@ -43,7 +55,7 @@ TEST_CASE("exaloglog: 100,000 estimates, and the largest sparse form", "[exalogl
 TEST_CASE("exaloglog: the default takes 7 KiB", "[exaloglog]") {
   const auto dense = loglog::sketch_of<sketch>(11, loglog::varied_hashes(4, 5000));
   CHECK(dense.memory_bytes() <= 7 * 1024 + 60);
-  CHECK(serialized_size(dense) == 7 * 1024 + 12);
+  CHECK(loglog::payload_bytes(dense) == 7 * 1024 + 1);
 }
 
 TEST_CASE("exaloglog: registers match their definition", "[exaloglog]") {

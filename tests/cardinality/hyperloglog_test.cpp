@@ -1,10 +1,12 @@
 #include <algorithm>
 #include <bit>
+#include <cmath>
 #include <cstddef>
 #include <cstdint>
 #include <inkling/cardinality/hyperloglog.hpp>
 #include <vector>
 
+#include "cardinality/arena_checks.hpp"
 #include "cardinality/loglog_checks.hpp"
 #include "support/catch.hpp"
 #include "support/laws.hpp"
@@ -19,6 +21,57 @@ TEST_CASE("hyperloglog: the shared laws, sparse and dense", "[hyperloglog]") {
   check_laws<sketch>("hyperloglog_sparse", {}, {.items = 600, .order_free = true});
 }
 
+/// The registers alone, as another system would hand them back.
+sketch through_registers(const sketch& source) {
+  std::vector<std::uint8_t> ranks(std::size_t{1} << source.parameters().precision);
+  detail::export_registers(detail::access::state(source), ranks);
+  return {detail::from_state,
+          detail::import_registers(source.parameters(), std::pmr::get_default_resource(),
+                                   [&ranks](std::size_t index) { return ranks[index]; }),
+          {}};
+}
+
+TEST_CASE("hyperloglog: imported registers keep a small estimate", "[hyperloglog]") {
+  sketch five;
+  five.insert_range({1, 2, 3, 4, 5});
+  sketch imported = through_registers(five);
+  CHECK(std::abs(imported.estimate().value - 5) < 0.01);
+  CHECK(deserialize<sketch>(serialize(imported)).estimate().value == imported.estimate().value);
+  imported.insert(6);
+  five.insert(7);
+  five.merge(imported);
+  CHECK(std::abs(five.estimate().value - 7) < 0.01);
+  five.merge(sketch({.precision = 12}));
+  CHECK(std::abs(five.estimate().value - 7) < 0.01);
+}
+
+TEST_CASE("hyperloglog: no tree of merges with imported registers shows in the bytes", "[hyperloglog]") {
+  int wrong = 0;
+  int held_up = 0;
+  for (std::uint64_t seed = 0; seed < 200; ++seed) {
+    const std::vector<hashed> hashes = loglog::varied_hashes(seed, 46 + detail::to_size(seed % 10));  // 48 tokens fit
+    const auto left = loglog::sketch_of<sketch>(8, std::span(hashes).first(25));
+    const auto right = loglog::sketch_of<sketch>(8, std::span(hashes).subspan(25));
+    const sketch imported = through_registers(loglog::sketch_of<sketch>(8, std::span(hashes).first(3)));
+    sketch early = imported;
+    early.merge(left);
+    early = deserialize<sketch>(serialize(early));
+    early.merge(right);
+    sketch native = left;
+    native.merge(right);
+    sketch late = native;
+    late.merge(imported);
+    wrong += early == late && serialize(early) == serialize(late) ? 0 : 1;
+    if (detail::access::state(native).is_dense()) {
+      const bool same_answer = native.estimate().value == late.estimate().value;
+      wrong += (native == late) == same_answer && (serialize(native) == serialize(late)) == same_answer ? 0 : 1;
+      held_up += same_answer ? 0 : 1;
+    }
+  }
+  CHECK(wrong == 0);
+  CHECK(held_up > 0);
+}
+
 TEST_CASE("hyperloglog: precision is 4 to 21", "[hyperloglog]") { loglog::check_options<sketch>(); }
 
 TEST_CASE("hyperloglog: no order, precision or tree of merges shows in the bytes", "[hyperloglog]") {
@@ -31,6 +84,19 @@ TEST_CASE("hyperloglog: no hash that matters is rejected early", "[hyperloglog]"
 }
 
 TEST_CASE("hyperloglog: small sets are exact and small", "[hyperloglog]") { loglog::check_small_sets<sketch>(3072); }
+
+TEST_CASE("hyperloglog: a sketch of one key saves in 16 bytes", "[hyperloglog]") {
+  loglog::check_light_frames<sketch>();
+}
+
+TEST_CASE("hyperloglog: the estimate does not fall at the change from sparse to dense", "[hyperloglog]") {
+  loglog::check_change_of_form<sketch>(14, 3072, 0.0081);
+  loglog::check_change_of_form<sketch>(6, 12, 0.132);
+}
+
+TEST_CASE("hyperloglog: an arena holds at most four times its memory", "[hyperloglog]") {
+  check_growth_in_an_arena<sketch>({});
+}
 
 TEST_CASE("hyperloglog: a change of form that runs out of memory changes nothing", "[hyperloglog]") {
   loglog::check_failed_changes_of_form<sketch>(12);
@@ -62,7 +128,7 @@ TEST_CASE("hyperloglog: ten million sketches of ten keys fit in 1.5 GB", "[hyper
 TEST_CASE("hyperloglog: the default takes 12 KiB", "[hyperloglog]") {
   const auto dense = loglog::sketch_of<sketch>(14, loglog::varied_hashes(4, 5000));
   CHECK(dense.memory_bytes() <= 12 * 1024 + 60);
-  CHECK(serialized_size(dense) == 12 * 1024 + 12);
+  CHECK(loglog::payload_bytes(dense) == 12 * 1024 + 1);
 }
 
 TEST_CASE("hyperloglog: registers match their definition on every path", "[hyperloglog]") {

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <cstddef>
 #include <cstdint>
+#include <inkling/cardinality/detail/loglog_state.hpp>
 #include <inkling/cardinality/detail/tokens.hpp>
 #include <inkling/core/serialize.hpp>
 #include <set>
@@ -34,6 +35,13 @@ S sketch_of(std::uint64_t precision, std::span<const hashed> hashes) {
   S sketch({.precision = precision});
   sketch.insert_range(hashes);
   return sketch;
+}
+
+template <cardinality_sketch S>
+std::size_t payload_bytes(const S& sketch) {
+  detail::byte_writer counter;
+  detail::access::state(sketch).save(counter);
+  return counter.position();
 }
 
 /// Loads a frame whose payload was changed, and whose checksum was then repaired.
@@ -130,7 +138,7 @@ void check_small_sets(std::uint64_t max_tokens) {
   sketch.merge(other);
   CHECK((sketch.estimate().lower == 5 && sketch.estimate().upper == 5));
   sketch.insert_range({6, 7, 8, 9, 10});
-  CHECK(serialized_size(sketch) == 51);
+  CHECK(payload_bytes(sketch) == 2 + 10 * 4);
   CHECK(sketch.memory_bytes() <= 104);
 
   int wrong = 0;
@@ -145,6 +153,59 @@ void check_small_sets(std::uint64_t max_tokens) {
   CHECK(sketch.insert(max_tokens + 1));
   CHECK(sketch.memory_bytes() == S::bytes_for({}));
   CHECK(sketch.estimate(confidence{0.5}).upper < sketch.estimate().upper);
+}
+
+template <cardinality_sketch S>
+void check_light_frames() {
+  for (const std::uint64_t precision : {4U, 14U, 21U}) {
+    S sketch({.precision = precision});
+    for (std::uint64_t keys = 0; keys <= 3; sketch.insert(keys++)) {
+      CHECK(payload_bytes(sketch) == 1 + 4 * keys);
+      CHECK(deserialize<S>(serialize(sketch)) == sketch);
+    }
+  }
+  S one;
+  one.insert(1);
+  CHECK(serialize(one).size() <= 16);
+}
+
+/// The estimate does not fall when the tokens give way, whether by an insert or a merge, nor once it is saved.
+template <cardinality_sketch S>
+void check_change_of_form(std::uint64_t precision, std::uint64_t max_tokens, double standard_error) {
+  constexpr std::uint64_t seeds = 200;
+  int falls = 0;
+  int differences = 0;
+  double error = 0;
+  for (std::uint64_t seed = 0; seed < seeds; ++seed) {
+    S sketch({.precision = precision}, {.seed = seed});
+    S merged = sketch;
+    std::uint64_t key = 0;
+    for (; sketch.memory_bytes() < S::bytes_for({.precision = precision}); ++key) {
+      if (key + 1 == max_tokens) {
+        merged = sketch;
+      }
+      sketch.insert(key);
+    }
+    const bounded<double> first = sketch.estimate();
+    error += first.value / static_cast<double>(key) - 1;
+    falls += first.value > static_cast<double>(max_tokens) && first.upper >= first.value ? 0 : 1;
+
+    S rest({.precision = precision}, {.seed = seed});
+    for (std::uint64_t late = max_tokens - 1; late < key; ++late) {
+      rest.insert(late);
+    }
+    merged.merge(rest);
+    const S loaded = deserialize<S>(serialize(merged), default_hasher{seed});
+    differences += serialize(merged) == serialize(sketch) && loaded.estimate().value == first.value ? 0 : 1;
+    for (int more = 0; more < 10; ++more) {
+      sketch.insert(key++);
+      falls += sketch.estimate().value > static_cast<double>(max_tokens) ? 0 : 1;
+    }
+  }
+  CHECK(falls == 0);
+  CHECK(differences == 0);
+  // A third of the standard error, and 5 standard errors of this mean. The audit has the seeds for a closer look.
+  CHECK(std::abs(error / seeds) <= standard_error * (1.0 / 3 + 5 / std::sqrt(double{seeds})));
 }
 
 /// Turning dense and folding both allocate.
@@ -174,9 +235,12 @@ void check_lying_tokens() {
   const std::vector<std::byte> frame = serialize(sketch_of<S>(8, varied_hashes(3, 2)));
   CHECK(refuses<S>(frame, 4, {0, 0, 0, 0}, "tokens must rise"));
   CHECK(refuses<S>(frame, 4, {39, 255, 255, 255}, "at most 38 zeros"));
-  CHECK(refuses<S>(frame, 10, {22}, "precision is 22"));
-  CHECK(refuses<S>(frame, 10, {4, 100}, "count of tokens"));
-  CHECK(refuses<S>(frame, 10, {21, 0}, "cut short"));
+  CHECK(refuses<S>(frame, 9, {2 << 5 | 22}, "precision is 22"));
+  CHECK(refuses<S>(frame, 9, {2 << 5 | 3}, "precision is 3"));
+  CHECK(refuses<S>(frame, 9, {7 << 5 | 8}, "form is 7"));
+  CHECK(refuses<S>(frame, 9, {4 << 5 | 4, 100}, "count of tokens"));
+  CHECK(refuses<S>(frame, 9, {4 << 5 | 8, 1}, "count of tokens"));
+  CHECK(refuses<S>(frame, 9, {5 << 5 | 21}, "cut short"));
 }
 
 /// Past 4,096 tokens the batches grow, and tokens that crowd together defeat the search by interpolation.

@@ -3,8 +3,11 @@
 #include <cstdint>
 #include <inkling/cardinality/theta_sketch.hpp>
 #include <iterator>
+#include <string_view>
+#include <utility>
 #include <vector>
 
+#include "cardinality/arena_checks.hpp"
 #include "support/laws.hpp"
 #include "support/resources.hpp"
 #include "support/simd_paths.hpp"
@@ -52,6 +55,66 @@ TEST_CASE("theta_sketch is exact up to k", "[theta_sketch]") {
   CHECK(sketch.insert(0));
   CHECK(sketch.estimate().lower < sketch.estimate().upper);
   CHECK(sketch.memory_bytes() <= sizeof sketch + std::size_t{16} * 4096);
+}
+
+TEST_CASE("theta_sketch's estimate never falls, at k keys or later", "[theta_sketch]") {
+  int falls = 0;
+  for (std::uint64_t seed = 0; seed < 200; ++seed) {
+    theta sketch({.k = 64}, {.seed = seed});
+    double last = 0;
+    for (std::uint64_t key = 0; key < 130; ++key) {
+      sketch.insert(key);
+      const double before = std::exchange(last, sketch.estimate().value);
+      falls += last < before ? 1 : 0;
+    }
+  }
+  CHECK(falls == 0);
+}
+
+TEST_CASE("theta_sketch saves a few keys in a byte and their hashes", "[theta_sketch]") {
+  for (const std::size_t count : {0U, 1U, 2U, 3U, 100U}) {
+    detail::byte_writer payload;
+    const theta sketch = theta_of(0, count, 4096);
+    detail::access::state(sketch).save(payload);
+    CHECK(payload.position() == (count < 3 ? 1 : 2) + 8 * count);
+  }
+  for (const std::uint64_t k : {16U, 17U, 600U, 1U << 26}) {
+    for (const std::size_t count : {0U, 1U, 2U, 3U, 17U, 510U, 511U, 512U, 5000U}) {
+      CAPTURE(k, count);
+      const theta sketch = theta_of(0, count, k);
+      CHECK(deserialize<theta>(serialize(sketch)) == sketch);
+    }
+  }
+}
+
+TEST_CASE("theta_sketch refuses payloads that no keys give", "[theta_sketch]") {
+  theta two({.k = 16});
+  two.insert_range(std::vector<hashed>{{5}, {9}});
+  const auto refuses = [&two](std::size_t offset, std::initializer_list<unsigned> bytes, std::string_view words) {
+    std::vector<std::byte> frame = serialize(two);
+    offset += frame.size() - detail::checksum_bytes - 17;
+    for (const unsigned byte : bytes) {
+      frame[offset++] = static_cast<std::byte>(byte);
+    }
+    detail::seal(frame);
+    return fails_with(errc::format, [&] { return deserialize<theta>(frame); }, words);
+  };
+  CHECK(refuses(0, {2 << 6 | 3}, "k is 8"));
+  CHECK(refuses(0, {2 << 6 | 27}, "k is 134217728"));
+  CHECK(refuses(0, {2 << 6}, "k is 5"));
+  CHECK(refuses(0, {3 << 6 | 4, 17}, "hash count is 17"));
+  CHECK(refuses(0, {3 << 6 | 4, 3}, "cut short"));
+  CHECK(refuses(0, {1 << 6 | 32 | 4}, "at most the limit of 5"));
+  CHECK(refuses(9, {5}, "above the one before"));
+  CHECK(refuses(9, {4}, "above the one before"));
+}
+
+TEST_CASE("theta_sketch takes only lasting memory from an arena", "[theta_sketch]") {
+  check_growth_in_an_arena<theta>({});
+  check_growth_in_an_arena<theta>({.k = 300});
+  tallying_resource arena;
+  const theta both = intersect(theta_of(0, 1000), theta_of(500, 1000), &arena);
+  CHECK(arena.total_bytes() == both.memory_bytes() - sizeof both);
 }
 
 TEST_CASE("theta_sketch holds the k smallest hashes, however they crowd or are ordered", "[theta_sketch]") {
@@ -151,7 +214,7 @@ TEST_CASE("theta_sketch's const calls leave its resource alone", "[theta_sketch]
   own.fail_after(0);
   CHECK(sketch.jaccard(sketch).value == 1);
   CHECK(intersect(sketch, sketch).resource() == std::pmr::get_default_resource());
-  CHECK_THROWS_AS(subtract(sketch, sketch, &own), std::bad_alloc);
+  CHECK_THROWS_AS(subtract(sketch, theta(), &own), std::bad_alloc);
 }
 
 TEST_CASE("theta_sketch refuses bad options and other hashers", "[theta_sketch]") {

@@ -8,8 +8,9 @@
 namespace inkling::inline v1 {
 
 /// Counts distinct keys with HyperLogLog's error in 43% less space. No other system reads it.
-/// Guarantee: no bias, and a standard error of 0.362 / sqrt(2^precision): 0.80% at the default. Small sets are counted
-/// almost exactly. Sketches of any two precisions merge, to the lower one, and the order never shows.
+/// Guarantee: a standard error of 0.362 / sqrt(2^precision): 0.80% at the default. Small sets are counted almost
+/// exactly; where that ends the estimate does not fall, and only there has it a bias, of under a third of that error.
+/// Sketches of any two precisions merge, to the lower one, and the order never shows.
 /// Cost: 4 bytes a key until that reaches 28 bits a register: 7 KiB at the default, which is what `bytes_for` gives.
 /// `insert` returns true if the sketch changed.
 /// Paper: Ertl, "ExaLogLog: Space-Efficient and Practical Approximate Distinct Counting up to the Exa-Scale", 2025.

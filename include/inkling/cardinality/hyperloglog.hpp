@@ -8,8 +8,9 @@
 namespace inkling::inline v1 {
 
 /// Counts distinct keys, in the form that Redis, Spark and DataSketches share.
-/// Guarantee: no bias, and a standard error of 1.04 / sqrt(2^precision): 0.81% at the default. Small sets are counted
-/// almost exactly. Sketches of any two precisions merge, to the lower one, and the order never shows.
+/// Guarantee: a standard error of 1.04 / sqrt(2^precision): 0.81% at the default. Small sets are counted almost
+/// exactly; where that ends the estimate does not fall, and only there has it a bias, of under a third of that error.
+/// Sketches of any two precisions merge, to the lower one, and the order never shows.
 /// Cost: 4 bytes a key until that reaches six bits a register: 12 KiB at the default, which is what `bytes_for` gives.
 /// `insert` returns true if the sketch changed.
 /// Paper: Ertl, "New cardinality estimation algorithms for HyperLogLog sketches", 2017.

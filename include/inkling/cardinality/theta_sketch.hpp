@@ -30,9 +30,7 @@ class theta_sketch : public detail::sifting_facade<theta_sketch<Key, Hash>, deta
     if (this->empty() || other.empty()) {
       return {};
     }
-    return detail::theta_overlap(this->state_, other.state_, detail::theta_overlap::part::shared,
-                                 std::pmr::new_delete_resource())
-        .jaccard(wanted);
+    return detail::theta_overlap(this->state_, other.state_, detail::theta_overlap::part::shared).jaccard(wanted);
   }
 };
 

@@ -5,6 +5,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <cstring>
+#include <inkling/cardinality/detail/loglog_header.hpp>
 #include <inkling/cardinality/detail/tokens.hpp>
 #include <inkling/core/frame.hpp>
 #include <inkling/core/math.hpp>
@@ -16,9 +17,6 @@
 #include <utility>
 
 namespace inkling::inline v1::detail {
-
-inline constexpr unsigned min_loglog_precision = 4;
-inline constexpr unsigned max_loglog_precision = 21;
 
 /// What a sketch's registers say, before a confidence turns it into bounds.
 struct register_estimate {
@@ -46,6 +44,8 @@ concept register_layout = requires(const Layout& layout, std::byte* bytes, std::
 
 /// A distinct count that keeps tokens until they would outgrow its registers. Which form it has depends only on the
 /// set of tokens and the precision, so neither the order of inserts nor the tree of merges shows in its bytes.
+/// For the same reason, whatever has been merged with imported registers counts as imported: those swallow tokens
+/// uncounted, so whether the tokens would have been too many depends on when they met.
 template <register_layout Layout>
 class loglog_state {
  public:
@@ -56,12 +56,12 @@ class loglog_state {
   loglog_state(const options& goal, resource_ptr resource) : words_(resource), precision_(checked_precision(goal)) {}
 
   loglog_state(const loglog_state& other, resource_ptr resource)
-      : words_(other.dense_ ? other.words_.span() : other.tokens().unordered(), resource),
+      : words_(other.is_dense() ? other.words_.span() : other.tokens().unordered(), resource),
         ceiling_(other.ceiling_),
         count_(other.count_),
         precision_(other.precision_),
         useless_zeros_(other.useless_zeros_),
-        dense_(other.dense_) {}
+        form_(other.form_) {}
 
   loglog_state(loglog_state&& other) noexcept : words_(other.resource()), precision_(other.precision_) { take(other); }
 
@@ -70,10 +70,12 @@ class loglog_state {
   loglog_state& operator=(loglog_state&&) = delete;
   ~loglog_state() = default;
 
-  /// A dense state whose zeroed registers `fill(bytes)` sets; an empty one if it sets none.
+  /// A dense state whose zeroed registers `fill(bytes)` sets; an empty one if it sets none. A caller that carries on
+  /// the registers of a dense state gives that state's `form()`.
   template <std::invocable<std::span<std::byte>> Fill>
-  static loglog_state from_packed(const options& goal, resource_ptr resource, Fill fill) {
-    loglog_state state = blank_dense(checked_precision(goal), resource);
+  static loglog_state from_packed(const options& goal, resource_ptr resource, Fill fill,
+                                  loglog_form form = loglog_form::imported) {
+    loglog_state state = blank_dense(checked_precision(goal), form, resource);
     fill(std::span(state.registers(), state.packed().size()));
     std::uint32_t marks = 0;
     for (const std::uint32_t word : state.words_) {
@@ -93,12 +95,14 @@ class loglog_state {
   [[nodiscard]] options parameters() const noexcept { return {.precision = precision_}; }
   [[nodiscard]] unsigned precision() const noexcept { return precision_; }
   [[nodiscard]] Layout layout() const noexcept { return Layout(precision_); }
-  [[nodiscard]] bool is_dense() const noexcept { return dense_; }
-  [[nodiscard]] bool empty() const noexcept { return !dense_ && count_ == 0; }
+  [[nodiscard]] loglog_form form() const noexcept { return form_; }
+  [[nodiscard]] bool is_dense() const noexcept { return form_ != loglog_form::sparse; }
+  [[nodiscard]] bool empty() const noexcept { return !is_dense() && count_ == 0; }
   [[nodiscard]] std::size_t heap_bytes() const noexcept { return words_.size_bytes(); }
   [[nodiscard]] resource_ptr resource() const noexcept { return words_.resource(); }
   [[nodiscard]] std::string describe() const {
-    return concat({"precision ", precision_, dense_ ? ", dense" : ", sparse", ", estimate ", to_text(estimate({}))});
+    return concat(
+        {"precision ", precision_, is_dense() ? ", dense" : ", sparse", ", estimate ", to_text(estimate({}))});
   }
 
   /// Only while sparse.
@@ -111,7 +115,7 @@ class loglog_state {
   /// Hashes that stand for all that was inserted, at this precision or a lower one.
   template <std::invocable<std::uint64_t> Visitor>
   void for_each_hash(Visitor visit) const {
-    if (dense_) {
+    if (is_dense()) {
       layout().for_each_hash(registers(), visit);
       return;
     }
@@ -124,7 +128,7 @@ class loglog_state {
     if (hash > ceiling_) [[likely]] {
       return false;
     }
-    if (!dense_) {
+    if (!is_dense()) {
       return insert_token(token_of(hash));
     }
     const bool changed = layout().insert(registers(), hash);
@@ -137,7 +141,7 @@ class loglog_state {
   [[nodiscard]] std::uint64_t ceiling() const noexcept { return UINT64_MAX >> useless_zeros_; }
 
   void insert_each(std::span<std::uint64_t> hashes) {
-    for (; !hashes.empty() && !dense_; hashes = hashes.subspan(1)) {
+    for (; !hashes.empty() && !is_dense(); hashes = hashes.subspan(1)) {
       insert_token(token_of(hashes.front()));
     }
     // The few that matter are picked out first, since a branch on each hash would be mispredicted for all of them.
@@ -163,17 +167,17 @@ class loglog_state {
   /// The result has the lower of the two precisions.
   void merge(const loglog_state& other) {
     const std::uint8_t precision = other.precision_ < precision_ ? other.precision_ : precision_;
-    if (!dense_ && !other.dense_ && merge_tokens(other.tokens(), precision)) {
+    if (!is_dense() && !other.is_dense() && merge_tokens(other.tokens(), precision)) {
       return;
     }
-    if (!dense_ || precision != precision_) {
+    if (!is_dense() || precision != precision_) {
       become_dense(precision);
     }
     absorb(other);
   }
 
   [[nodiscard]] bounded<double> estimate(confidence wanted) const noexcept {
-    if (!dense_) {
+    if (!is_dense()) {
       return tokens().estimate(wanted);
     }
     constexpr double distinct_hashes = 0x1p64;
@@ -184,13 +188,16 @@ class loglog_state {
     // The estimate's logarithm is much nearer to normal than the estimate is.
     const double reach = math::exp(standard_scores(wanted) * found.relative_error);
     const double value = possible(found.value);
-    return {.value = value, .lower = possible(value / reach), .upper = possible(value * reach)};
+    // Just past the change of form, the registers alone would as often as not say less than the tokens did.
+    const double least = form_ == loglog_form::outgrown ? first_dense_count() : 0;
+    return {.value = math::fmax(value, least),
+            .lower = possible(value / reach),
+            .upper = math::fmax(possible(value * reach), least)};
   }
 
   void save(byte_writer& out) const {
-    out.varint(precision_);
-    out.varint(dense_ ? 0 : count_ + 1);
-    if (dense_) {
+    loglog_header{precision_, visible_form(), is_dense() ? 0 : count_}.save(out);
+    if (is_dense()) {
       out.bytes(packed());
     } else {
       tokens().for_each_ascending([&out](std::uint32_t token) { out.fixed(token); });
@@ -198,22 +205,23 @@ class loglog_state {
   }
 
   static std::optional<loglog_state> load(byte_reader& in, resource_ptr resource) {
-    loglog_state state({.precision = in.varint("precision", min_loglog_precision, max_loglog_precision)}, resource);
-    const std::uint64_t form = in.varint("the count of tokens plus one", 0, max_tokens(state.precision_) + 1);
-    if (form == 0) {
-      state.load_registers(in);
+    const loglog_header head = loglog_header::load(in, max_tokens);
+    loglog_state state({.precision = head.precision}, resource);
+    if (head.form == loglog_form::sparse) {
+      state.load_tokens(in, head.tokens);
     } else {
-      state.load_tokens(in, static_cast<std::uint32_t>(form - 1));
+      state.load_registers(in, head.form);
     }
     return in.ok() ? std::optional(std::move(state)) : std::nullopt;
   }
 
   friend bool operator==(const loglog_state& left, const loglog_state& right) noexcept {
-    if (left.precision_ != right.precision_ || left.dense_ != right.dense_) {
+    if (left.precision_ != right.precision_ || left.is_dense() != right.is_dense()) {
       return false;
     }
-    return left.dense_ ? left.words_ == right.words_
-                       : left.count_ == right.count_ && left.tokens().find_missing(right.tokens()) == 0;
+    return left.is_dense() ? left.words_ == right.words_ &&
+                                 (left.form_ == right.form_ || left.visible_form() == right.visible_form())
+                           : left.count_ == right.count_ && left.tokens().find_missing(right.tokens()) == 0;
   }
 
  private:
@@ -232,10 +240,18 @@ class loglog_state {
     return register_words(precision) < most ? register_words(precision) : most;
   }
 
-  static loglog_state blank_dense(std::uint8_t precision, resource_ptr resource) {
+  /// What the sparse form would say of one token more than it holds.
+  [[nodiscard]] double first_dense_count() const noexcept { return token_set::likely_keys(max_tokens(precision_) + 1); }
+
+  /// Imported registers that say as much as outgrown ones must are no different, and save and compare as those.
+  [[nodiscard]] loglog_form visible_form() const noexcept {
+    return form_ == loglog_form::imported && estimate({}).value >= first_dense_count() ? loglog_form::outgrown : form_;
+  }
+
+  static loglog_state blank_dense(std::uint8_t precision, loglog_form form, resource_ptr resource) {
     loglog_state state({.precision = precision}, resource);
     state.words_ = table<std::uint32_t>(register_words(precision) + 1, resource);
-    state.dense_ = true;
+    state.form_ = form;
     return state;
   }
 
@@ -251,7 +267,7 @@ class loglog_state {
     count_ = std::exchange(other.count_, 0);
     precision_ = other.precision_;
     useless_zeros_ = std::exchange(other.useless_zeros_, std::uint8_t{0});
-    dense_ = std::exchange(other.dense_, false);
+    form_ = std::exchange(other.form_, loglog_form::sparse);
   }
 
   /// Makes room for `needed` tokens, and leaves no more than `limit` slots. Ten tokens get 48 bytes.
@@ -259,11 +275,12 @@ class loglog_state {
     if (needed <= words_.size() && words_.size() <= limit) {
       return;
     }
-    std::size_t slots = 6;
-    while (slots < needed) {
-      slots *= 2;
+    std::size_t room = 6;
+    while (room < needed) {
+      room *= 2;
     }
-    table<std::uint32_t> roomier(slots < limit ? slots : limit, uninitialized, resource());
+    // An arena keeps every table that was outgrown, so none is made just short of the limit.
+    table<std::uint32_t> roomier(room + room / 2 < limit ? room : limit, uninitialized, resource());
     if (count_ != 0) {
       std::memcpy(roomier.data(), words_.data(), count_ * sizeof(std::uint32_t));
     }
@@ -304,14 +321,17 @@ class loglog_state {
   }
 
   INKLING_NOINLINE void become_dense(std::uint8_t precision) {
-    loglog_state dense = blank_dense(precision, resource());
+    loglog_state dense = blank_dense(precision, loglog_form::outgrown, resource());
     dense.absorb(*this);
     take(dense);
   }
 
   /// This is dense, and `other` is at least as precise.
   INKLING_NOINLINE void absorb(const loglog_state& other) noexcept {
-    if (other.dense_ && other.precision_ == precision_) {
+    if (other.form_ == loglog_form::imported) {
+      form_ = loglog_form::imported;
+    }
+    if (other.is_dense() && other.precision_ == precision_) {
       layout().merge(registers(), other.registers());
       count_ = 0;
     } else {
@@ -335,10 +355,11 @@ class loglog_state {
     count_ = layout().changes_between_scans();
   }
 
-  void load_registers(byte_reader& in) {
+  void load_registers(byte_reader& in, loglog_form form) {
     const std::span<const std::byte> saved = in.bytes(register_words(precision_), sizeof(std::uint32_t));
     if (in.ok()) {
       become_dense(precision_);
+      form_ = form;
       std::memcpy(registers(), saved.data(), saved.size());
       in.require(layout().is_sound(registers()),
                  {"the registers are all zero, or one holds a value that no key gives at "
@@ -368,7 +389,7 @@ class loglog_state {
   std::uint32_t count_ = 0;             // of tokens; once dense, of the changes left until the ceiling is lowered
   std::uint8_t precision_;
   std::uint8_t useless_zeros_ = 0;  // no hash with fewer can change a register; it may lag
-  bool dense_ = false;
+  loglog_form form_ = loglog_form::sparse;
 };
 
 }  // namespace inkling::inline v1::detail

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <concepts>
 #include <cstddef>
 #include <cstdint>
@@ -104,6 +105,21 @@ class sorted_hashes {
     copy_distinct(slots(), larger.data());
     slots_ = std::move(larger);
     spread(limit);
+  }
+
+  /// Holds these `hashes` instead, which strictly ascend, in at most `most_slots`. It keeps its table if it can, and
+  /// otherwise at least doubles it, since an arena never gets an old one back.
+  void assign(std::span<const std::uint64_t> hashes, std::size_t most_slots) {
+    if (slots_.size() > most_slots) {
+      slots_ = table<std::uint64_t>(hashes.size(), uninitialized, resource());
+    } else if (slots_.size() < hashes.size()) {
+      const std::size_t roomier = (std::max)(hashes.size(), 2 * slots_.size());
+      slots_ = table<std::uint64_t>((std::min)(roomier, most_slots), uninitialized, resource());
+    }
+    std::ranges::copy(hashes, slots_.data());
+    end_ = size_ = hashes.size();
+    effort_ = slots_.size();  // there are no gaps, so the next insert should deal them out
+    scale_ = 0;
   }
 
   /// Adds a new `hash` at its `position_of`, by shifting its neighbours into the nearest gap. There must be room.

@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <inkling/cardinality/detail/theta_state.hpp>
 #include <inkling/simd/sorted_match.hpp>
+#include <memory_resource>
 #include <span>
 #include <utility>
 
@@ -16,15 +17,16 @@ class theta_overlap {
   /// Which of the left sample's hashes to pick.
   enum class part : bool { left_only, shared };
 
-  theta_overlap(const theta_state& left, const theta_state& right, part wanted, resource_ptr resource)
+  theta_overlap(const theta_state& left, const theta_state& right, part wanted)
       : limit_(left.limit() < right.limit() ? left.limit() : right.limit()),
         left_(left.hashes().slots()),
         right_(&right.hashes()),
-        picked_(resource) {
-    table<std::uint8_t> shared(divide_rounding_up(left_.size(), 64) * 64 / simd::match_quad, resource);
+        picked_(std::pmr::new_delete_resource()) {
+    table<std::uint8_t> shared(divide_rounding_up(left_.size(), 64) * 64 / simd::match_quad,
+                               std::pmr::new_delete_resource());
     simd::mark_shared(left_, right_->slots(), shared.data());
     left_ = left.hashes().slots_up_to(limit_);  // only now, when the search finds its slots in the cache
-    picked_ = bitmap_for(left_, resource);
+    picked_ = bitmap_for(left_);
     left_count_ = simd::mark_distinct(left_, picked_.data());
     const std::uint64_t flip = wanted == part::shared ? 0 : UINT64_MAX;
     for (std::size_t byte = 0; byte < picked_.size(); byte += sizeof(std::uint64_t)) {
@@ -35,8 +37,8 @@ class theta_overlap {
     }
   }
 
-  [[nodiscard]] theta_state to_state(const theta_sketch_options& goal) const {
-    table<std::uint64_t> hashes(picked_count_, uninitialized, picked_.resource());
+  [[nodiscard]] theta_state to_state(const theta_sketch_options& goal, resource_ptr resource) const {
+    table<std::uint64_t> hashes(picked_count_, uninitialized, resource);
     std::uint64_t* next = hashes.data();
     for (std::size_t byte = 0; byte < picked_.size(); byte += sizeof(std::uint64_t)) {
       const std::uint64_t* const slots = &left_[8 * byte];
@@ -50,7 +52,7 @@ class theta_overlap {
   /// For `part::shared`.
   [[nodiscard]] bounded<double> jaccard(confidence wanted) const {
     const std::span<const std::uint64_t> right = right_->slots_up_to(limit_);
-    const std::size_t right_count = simd::mark_distinct(right, bitmap_for(right, picked_.resource()).data());
+    const std::size_t right_count = simd::mark_distinct(right, bitmap_for(right).data());
     return sampled_share(static_cast<double>(picked_count_),
                          static_cast<double>(left_count_ + right_count - picked_count_), theta_state::rate_at(limit_),
                          wanted);
@@ -58,8 +60,8 @@ class theta_overlap {
 
  private:
   /// A zero bit for each slot, in whole words.
-  static table<std::uint8_t> bitmap_for(std::span<const std::uint64_t> slots, resource_ptr resource) {
-    return {divide_rounding_up(slots.size(), 64) * sizeof(std::uint64_t), resource};
+  static table<std::uint8_t> bitmap_for(std::span<const std::uint64_t> slots) {
+    return {divide_rounding_up(slots.size(), 64) * sizeof(std::uint64_t), std::pmr::new_delete_resource()};
   }
 
   /// The low four bits of each of eight bytes, side by side.
@@ -84,7 +86,7 @@ inline theta_state intersection_of(const theta_state& left, const theta_state& r
   if (left.empty() || right.empty()) {
     return {goal, resource};
   }
-  return theta_overlap(left, right, theta_overlap::part::shared, resource).to_state(goal);
+  return theta_overlap(left, right, theta_overlap::part::shared).to_state(goal, resource);
 }
 
 /// The hashes in `left` alone. They may be as many as `left` holds, so the result takes its k.
@@ -92,7 +94,7 @@ inline theta_state difference_of(const theta_state& left, const theta_state& rig
   if (left.empty()) {
     return {left.parameters(), resource};
   }
-  return theta_overlap(left, right, theta_overlap::part::left_only, resource).to_state(left.parameters());
+  return theta_overlap(left, right, theta_overlap::part::left_only).to_state(left.parameters(), resource);
 }
 
 }  // namespace inkling::inline v1::detail

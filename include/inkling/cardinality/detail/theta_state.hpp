@@ -5,9 +5,11 @@
 #include <cstdint>
 #include <inkling/cardinality/detail/sampling_bounds.hpp>
 #include <inkling/cardinality/detail/sorted_hashes.hpp>
+#include <inkling/cardinality/detail/theta_header.hpp>
 #include <inkling/core/byte_reader.hpp>
 #include <inkling/core/byte_writer.hpp>
 #include <inkling/core/frame_info.hpp>
+#include <memory_resource>
 #include <optional>
 #include <span>
 #include <string>
@@ -30,8 +32,8 @@ class theta_state {
   using options = theta_sketch_options;
   static constexpr structure_kind kind = structure_kind::theta_sketch;
   static constexpr bool skips_ignored_keys = true;
-  static constexpr std::uint64_t min_k = 16;
-  static constexpr std::uint64_t max_k = std::uint64_t{1} << 26;
+  static constexpr std::uint64_t min_k = theta_header::min_k;
+  static constexpr std::uint64_t max_k = theta_header::max_k;
   static constexpr std::uint64_t no_limit = UINT64_MAX;
 
   theta_state(const options& goal, resource_ptr resource)
@@ -115,32 +117,35 @@ class theta_state {
   }
 
   void save(byte_writer& out) const {
-    out.varint(k_);
-    out.varint(~limit_);
-    out.varint(count());
+    const theta_header head{k_, limit_, count()};
+    head.save(out);
+    if (head.has_wide_gaps()) {
+      for_each_hash([&out](std::uint64_t hash) { out.fixed(hash); });
+      return;
+    }
     std::uint64_t previous = 0;
     for_each_hash([&](std::uint64_t hash) { out.varint(hash - std::exchange(previous, hash)); });
   }
 
   static std::optional<theta_state> load(byte_reader& in, resource_ptr resource) {
-    const options goal{in.varint("k", min_k, max_k)};
-    const std::uint64_t limit = ~in.varint();
-    const std::uint64_t count = in.varint("the hash count", 0, goal.k);
-    if (!in.holds(count)) {
+    const theta_header head = theta_header::load(in);
+    const bool whole = in.version() != 1 && head.has_wide_gaps();
+    if (!in.holds(head.count, whole ? sizeof(std::uint64_t) : 1)) {
       return std::nullopt;
     }
-    table<std::uint64_t> hashes(count, uninitialized, resource);
+    table<std::uint64_t> hashes(head.count, uninitialized, resource);
     std::uint64_t hash = 0;
     for (std::size_t index = 0; index < hashes.size(); ++index) {
-      const std::uint64_t step = in.varint();
-      if (step > limit - hash || (step == 0 && index != 0)) {
-        in.refuse({"hash ", index, " must be above the one before it, and at most the limit of ", limit});
+      const std::uint64_t step =
+          whole ? in.fixed<std::uint64_t>() - hash : in.varint();  // a descent wraps, and is too far
+      if (step > head.limit - hash || (step == 0 && index != 0)) {
+        in.refuse({"hash ", index, " must be above the one before it, and at most the limit of ", head.limit});
         return std::nullopt;
       }
       hash += step;
       hashes[index] = hash;
     }
-    return theta_state(goal, limit, std::move(hashes));
+    return theta_state({head.k}, head.limit, std::move(hashes));
   }
 
   friend bool operator==(const theta_state& left, const theta_state& right) noexcept {
@@ -187,7 +192,8 @@ class theta_state {
   void merge_in_one_pass(std::span<const std::uint64_t> their_slots, std::uint64_t limit, std::size_t k) {
     const std::span<const std::uint64_t> our_slots = hashes_.slots_up_to(limit);
     const std::size_t their_most = their_slots.size();
-    table<std::uint64_t> scratch(2 * (std::uint64_t{count()} + their_most), uninitialized, resource());
+    table<std::uint64_t> scratch(2 * (std::uint64_t{count()} + their_most), uninitialized,
+                                 std::pmr::new_delete_resource());
     std::uint64_t* const ours = scratch.data();
     const std::size_t our_count = copy_distinct(our_slots, ours);
     std::uint64_t* const theirs = ours + our_count;
@@ -206,8 +212,7 @@ class theta_state {
     while (size <= k && (left < our_count || right < their_count)) {
       both[size++] = left < our_count ? ours[left++] : theirs[right++];
     }
-    hashes_ =
-        sorted_hashes(table<std::uint64_t>(std::span<const std::uint64_t>(both, size < k ? size : k), resource()));
+    hashes_.assign({both, size < k ? size : k}, 2 * k);
     limit_ = size > k ? both[k] - 1 : limit;
     k_ = k;
   }

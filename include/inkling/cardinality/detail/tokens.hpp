@@ -124,26 +124,33 @@ class token_set {
     }
   }
 
-  /// The count of tokens, plus the keys that shared one. Those are rare, so their number follows Poisson's law.
+  /// The most likely number of keys behind `count` tokens.
+  static double likely_keys(std::size_t count) noexcept { return keys_behind(count, 0.5); }
+
   [[nodiscard]] bounded<double> estimate(confidence wanted) const noexcept {
-    constexpr double chance_of_sharing = 1.0 / 3 / (1 << token_address_bits);  // 1/3: the same leading zeros
-    const auto count = static_cast<double>(size());
-    const double mean = count * (count - 1) / 2 * chance_of_sharing;
-    const auto quantile = [mean, chance_of_none = math::exp(-mean)](double share) {
-      double shared = 0;
-      double chance = chance_of_none;
-      for (double so_far = chance; so_far < share && so_far + chance > so_far; so_far += chance) {
-        chance *= mean / ++shared;
-      }
-      return shared;
-    };
     const double tail = (1 - wanted.level()) / 2;
-    return {.value = count + quantile(0.5), .lower = count + quantile(tail), .upper = count + quantile(1 - tail)};
+    return {.value = likely_keys(size()), .lower = keys_behind(size(), tail), .upper = keys_behind(size(), 1 - tail)};
   }
 
  private:
   static constexpr std::size_t window = 16;
   static constexpr std::size_t largest_batch = 256;
+
+  /// The count of tokens, plus a quantile of the keys that shared one. Those are rare, so they follow Poisson's law.
+  static double keys_behind(std::size_t tokens, double share) noexcept {
+    constexpr double chance_of_sharing = 1.0 / 3 / (1 << token_address_bits);  // 1/3: the same leading zeros
+    const auto count = static_cast<double>(tokens);
+    const double mean = count * (count - 1) / 2 * chance_of_sharing;
+    if (1 - mean >= share) {  // the chance that none did is at least 1 - mean
+      return count;
+    }
+    double shared = 0;
+    double chance = math::exp(-mean);
+    for (double so_far = chance; so_far < share && so_far + chance > so_far; so_far += chance) {
+      chance *= mean / ++shared;
+    }
+    return count + shared;
+  }
 
   /// Each batch moves the whole set, so a large set takes larger ones.
   static constexpr std::size_t recent_count(std::size_t size) noexcept {

@@ -6,6 +6,7 @@
 #include <cstdint>
 #include <inkling/cardinality/detail/hyperloglog_state.hpp>
 #include <inkling/interop/detail/datasketches_common.hpp>
+#include <memory_resource>
 #include <optional>
 #include <span>
 #include <vector>
@@ -136,7 +137,7 @@ inline std::optional<hyperloglog_state> read_dense(byte_reader& in, const header
   if (!in.require(head.width == 4 || exceptions == 0, {"there are ", exceptions, " exceptions; only HLL_4 has any"})) {
     return std::nullopt;
   }
-  table<std::uint8_t> ranks(std::size_t{1} << head.precision, uninitialized, resource);
+  table<std::uint8_t> ranks(std::size_t{1} << head.precision, uninitialized, std::pmr::new_delete_resource());
   for (std::size_t index = 0; index < ranks.size(); ++index) {
     ranks[index] = static_cast<std::uint8_t>(
         head.width == 6 ? hyperloglog_layout::get(packed.data(), index)
