@@ -34,18 +34,10 @@ class Amalgamation:
             if included := OWN_INCLUDE.match(line):
                 self.add(included[1], conditional or depth > 0)
             elif line.startswith("#include <xxhash.h>"):
-                self.lines.append(as_third_party(self.xxhash))
+                self.lines.append(self.xxhash)
             elif line != "#pragma once":
                 self.lines.append(line.replace("__has_include(<xxhash.h>)", "1"))
         self.lines.append(f"#endif  // {guard}")
-
-
-def as_third_party(text: str) -> str:
-    """Keeps the user's warnings off code that would otherwise be a system header."""
-    warnings = ("old-style-cast", "conversion", "sign-conversion", "cast-align", "cast-qual", "unused-function")
-    before = ["#pragma GCC diagnostic push", *(f'#pragma GCC diagnostic ignored "-W{name}"' for name in warnings)]
-    after = ["#pragma GCC diagnostic pop"]
-    return "\n".join(["#if defined(__GNUC__)", *before, "#endif", text, "#if defined(__GNUC__)", *after, "#endif"])
 
 
 def public_headers(include_folder: Path) -> list[str]:
