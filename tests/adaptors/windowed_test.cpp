@@ -44,7 +44,7 @@ TEST_CASE("a window holds exactly its last periods") {
   }
   CHECK(wrong == 0);
   CHECK((window.bucket(0).empty() && window.bucket(1) == periods.back()));
-  window.advance(UINT64_MAX);
+  window.advance(INT64_MAX);
   CHECK(window.empty());
 }
 
@@ -116,6 +116,18 @@ TEST_CASE("a window refuses counts outside its range") {
   CHECK(fails_with(errc::parameter, [&] { return window.merged(0); }));
   CHECK(fails_with(errc::parameter, [&] { return window.merged(2); }));
   CHECK(fails_with(errc::parameter, [&] { window.advance(-1); }));
+}
+
+TEST_CASE("a window refuses the difference of unsigned times that stepped back") {
+  windowed window(hourly_count(), {.buckets = 3});
+  window.insert(1);
+  CHECK(fails_with(errc::parameter, [&] { window.advance(std::uint64_t{99} - std::uint64_t{100}); }, "top bit"));
+  CHECK(fails_with(errc::parameter, [&] { window.advance(std::uint32_t{99} - std::uint32_t{100}); }, "top bit"));
+  CHECK(fails_with(errc::parameter, [&] { window.advance(std::uint32_t{1} << 31); }));
+  CHECK_FALSE(window.bucket(0).empty());
+  window.advance(std::uint64_t{1} << 31);
+  CHECK(window.empty());
+  CHECK_NOTHROW(window.advance(std::uint8_t{200}));
 }
 
 }  // namespace inkling::test

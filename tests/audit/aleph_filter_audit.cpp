@@ -84,14 +84,33 @@ void audit_aleph_merges(report& out, key_family family) {
   erased.check(out, family, 2 * part, "merge of two at rate 0.01, half erased", 0.02);
 }
 
+/// Merges parts that each have their share of the rate.
+void audit_aleph_parts(report& out) {
+  constexpr std::size_t parts = 100;
+  constexpr std::size_t part_keys = 104;
+  aleph_tally tally;
+  for (std::uint64_t seed = 0; seed < out.seeds(); ++seed) {
+    const std::vector<hashed> keys = hashes(key_family::random, seed, 0, parts * part_keys);
+    audited_aleph whole({.initial_capacity = 1});
+    for (std::size_t index = 0; index < parts; ++index) {
+      audited_aleph part({.initial_capacity = 1, .false_positive_rate = 0.01 / parts});
+      part.insert_range(std::span(keys).subspan(index * part_keys, part_keys));
+      whole.merge(part);
+    }
+    tally.add(whole, keys, hashes(key_family::random, seed, keys.size(), 10'000));
+  }
+  tally.check(out, key_family::random, parts * part_keys, "merge of 100 at rate 0.0001", 0.01);
+}
+
 void audit_aleph_filter(report& out) {
   for (const key_family family : key_families) {
     for (const double rate : {0.5, 0.01, 1e-9}) {
-      audit_aleph_growth(out, family, rate, 4, out.seeds());
+      audit_aleph_growth(out, family, rate, 4, family == key_family::random ? out.many_seeds() : out.seeds());
       audit_aleph_growth(out, family, rate, out.quick() ? 9 : 15, 1);  // far enough for void entries
     }
     audit_aleph_merges(out, family);
   }
+  audit_aleph_parts(out);
 }
 
 const registration aleph_filter_audit("aleph_filter", audit_aleph_filter);

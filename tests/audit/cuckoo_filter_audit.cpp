@@ -41,7 +41,8 @@ void audit_cuckoo_filter(report& out) {
   for (const key_family family : key_families) {
     for (const double rate : {0.5, 0.01, 0.001, 1e-9}) {
       for (const std::size_t capacity : {1U, 9U, 30U, 100U, 1000U}) {
-        audit_full_cuckoo(out, family, capacity, rate, out.seeds());
+        const bool is_cheap = rate == 0.01 && capacity <= 100;
+        audit_full_cuckoo(out, family, capacity, rate, is_cheap ? out.many_seeds() : out.seeds());
       }
       audit_full_cuckoo(out, family, out.quick() ? 20'000 : 1'000'000, rate, 1);
     }

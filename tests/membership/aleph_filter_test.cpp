@@ -5,6 +5,7 @@
 #include <set>
 #include <vector>
 
+#include "membership/growing_cases.hpp"
 #include "support/catch.hpp"
 #include "support/laws.hpp"
 
@@ -125,6 +126,30 @@ TEST_CASE("aleph_filter loses no key in a merge of so many parts that their pref
   CHECK(all.memory_bytes() < 30'000 * 48);
   CHECK(aleph_drains(all, aleph_keys(0, 30'000)));
   CHECK(fails_with(errc::incompatible, [&] { all.merge(aleph({.initial_capacity = 2, .false_positive_rate = 0.5})); }));
+}
+
+TEST_CASE("merges of aleph_filters keep the target's rate, or are refused") {
+  check_merge_limit<aleph>();
+  check_merges_across_rates<aleph>();
+  check_version_1_merges_without_limit<aleph>("aleph_filter");
+}
+
+TEST_CASE("aleph_filter erases the keys of a filter of another rate, and narrows its slots again as it grows") {
+  aleph filter = growing_filter<aleph>(0.01, 0, 500);
+  filter.merge(growing_filter<aleph>(1e-4, 500, 1000));
+  CHECK(aleph_drains(filter, aleph_keys(0, 1500)));
+  filter.insert_range(aleph_keys(1500, 200'000));
+  CHECK(filter.memory_bytes() < growing_filter<aleph>(0.01, 0, 201'500).memory_bytes() * 11 / 10);
+  CHECK(aleph_drains(filter, aleph_keys(0, 201'500)));
+}
+
+TEST_CASE("copies of the same keys do not count against the limit of an aleph_filter's merges") {
+  const aleph part = growing_filter<aleph>(0.01, 0, 1000);
+  aleph total;
+  for (int copy = 0; copy < 200; ++copy) {  // their rates sum to 8%
+    total.merge(part);
+  }
+  CHECK(total.size() == 200'000);
 }
 
 TEST_CASE("aleph_filter counts the copies of a key and does not grow for them") {

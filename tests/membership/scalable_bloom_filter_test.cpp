@@ -2,6 +2,7 @@
 #include <inkling/membership/scalable_bloom_filter.hpp>
 
 #include "membership/bloom_cases.hpp"
+#include "membership/growing_cases.hpp"
 #include "membership/range_cases.hpp"
 #include "support/laws.hpp"
 
@@ -84,10 +85,42 @@ TEST_CASE("replicas of a scalable_bloom_filter share their common stages, and sm
 TEST_CASE("a merge of many scalable_bloom_filters estimates the sum of their sizes") {
   scalable_bloom joined = scalable_bloom_of(0, 0);
   for (std::uint64_t shard = 0; shard < 300; ++shard) {
-    joined.merge(scalable_bloom_of(shard, 300));
+    joined.merge(growing_filter<scalable_bloom>(0.01 / 300, 300 * shard, 300, 100));
   }
   // A stage's estimate is off by under 3% of its keys, so 600 stages by 0.13%: this is over 7 standard errors.
   CHECK(std::fabs(joined.estimated_size() - 90'000) < 900);
+}
+
+TEST_CASE("merges of scalable_bloom_filters keep the target's rate, or are refused") {
+  check_merge_limit<scalable_bloom>();
+  check_merges_across_rates<scalable_bloom>();
+  check_version_1_merges_without_limit<scalable_bloom>("scalable_bloom_filter");
+}
+
+TEST_CASE("replicas of a scalable_bloom_filter that exchange their union stay small") {
+  for (const std::size_t fresh_keys : {5U, 50U}) {
+    CAPTURE(fresh_keys);
+    constexpr std::size_t keys = 8000;
+    scalable_bloom hub;
+    std::vector<scalable_bloom> replicas(4);
+    for (std::uint64_t next = 0; next < keys;) {
+      for (scalable_bloom& replica : replicas) {
+        replica.insert_range(item_run(next, fresh_keys));
+        next += fresh_keys;
+        hub.merge(replica);
+      }
+      for (scalable_bloom& replica : replicas) {
+        replica.merge(hub);
+      }
+    }
+    replicas.push_back(hub);
+    for (const scalable_bloom& filter : replicas) {
+      CHECK(hits_among(filter, 0, keys) == keys);
+      CHECK(filter.memory_bytes() <= 2 * growing_filter<scalable_bloom>(0.01, 0, keys).memory_bytes());
+      CHECK(std::fabs(filter.estimated_size() - keys) < 0.03 * keys);  // the standard error is under 0.5%
+      CHECK(filter.false_positive_rate() <= 0.01);
+    }
+  }
 }
 
 TEST_CASE("a scalable_bloom_filter that the hash cannot carry further refuses, and keeps its keys") {

@@ -1,15 +1,18 @@
 #pragma once
 
+#include <concepts>
 #include <cstdint>
 #include <initializer_list>
 #include <inkling/adaptors/detail/windowed_state.hpp>
+#include <limits>
 #include <memory_resource>
 #include <utility>
 
 namespace inkling::inline v1 {
 
 /// Keeps one `S` for each of the last so many periods. The caller owns the clock, and says when a period ends.
-/// Guarantee: `merged()` has the guarantee of `S` for all that was inserted in those periods.
+/// Guarantee: `merged()` has the guarantee of `S` for all that was inserted in those periods. A filter's
+/// rate is that of the whole window, and so is its `capacity`.
 /// Cost: `buckets` + 1 structures. An insert costs what it does in `S`, and `merged` one merge a bucket.
 ///
 ///     inkling::windowed month(inkling::hyperloglog<std::uint64_t>{}, {.buckets = 720});
@@ -44,10 +47,19 @@ class windowed
   }
 
   /// Ends `periods` periods: as many of the oldest buckets go, and empty ones take their place.
+  /// A negative count is a parameter_error, and so is a 32- or 64-bit one with its top bit set: `now - last` gives
+  /// that when an unsigned clock steps back.
   template <std::integral Count = std::uint64_t>
   void advance(Count periods = 1) {
     if (std::cmp_less(periods, 0)) {
       detail::fail(errc::parameter, {"periods is ", periods, "; it must be 0 or more"});
+    }
+    if constexpr (std::unsigned_integral<Count> && sizeof(Count) >= 4) {
+      if (periods > (std::numeric_limits<Count>::max)() / 2) {
+        detail::fail(errc::parameter, {"periods is ", periods,
+                                       ", which looks like a negative difference of unsigned "
+                                       "times; its top bit must be clear. To empty the window, call clear()"});
+      }
     }
     this->state_.advance(static_cast<std::uint64_t>(periods));
   }
@@ -56,14 +68,11 @@ class windowed
   [[nodiscard]] S& bucket(std::uint64_t age) { return this->state_.at(checked_age(age)); }
   [[nodiscard]] const S& bucket(std::uint64_t age) const { return this->state_.at(checked_age(age)); }
 
-  /// The merge of the newest `count` buckets, from 1 to all.
+  /// The merge of the newest `count` buckets, from 1 to all. A filter that would pass twice its rate is a
+  /// capacity_error.
   [[nodiscard]] S merged(std::uint64_t count) const {
     detail::checked_count("count", count, 1, this->parameters().buckets);
-    S result = bucket(0);
-    for (std::uint64_t age = 1; age < count; ++age) {
-      result.merge(bucket(age));
-    }
-    return result;
+    return this->state_.merged(detail::to_size(count), std::pmr::get_default_resource());
   }
 
   [[nodiscard]] S merged() const { return merged(this->parameters().buckets); }

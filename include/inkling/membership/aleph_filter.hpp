@@ -9,7 +9,8 @@ namespace inkling::inline v1 {
 /// A filter that grows and erases, and whose lookups stay as cheap however often it has doubled.
 /// It is a multiset: a key inserted twice is erased twice.
 /// Guarantee: no false negative; at any size, false positives at no more than the rate asked for. After a merge the
-/// rates of the two sides add.
+/// rates of the two sides add: one that would pass twice the target's rate is a capacity_error. To merge n parts, give
+/// each an n-th of the target's rate.
 /// Cost: at 1%, 20 bits a key just before a doubling and 38 just after. A lookup reads one block of 120 bytes; the
 /// insert that doubles the table rewrites all of it.
 /// Paper: Dayan, Bercea and Pagh, "Aleph Filter: To Infinity in Constant Time", 2024.

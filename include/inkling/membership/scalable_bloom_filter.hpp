@@ -8,7 +8,8 @@ namespace inkling::inline v1 {
 
 /// A Bloom filter for when the number of keys is not known: once full, it adds a stage for twice as many.
 /// Guarantee: no false negative; at any size, false positives at no more than the rate asked for. A merge loses no key,
-/// and the two filters' rates add.
+/// and the two filters' rates add: one that would pass twice the target's rate is a capacity_error. To merge n parts,
+/// give each an n-th of the target's rate.
 /// Cost: 13 bits a key in the first stage at 1%, and more in later ones; a lookup asks every stage.
 /// `insert` returns true if the key was certainly new. A key that is reported already takes no room.
 /// Paper: Almeida, Baquero, Preguica and Hutchison, "Scalable Bloom Filters", 2007.
@@ -21,7 +22,7 @@ class scalable_bloom_filter
  public:
   using scalable_bloom_filter::filter_queries::filter_queries;
 
-  /// About how many distinct keys are inside. After a merge, a key that both filters held may count twice.
+  /// About how many distinct keys are inside. A key that two unrelated filters held may count twice in their merge.
   [[nodiscard]] double estimated_size() const { return this->state_.estimated_size(); }
 
   /// How many classic filters a lookup asks.

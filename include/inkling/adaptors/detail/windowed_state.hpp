@@ -1,7 +1,9 @@
 #pragma once
 
+#include <concepts>
 #include <cstddef>
 #include <cstdint>
+#include <inkling/adaptors/detail/filter_buckets.hpp>
 #include <inkling/adaptors/detail/parts.hpp>
 #include <inkling/core/facade.hpp>
 #include <memory_resource>
@@ -39,24 +41,28 @@ class windowed_state : public bucket_type<S> {
   static constexpr std::uint64_t max_buckets = std::uint64_t{1} << 20;
 
   windowed_state(const S& first, const options& goal, resource_ptr resource)
-      : windowed_state(blank_of(first, resource), resource) {
-    ring_.reserve(to_size(checked_count("buckets", goal.buckets, 1, max_buckets)));
-    while (ring_.size() < goal.buckets) {
-      ring_.push_back(copy_on(ring_.empty() ? first : blank_, resource));
+      : windowed_state(blank_of(first, resource), checked_count("buckets", goal.buckets, 1, max_buckets), resource) {
+    detail::share_rate(blank_, buckets_);
+    ring_.reserve(buckets_);
+    ring_.push_back(copy_on(first, resource));
+    detail::share_rate(ring_.front(), buckets_);
+    while (ring_.size() < buckets_) {
+      ring_.push_back(copy_on(blank_, resource));
     }
   }
 
   windowed_state(const windowed_state& other, resource_ptr resource)
-      : windowed_state(copy_on(other.blank_, resource), resource) {
+      : windowed_state(copy_on(other.blank_, resource), other.buckets_, resource) {
+    may_overfill_ = other.may_overfill_;
     ring_.reserve(other.ring_.size());
     for (std::size_t age = 0; age < other.ring_.size(); ++age) {
       ring_.push_back(copy_on(other.at(age), resource));
     }
   }
 
-  [[nodiscard]] options parameters() const noexcept { return {ring_.size()}; }
+  [[nodiscard]] options parameters() const noexcept { return {buckets_}; }
   [[nodiscard]] resource_ptr resource() const noexcept { return ring_.get_allocator().resource(); }
-  [[nodiscard]] std::string describe() const { return concat({ring_.size(), " buckets"}); }
+  [[nodiscard]] std::string describe() const { return concat({buckets_, " buckets"}); }
 
   [[nodiscard]] bool empty() const {
     std::size_t age = 0;
@@ -81,7 +87,7 @@ class windowed_state : public bucket_type<S> {
   /// Expired buckets are replaced, not cleared: a merge may have coarsened them.
   void advance(std::uint64_t periods) {
     const std::size_t count = periods < ring_.size() ? to_size(periods) : ring_.size();
-    std::pmr::vector<S> fresh(resource());
+    std::vector<S> fresh;
     fresh.reserve(count);
     while (fresh.size() < count) {
       fresh.push_back(copy_on(blank_, resource()));
@@ -92,19 +98,47 @@ class windowed_state : public bucket_type<S> {
     }
   }
 
-  void clear() { advance(ring_.size()); }
+  void clear() {
+    if (ring_.empty()) {
+      revive();
+    } else {
+      advance(buckets_);
+    }
+  }
+
+  /// The merge of the newest `count` buckets.
+  [[nodiscard]] S merged(std::size_t count, resource_ptr resource) const {
+    S result = copy_on(at(0), resource);
+    for (std::size_t age = 1; age < count; ++age) {
+      detail::unite(result, at(age));
+    }
+    if constexpr (overfills<S>) {
+      if (!may_overfill_) {
+        require_within_capacity(result);
+      }
+    }
+    return result;
+  }
 
   void merge(const windowed_state& other) {
-    if (ring_.size() != other.ring_.size()) {
-      fail(errc::incompatible,
-           {"cannot merge windows of ", describe(), " and ", other.describe(), "; both need the same number"});
+    merge_by_age(other, [](S& ours, const S& theirs) { ours.merge(theirs); });
+  }
+
+  // These two let a window be another's bucket.
+
+  void unite(const windowed_state& other)
+    requires unites<S>
+  {
+    merge_by_age(other, detail::unite<S>);
+  }
+
+  void share_rate(std::uint64_t shares)
+    requires shares_rate<S>
+  {
+    detail::share_rate(blank_, shares * buckets_);
+    for (S& bucket : ring_) {
+      detail::share_rate(bucket, shares * buckets_);
     }
-    windowed_state merged(*this, resource());  // so that a late refusal changes nothing
-    for (std::size_t age = 0; age < ring_.size(); ++age) {
-      merged.at(age).merge(other.at(age));
-    }
-    ring_.swap(merged.ring_);
-    current_ = merged.current_;
   }
 
   void save(byte_writer& out) const
@@ -114,6 +148,9 @@ class windowed_state : public bucket_type<S> {
       require_same_hasher(blank_, bucket);
     }
     out.varint(ring_.size());
+    if constexpr (overfills<S>) {
+      out.varint(may_overfill_ ? 1 : 0);
+    }
     access::save(blank_, out);
     for (std::size_t age = 0; age < ring_.size(); ++age) {
       access::save(at(age), out);
@@ -123,11 +160,14 @@ class windowed_state : public bucket_type<S> {
   template <std::copy_constructible Hash>
   static std::optional<windowed_state> load(byte_reader& in, const Hash& hash, resource_ptr resource) {
     const std::uint64_t count = in.varint("the bucket count", 1, max_buckets);
+    const bool may_overfill =
+        overfills<S> && (in.version() == 1 || in.varint("the exemption from the capacity", 0, 1) == 1);
     std::optional<S> part = access::load<S>(in, hash, resource);
     if (!part || !in.require(part->empty(), {"the window's blank bucket is not empty"})) {
       return std::nullopt;
     }
-    windowed_state state(std::move(*part), resource);
+    windowed_state state(std::move(*part), count, resource);
+    state.may_overfill_ = may_overfill;
     while (state.ring_.size() < count) {
       part = access::load<S>(in, hash, resource);
       if (!part) {
@@ -147,11 +187,60 @@ class windowed_state : public bucket_type<S> {
   }
 
  private:
-  windowed_state(S blank, resource_ptr resource) : blank_(std::move(blank)), ring_(resource) {}
+  windowed_state(S blank, std::uint64_t buckets, resource_ptr resource)
+      : blank_(std::move(blank)), ring_(resource), buckets_(to_size(buckets)) {}
+
+  /// Gives a window that was moved from its buckets back.
+  void revive() {
+    if constexpr (clearable<S>) {
+      blank_.clear();
+    }
+    std::pmr::vector<S> ring(resource());
+    ring.reserve(buckets_);
+    while (ring.size() < buckets_) {
+      ring.push_back(copy_on(blank_, resource()));
+    }
+    ring_.swap(ring);
+    current_ = 0;
+  }
+
+  /// Merges in place, which asks the resource for no second window, and puts the buckets back after a refusal.
+  template <std::invocable<S&, const S&> Merge>
+  void merge_by_age(const windowed_state& other, Merge merge_bucket) {
+    if (buckets_ != other.buckets_) {
+      fail(errc::incompatible,
+           {"cannot merge windows of ", describe(), " and ", other.describe(), "; both need the same number"});
+    }
+    std::vector<S> before;
+    before.reserve(buckets_);
+#if INKLING_HAS_EXCEPTIONS
+    try {
+#endif
+      for (std::size_t age = 0; age < buckets_; ++age) {
+        // Only the library's own types promise that moving back from another resource cannot fail.
+        S saved = copy_on(at(age), has_facade<S> ? std::pmr::new_delete_resource() : resource());
+        merge_bucket(at(age), other.at(age));
+        before.push_back(std::move(saved));
+      }
+      if constexpr (shares_rate<S>) {  // the rates of all buckets add, so their merge must be possible too
+        static_cast<void>(merged(buckets_, std::pmr::new_delete_resource()));
+      }
+#if INKLING_HAS_EXCEPTIONS
+    } catch (...) {
+      for (std::size_t age = 0; age < before.size(); ++age) {
+        at(age) = std::move(before[age]);
+      }
+      throw;
+    }
+#endif
+    may_overfill_ = may_overfill_ || other.may_overfill_;
+  }
 
   S blank_;
-  std::pmr::vector<S> ring_;
+  std::pmr::vector<S> ring_;  // empty only after a move
+  std::size_t buckets_;
   std::size_t current_ = 0;
+  bool may_overfill_ = false;  // buckets from a version 1 frame are merged whatever their rate
 };
 
 /// A window has its buckets' hasher, if they have one.

@@ -71,6 +71,19 @@ class aleph_annex {
     }
   }
 
+  void clear() noexcept {
+    cells_.zero();
+    size_ = 0;
+  }
+
+  /// Takes the contents of an annex with the same `home_bits`, in this one's memory if that is enough.
+  void assign(const aleph_annex& other) {
+    reserve(other.size_ > size_ ? other.size_ - size_ : 0);
+    clear();
+    other.for_each([this](counted_prefix item) { cells_[cell_of(item.prefix)] = item; });
+    size_ = other.size_;
+  }
+
   void add(counted_prefix item) {
     reserve(1);
     counted_prefix& cell = cells_[cell_of(item.prefix)];

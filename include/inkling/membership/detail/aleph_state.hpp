@@ -1,10 +1,12 @@
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <inkling/core/frame.hpp>
 #include <inkling/core/math.hpp>
 #include <inkling/membership/detail/aleph_table.hpp>
+#include <inkling/membership/detail/merge_limit.hpp>
 #include <inkling/simd/hash_blocks.hpp>
 #include <optional>
 #include <string>
@@ -23,6 +25,7 @@ namespace detail {
 
 /// Decides how wide the slots are and when the table doubles. A key is kept as a prefix of its address, as long as the
 /// table can hold when it is inserted; each doubling then spends one bit of every slot on the larger home number.
+/// A merge with a filter of a lower rate widens the slots for its longer prefixes, and doublings narrow them again.
 class aleph_state {
  public:
   using options = aleph_filter_options;
@@ -35,9 +38,16 @@ class aleph_state {
   /// With fewer bits, so many prefixes turn void that the annex costs more than the slots save.
   static constexpr unsigned min_slot_bits = 9;
 
-  aleph_state(const options& goal, resource_ptr resource) : goal_(goal), table_(first_table(goal, resource)) {}
+  aleph_state(const options& goal, resource_ptr resource)
+      : goal_(goal), least_slot_bits_(slot_bits_for(goal)), table_(first_blocks(goal), least_slot_bits_, resource) {}
   aleph_state(const aleph_state& other, resource_ptr resource)
-      : goal_(other.goal_), size_(other.size_), table_(other.table_, resource) {}
+      : goal_(other.goal_),
+        least_slot_bits_(other.least_slot_bits_),
+        limit_(other.limit_),
+        size_(other.size_),
+        noted_rate_(other.noted_rate_),
+        noted_size_(other.noted_size_),
+        table_(other.table_, resource) {}
 
   [[nodiscard]] options parameters() const noexcept { return goal_; }
   [[nodiscard]] std::uint64_t size() const noexcept { return size_; }
@@ -91,35 +101,38 @@ class aleph_state {
   bool erase(std::uint64_t hash) noexcept {
     const bool found = table_.remove_longest(table_.address_of(hash));
     size_ -= found ? 1 : 0;
+    noted_size_ -= found ? 1 : 0;
     return found;
   }
 
   /// Goes back to the first size.
   void clear() {
-    table_ = aleph_table(first_blocks(goal_), table_.slot_bits(), resource());
+    table_ = aleph_table(first_blocks(goal_), least_slot_bits_, resource());
+    limit_ = {};
     size_ = 0;
+    note_rate(0);
   }
 
   void merge(const aleph_state& other) {
-    if (goal_ != other.goal_ || table_.slot_bits() != other.table_.slot_bits()) {
+    if (goal_.initial_capacity != other.goal_.initial_capacity) {
       fail_to_merge(describe_options(), other.describe_options());
     }
     const std::uint64_t size = checked_total(size_, other.size_);
-    std::uint64_t blocks = table_.block_count();
-    while (blocks < other.table_.block_count() ||
-           blocks * entries_per_block < table_.entries() + other.table_.entries()) {
-      blocks = doubled(blocks);
+    const merge_limit limit = limit_.with(other.limit_);
+    if (!other.empty()) {
+      const double rate = absorb(other, limit);
+      size_ = size;
+      note_rate(rate);
     }
-    if (this != &other && blocks == table_.block_count() && other.table_.entries() < blocks) {
-      // A small filter goes in without a copy of this one: with room for all of it in the annex, nothing can fail.
-      table_.reserve(other.table_.entries());
-      table_.absorb(other.table_);
-    } else {
-      aleph_table merged = resized(blocks);
-      merged.absorb(other.table_);
-      table_ = std::move(merged);
-    }
-    size_ = size;
+    limit_ = limit;
+  }
+
+  /// Sizes the filter as one of `shares` that keep its rate between them. It keeps its keys, and its options.
+  void share_rate(std::uint64_t shares) {
+    least_slot_bits_ = slot_bits_for({goal_.initial_capacity, goal_.false_positive_rate / static_cast<double>(shares)});
+    note_rate(rate_ceiling());
+    table_ = empty() ? aleph_table(first_blocks(goal_), least_slot_bits_, resource())
+                     : resized(table_.block_count(), table_.full_length(), resource());
   }
 
   void save(byte_writer& out) const {
@@ -127,6 +140,8 @@ class aleph_state {
     out.fixed(goal_.false_positive_rate);
     out.varint(table_.slot_bits());
     out.varint(table_.block_count());
+    out.varint(least_slot_bits_);
+    limit_.save(out);
     out.align_table(aleph_table::bytes_for(table_.block_count(), table_.slot_bits()));
     table_.save(out);
   }
@@ -138,19 +153,28 @@ class aleph_state {
     const std::uint64_t blocks = in.varint("the block count", 1, low_mask(most_block_bits(slot_bits)));
     in.require(blocks % first_blocks(goal) == 0 && std::has_single_bit(blocks / first_blocks(goal)),
                {"the block count is ", blocks, "; it must be ", first_blocks(goal), " times a power of two"});
+    const auto least_slot_bits = static_cast<unsigned>(
+        in.version() == 1 ? slot_bits : in.varint("the least slot width", min_slot_bits, slot_bits));
+    const merge_limit limit = merge_limit::load(in);
     in.align_table(aleph_table::bytes_for(blocks, slot_bits));
     if (!in.holds(aleph_table::bytes_for(blocks, slot_bits))) {
       return std::nullopt;
     }
-    aleph_state loaded(goal, aleph_table(blocks, slot_bits, resource));
+    aleph_state loaded(goal, least_slot_bits, aleph_table(blocks, slot_bits, resource));
+    loaded.limit_ = limit;
     loaded.size_ = loaded.table_.load(in);
+    loaded.note_rate(1);  // it is measured if a merge needs it
     return in.ok() ? std::optional(std::move(loaded)) : std::nullopt;
   }
 
-  friend bool operator==(const aleph_state&, const aleph_state&) = default;
+  friend bool operator==(const aleph_state& left, const aleph_state& right) noexcept {
+    return left.goal_ == right.goal_ && left.least_slot_bits_ == right.least_slot_bits_ && left.size_ == right.size_ &&
+           left.table_.slot_bits() == right.table_.slot_bits() && left.table_ == right.table_;
+  }
 
  private:
-  aleph_state(const options& goal, aleph_table&& entries) noexcept : goal_(goal), table_(std::move(entries)) {}
+  aleph_state(const options& goal, unsigned least_slot_bits, aleph_table&& entries) noexcept
+      : goal_(goal), least_slot_bits_(least_slot_bits), table_(std::move(entries)) {}
 
   static std::uint64_t first_blocks(const options& goal) noexcept {
     return divide_rounding_up(goal.initial_capacity, entries_per_block);
@@ -165,7 +189,7 @@ class aleph_state {
   /// The first keys add 52/64 x 2^-(slot_bits - 1) to the rate, and those of each doubling half as much; erasing only
   /// trades short prefixes for longer ones. The slots are wide enough for every doubling that is possible.
   /// 56 in place of 52 allows for the longest prefixes, among which the hashes do not divide evenly.
-  static aleph_table first_table(const options& goal, resource_ptr resource) {
+  static unsigned slot_bits_for(const options& goal) {
     checked_count("initial_capacity", goal.initial_capacity, 1, max_blocks * entries_per_block);
     checked_probability("false_positive_rate", goal.false_positive_rate);
     const unsigned block_bits = aleph_table::home_bits_for(first_blocks(goal)) - aleph_blocks::home_bits;
@@ -174,7 +198,7 @@ class aleph_state {
       const unsigned doublings = most_block_bits(slot_bits) - block_bits;
       rate = math::ldexp(56.0 / 64 * (2 + doublings), -static_cast<int>(slot_bits));
       if (rate <= goal.false_positive_rate) {
-        return {first_blocks(goal), slot_bits, resource};
+        return slot_bits;
       }
     }
     fail(errc::parameter, {"false_positive_rate is ", goal.false_positive_rate, "; at an initial_capacity of ",
@@ -190,28 +214,88 @@ class aleph_state {
     return count;
   }
 
-  [[nodiscard]] std::uint64_t doubled(std::uint64_t blocks) const {
-    if (2 * blocks > low_mask(most_block_bits(table_.slot_bits())) ||
-        aleph_table::bytes_for(2 * blocks, table_.slot_bits()) > max_table_bytes) {
-      fail(errc::capacity, {"an aleph_filter of ", describe_options(), " cannot grow past ", blocks * entries_per_block,
-                            " keys; split the keys among several filters, or raise the rate"});
-    }
-    return 2 * blocks;
+  /// No less than the rate, in constant time.
+  [[nodiscard]] double rate_ceiling() const noexcept {
+    return noted_rate_ + static_cast<double>(size_ - noted_size_) * table_.share_of_one();
   }
 
-  [[nodiscard]] aleph_table resized(std::uint64_t blocks) const {
-    if (blocks == table_.block_count()) {
-      return {table_, resource()};
+  void note_rate(double ceiling) noexcept {
+    noted_rate_ = ceiling;
+    noted_size_ = size_;
+  }
+
+  /// The slot width at which `blocks` hold prefixes of `length` bits. A capacity_error if there is no such table.
+  [[nodiscard]] unsigned slot_bits_at(std::uint64_t blocks, unsigned length) const {
+    const unsigned home_bits = aleph_table::home_bits_for(blocks);
+    const unsigned slot_bits = (std::max)(least_slot_bits_ + home_bits, length + 1) - home_bits;
+    if (blocks > low_mask(most_block_bits(slot_bits)) || aleph_table::bytes_for(blocks, slot_bits) > max_table_bytes) {
+      fail(errc::capacity, {"an aleph_filter of ", describe_options(), " cannot grow to ", blocks * entries_per_block,
+                            " keys; split the keys among several filters, or raise the rate"});
     }
-    aleph_table larger(blocks, table_.slot_bits(), resource());
+    return slot_bits;
+  }
+
+  /// The same keys in a table of `blocks`, with room for prefixes of `length` bits.
+  [[nodiscard]] aleph_table resized(std::uint64_t blocks, unsigned length, resource_ptr memory) const {
+    const unsigned slot_bits = slot_bits_at(blocks, length);
+    if (table_.has_shape(blocks, slot_bits)) {
+      return {table_, memory};
+    }
+    aleph_table larger(blocks, slot_bits, memory);
     larger.absorb(table_);
     return larger;
   }
 
+  /// Adds the other's table to ours, and returns a ceiling on the new rate. Tables are read for their rates only
+  /// where the ceilings leave a doubt.
+  double absorb(const aleph_state& other, merge_limit limit) {
+    std::uint64_t blocks = (std::max)(table_.block_count(), other.table_.block_count());
+    while (blocks * entries_per_block < table_.entries() + other.table_.entries()) {
+      blocks *= 2;
+    }
+    const unsigned length = (std::max)(table_.full_length(), other.table_.full_length());
+    const auto is_allowed = [&](double rate) { return limit.allows(rate, goal_.false_positive_rate); };
+    double added = other.rate_ceiling();
+    if (!is_allowed(rate_ceiling() + added)) {
+      added = other.false_positive_rate();
+    }
+    if (!is_allowed(rate_ceiling() + added)) {
+      note_rate(false_positive_rate());
+    }
+    double rate = rate_ceiling() + added;
+
+    if (is_allowed(rate) && this != &other && other.table_.entries() < blocks &&
+        table_.has_shape(blocks, slot_bits_at(blocks, length))) {
+      // A small filter goes in without a copy of this one: with room for all of it in the annex, nothing can fail.
+      table_.reserve(other.table_.entries());
+      table_.absorb(other.table_);
+      return rate;
+    }
+    aleph_table merged = resized(blocks, length, std::pmr::new_delete_resource());
+    merged.absorb(other.table_);
+    if (!is_allowed(rate)) {  // the two may share keys
+      rate = merged.covered_share();
+      limit.require(rate, rate_ceiling(), goal_.false_positive_rate);
+    }
+    adopt(std::move(merged));
+    return rate;
+  }
+
+  /// Takes a table that was built in scratch memory.
+  void adopt(aleph_table&& built) {
+    if (built.resource() == resource()) {
+      table_ = std::move(built);
+    } else if (table_.has_shape(built.block_count(), built.slot_bits())) {
+      table_.assign(built);
+    } else {
+      table_ = aleph_table(built, resource());
+    }
+  }
+
   INKLING_NOINLINE void double_and_add(std::uint64_t address) {
-    aleph_table larger(doubled(table_.block_count()), table_.slot_bits(), resource());
-    larger.absorb(table_);
+    aleph_table larger = resized(2 * table_.block_count(), table_.full_length(), resource());
     larger.add(prefix_of(address, larger.full_length()));
+    note_rate(rate_ceiling());
     table_ = std::move(larger);
   }
 
@@ -220,7 +304,11 @@ class aleph_state {
   }
 
   options goal_;
+  unsigned least_slot_bits_;  // what this filter's own keys need
+  merge_limit limit_;
   std::uint64_t size_ = 0;
+  double noted_rate_ = 0;         // a ceiling on the rate, but for the keys that were inserted since
+  std::uint64_t noted_size_ = 0;  // `size_` less the number of those, modulo 2^64
   aleph_table table_;
 };
 

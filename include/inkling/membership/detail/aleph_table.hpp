@@ -50,6 +50,14 @@ class aleph_table {
   [[nodiscard]] std::size_t heap_bytes() const noexcept { return bytes_.size_bytes() + annex_.heap_bytes(); }
   [[nodiscard]] resource_ptr resource() const noexcept { return bytes_.resource(); }
 
+  [[nodiscard]] bool has_shape(std::uint64_t block_count, unsigned slot_bits) const noexcept {
+    return bytes_.size() != 0 && block_count_ == block_count && blocks_.slot_bits() == slot_bits;
+  }
+  /// The share of all addresses that a prefix of full length covers.
+  [[nodiscard]] double share_of_one() const noexcept {
+    return math::ldexp(1 / static_cast<double>(block_count_ * aleph_blocks::homes), 1 - static_cast<int>(slot_bits()));
+  }
+
   /// Scales a hash down to the addresses that there are blocks for. Doubling the blocks changes no address.
   [[nodiscard]] INKLING_INLINE std::uint64_t address_of(std::uint64_t hash) const noexcept {
     return multiply_high(hash, block_count_ << block_shift());
@@ -117,7 +125,15 @@ class aleph_table {
   /// After this, absorbing `entries` allocates nothing.
   void reserve(std::uint64_t entries) { annex_.reserve(entries); }
 
-  /// Adds all of another table, which has as many blocks as this one or a power of two times fewer.
+  /// Takes the contents of a table of the same shape, and keeps its own memory. A failure changes nothing.
+  void assign(const aleph_table& other) {
+    annex_.assign(other.annex_);
+    std::memcpy(bytes_.data(), other.bytes_.data(), bytes_.size());
+    used_slots_ = other.used_slots_;
+  }
+
+  /// Adds all of another table, which has as many blocks as this one or a power of two times fewer, and no longer
+  /// prefixes.
   void absorb(const aleph_table& other) {
     other.for_each_in_blocks([this](std::uint64_t prefix) INKLING_INLINE_LAMBDA {
       if (annex_.is_void(prefix)) [[unlikely]] {

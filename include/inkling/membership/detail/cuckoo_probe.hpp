@@ -32,9 +32,9 @@ inline double expected_cuckoo_matches(std::uint64_t keys, std::uint64_t buckets,
 /// Reads a cuckoo table that lies anywhere.
 class cuckoo_probe {
  public:
-  cuckoo_probe(const cuckoo_filter_options& goal, const cuckoo_layout& layout, std::uint64_t size,
+  cuckoo_probe(const cuckoo_filter_options& goal, const cuckoo_layout& layout, std::uint64_t size, bool is_set,
                const std::byte* table) noexcept
-      : goal_(goal), layout_(layout), size_(size), table_(table) {}
+      : goal_(goal), layout_(layout), size_(size), is_set_(is_set), table_(table) {}
 
   static std::optional<cuckoo_probe> parse(byte_reader& in) {
     const auto goal = load_goal<cuckoo_filter_options>(in);
@@ -44,14 +44,17 @@ class cuckoo_probe {
         buckets,
         static_cast<unsigned>(in.varint("the fingerprint width", cuckoo_layout::min_bits, cuckoo_layout::max_bits)));
     const std::uint64_t size = in.varint("the size", 0, layout.slots());
+    const bool is_set = in.version() != 1 && in.varint("the mark of dropped copies", 0, 1) == 1;
     const std::span<const std::byte> table = in.table(layout.table_bytes());
-    return in.ok() ? std::optional(cuckoo_probe(goal, layout, size, table.data())) : std::nullopt;
+    return in.ok() ? std::optional(cuckoo_probe(goal, layout, size, is_set, table.data())) : std::nullopt;
   }
 
   [[nodiscard]] const cuckoo_filter_options& parameters() const noexcept { return goal_; }
   [[nodiscard]] const cuckoo_layout& layout() const noexcept { return layout_; }
   [[nodiscard]] std::span<const std::byte> bytes() const noexcept { return {table_, to_size(layout_.table_bytes())}; }
   [[nodiscard]] std::uint64_t size() const noexcept { return size_; }
+  /// Whether copies were dropped, so that one fingerprint may stand for several keys.
+  [[nodiscard]] bool is_set() const noexcept { return is_set_; }
   [[nodiscard]] bool empty() const noexcept { return size_ == 0; }
 
   [[nodiscard]] INKLING_INLINE bool may_contain(std::uint64_t hash) const noexcept { return layout_.has(table_, hash); }
@@ -72,6 +75,7 @@ class cuckoo_probe {
   cuckoo_filter_options goal_;
   cuckoo_layout layout_;
   std::uint64_t size_;
+  bool is_set_;
   const std::byte* table_;
 };
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <inkling/core/table.hpp>
@@ -22,15 +23,25 @@ class cuckoo_state {
   cuckoo_state(const options& goal, resource_ptr resource)
       : goal_(goal), layout_(layout_for(goal)), table_(layout_.table_bytes(), resource) {}
   cuckoo_state(const probe_type& saved, resource_ptr resource)
-      : goal_(saved.parameters()), layout_(saved.layout()), size_(saved.size()), table_(saved.bytes(), resource) {}
+      : goal_(saved.parameters()),
+        layout_(saved.layout()),
+        size_(saved.size()),
+        is_set_(saved.is_set()),
+        table_(saved.bytes(), resource) {}
   cuckoo_state(const cuckoo_state& other, resource_ptr resource)
-      : goal_(other.goal_), layout_(other.layout_), size_(other.size_), table_(other.table_, resource) {}
+      : goal_(other.goal_),
+        layout_(other.layout_),
+        size_(other.size_),
+        is_set_(other.is_set_),
+        table_(other.table_, resource) {}
 
   static std::size_t heap_bytes_for(const options& goal) {
     return checked_table_bytes(layout_for(goal).table_bytes(), 1);
   }
 
-  [[nodiscard]] INKLING_INLINE probe_type probe() const noexcept { return {goal_, layout_, size_, table_.data()}; }
+  [[nodiscard]] INKLING_INLINE probe_type probe() const noexcept {
+    return {goal_, layout_, size_, is_set_, table_.data()};
+  }
   [[nodiscard]] options parameters() const noexcept { return goal_; }
   [[nodiscard]] std::uint64_t size() const noexcept { return size_; }
   [[nodiscard]] bool empty() const noexcept { return size_ == 0; }
@@ -56,7 +67,10 @@ class cuckoo_state {
 
   void insert_words(std::same_as<word_keys> auto keys) { insert_each(keys); }
 
-  bool erase(std::uint64_t hash) noexcept {
+  bool erase(std::uint64_t hash) {
+    if (is_set_) [[unlikely]] {
+      refuse_erase();
+    }
     const cuckoo_place place = layout_.place_of(hash);
     const bool found = cuckoo_remove(layout_, table_.data(), place.first, place.fingerprint) ||
                        cuckoo_remove(layout_, table_.data(), place.second, place.fingerprint);
@@ -64,30 +78,35 @@ class cuckoo_state {
     return found;
   }
 
-  void clear() noexcept {
-    table_.zero();
+  void clear() {
+    if (table_.size() == 0) {  // it was moved from
+      table_ = table<std::byte>(layout_.table_bytes(), resource());
+    } else {
+      table_.zero();
+    }
     size_ = 0;
+    is_set_ = false;
   }
 
-  /// Works on a copy, since the last fingerprint may be the one that does not fit.
   void merge(const cuckoo_state& other) {
-    if (goal_ != other.goal_ || layout_ != other.layout_) {
-      fail_to_merge(describe_goal(goal_), describe_goal(other.goal_));
-    }
-    if (size_ + other.size_ > layout_.slots()) {
+    if (!try_merge(other)) {
       refuse_merge(other);
     }
-    table<std::byte> merged(table_, resource());
-    for (std::uint64_t bucket = 0; bucket < layout_.buckets(); ++bucket) {
-      for (unsigned slot = 0; slot < cuckoo_layout::slots_per_bucket; ++slot) {
-        const std::uint64_t fingerprint = layout_.slot(other.table_.data(), layout_.start_of(bucket), slot);
-        if (fingerprint != 0 && !cuckoo_add(layout_, merged.data(), layout_.place_in(bucket, fingerprint))) {
-          refuse_merge(other);
-        }
-      }
+  }
+
+  /// As `merge`, but if the copies do not fit, it keeps one of each fingerprint. Nothing can be erased after that.
+  void unite(const cuckoo_state& other) {
+    if (!is_set_ && try_merge(other)) {
+      return;
     }
-    table_ = std::move(merged);
-    size_ += other.size_;
+    require_same_shape(other);
+    cuckoo_state united(*this, std::pmr::new_delete_resource());
+    united.clear();
+    united.is_set_ = true;
+    if (!united.add_all(*this, copies::drop) || !united.add_all(other, copies::drop)) {
+      refuse_merge(other);
+    }
+    adopt(std::move(united));
   }
 
   void save(byte_writer& out) const {
@@ -95,6 +114,7 @@ class cuckoo_state {
     out.varint(layout_.buckets());
     out.varint(layout_.bits());
     out.varint(size_);
+    out.varint(is_set_ ? 1 : 0);
     out.table(table_.span());
   }
 
@@ -106,6 +126,62 @@ class cuckoo_state {
   friend bool operator==(const cuckoo_state&, const cuckoo_state&) = default;
 
  private:
+  enum class copies : std::uint8_t { keep, drop };
+
+  void require_same_shape(const cuckoo_state& other) const {
+    if (goal_ != other.goal_ || layout_ != other.layout_) {
+      fail_to_merge(describe_goal(goal_), describe_goal(other.goal_));
+    }
+  }
+
+  /// Works on a copy, since the last fingerprint may be the one that does not fit.
+  bool try_merge(const cuckoo_state& other) {
+    require_same_shape(other);
+    if (size_ + other.size_ > layout_.slots()) {
+      return false;
+    }
+    cuckoo_state merged(*this, std::pmr::new_delete_resource());
+    merged.is_set_ = is_set_ || other.is_set_;
+    if (!merged.add_all(other, copies::keep)) {
+      return false;
+    }
+    adopt(std::move(merged));
+    return true;
+  }
+
+  /// Stops at the first fingerprint that does not fit, and returns whether there was none.
+  bool add_all(const cuckoo_state& other, copies repeated) noexcept {
+    const cuckoo_layout layout = layout_;  // a local, which no store to the table can change
+    for (std::uint64_t bucket = 0; bucket < layout.buckets(); ++bucket) {
+      for (unsigned slot = 0; slot < cuckoo_layout::slots_per_bucket; ++slot) {
+        const std::uint64_t fingerprint = layout.slot(other.table_.data(), layout.start_of(bucket), slot);
+        if (fingerprint == 0) {
+          break;
+        }
+        const cuckoo_place place = layout.place_in(bucket, fingerprint);
+        if (repeated == copies::drop && layout.wide_has(table_.data(), place)) {
+          continue;
+        }
+        if (!cuckoo_add(layout, table_.data(), place)) {
+          return false;
+        }
+        ++size_;
+      }
+    }
+    return true;
+  }
+
+  /// Takes the contents of a filter of this shape that was built in scratch memory.
+  void adopt(cuckoo_state&& built) noexcept {
+    if (built.resource() == resource()) {
+      table_ = std::move(built.table_);
+    } else {
+      std::ranges::copy(built.table_, table_.begin());
+    }
+    size_ = built.size_;
+    is_set_ = built.is_set_;
+  }
+
   void insert_each(piped_keys auto keys) {
     std::byte* const bytes = table_.data();
     const cuckoo_table stages{bytes, layout_};
@@ -177,9 +253,15 @@ class cuckoo_state {
                           "; it holds its capacity in distinct keys, and at most 8 copies of one"});
   }
 
+  [[noreturn]] INKLING_COLD static void refuse_erase() {
+    fail(errc::incompatible, {"this cuckoo_filter is a window's merge, and had room for only one copy of each key, so "
+                              "an erase could lose another key; erase from the window's buckets"});
+  }
+
   options goal_;
   cuckoo_layout layout_;
   std::uint64_t size_ = 0;
+  bool is_set_ = false;
   table<std::byte> table_;
 };
 

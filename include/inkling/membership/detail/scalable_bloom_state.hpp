@@ -1,19 +1,22 @@
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <inkling/core/frame.hpp>
 #include <inkling/core/list.hpp>
 #include <inkling/core/math.hpp>
+#include <inkling/membership/detail/merge_limit.hpp>
 #include <inkling/membership/detail/scalable_bloom_stage.hpp>
 #include <optional>
 #include <string>
 #include <utility>
+#include <vector>
 
 namespace inkling::inline v1::detail {
 
 /// Stages in order of level, the first at level 0. Only the last takes inserts, and only of keys that no stage reports,
-/// so repeats never make the filter grow.
+/// so repeats never make the filter grow. The first is sized for this filter's rate; a merge may bring in others.
 class scalable_bloom_state {
   using stage = scalable_bloom_stage;
 
@@ -21,7 +24,8 @@ class scalable_bloom_state {
   using options = scalable_bloom_filter_options;
   static constexpr structure_kind kind = structure_kind::scalable_bloom_filter;
   /// Growth alone gives at most 42; merges add more.
-  static constexpr std::size_t max_stages = 4096;
+  static constexpr std::size_t max_stages = 65'536;
+  static constexpr std::uint64_t max_shares = std::uint64_t{1} << 60;
 
   scalable_bloom_state(const options& goal, resource_ptr resource) : goal_(goal), stages_(resource) {
     checked_count("initial_capacity", goal.initial_capacity, 1, UINT64_MAX);
@@ -30,7 +34,7 @@ class scalable_bloom_state {
   }
 
   scalable_bloom_state(const scalable_bloom_state& other, resource_ptr resource)
-      : goal_(other.goal_), stages_(other.stages_, resource) {}
+      : goal_(other.goal_), shares_(other.shares_), limit_(other.limit_), stages_(other.stages_, resource) {}
 
   [[nodiscard]] options parameters() const noexcept { return goal_; }
   [[nodiscard]] resource_ptr resource() const noexcept { return stages_.resource(); }
@@ -74,7 +78,7 @@ class scalable_bloom_state {
   [[nodiscard]] double false_positive_rate() const noexcept {
     double rate = 0;
     for (const stage& part : stages_) {
-      rate += (1 - rate) * part.table().shape().rate_with(part.bits().ones());
+      rate += (1 - rate) * part.rate();
     }
     return rate;
   }
@@ -90,7 +94,7 @@ class scalable_bloom_state {
       if (std::exchange(level, part.level()) != part.level()) {
         rate_below += (1 - rate_below) * std::exchange(rate_on_level, 0);
       }
-      const std::uint64_t ones = part.bits().ones();
+      const std::uint64_t ones = part.ones();
       size += part.table().shape().keys_with(ones) / (rate_below < 0.5 ? 1 - rate_below : 0.5);
       rate_on_level = math::fmax(rate_on_level, part.table().shape().rate_with(ones));
     }
@@ -114,57 +118,59 @@ class scalable_bloom_state {
     }
   }
 
-  void clear() noexcept {
-    while (stages_.size() > 1) {
-      stages_.pop_back();
+  void clear() {
+    if (stages_.empty()) {  // it was moved from
+      add_stage(0, errc::parameter);
     }
-    if (!stages_.empty()) {
-      stages_[0].clear();
-    }
+    stages_.truncate(1);
+    stages_[0].clear();
+    limit_ = {};
   }
 
-  /// Each of their stages goes into one of ours where that keeps its rate, and is otherwise copied.
+  /// Each of their stages goes into one of ours where that is no worse, and is otherwise copied.
   void merge(const scalable_bloom_state& other) {
-    if (goal_ != other.goal_) {
+    if (goal_.initial_capacity != other.goal_.initial_capacity) {
       fail_to_merge(describe(), other.describe());
     }
     if (this == &other) {
       return;
     }
-    table<guest> guests(stages_.size(), resource());
-    list<stage> copies(resource());
-    for (const stage& theirs : other.stages_) {
-      const std::size_t host = host_for(theirs, guests);
-      if (host < stages_.size()) {
-        guests[host].theirs = &theirs;
-      } else {
-        require_room(copies.size() + 1);
-        copies.emplace_back(theirs, resource());
-      }
+    for (stage& part : stages_) {
+      part.remember_ones();
     }
-    list<stage> merged(resource());
-    merged.reserve(stages_.size() + copies.size());
+    const merge_plan plan = plan_merge(other);
+    const merge_limit limit = limit_.with(other.limit_);
+    limit.require(rate_after(plan), false_positive_rate(), goal_.false_positive_rate);
+    // A stage that is sized for a higher rate than ours must not be filled here.
+    add_copies(plan.copied, other.sizing().false_positive_rate > sizing().false_positive_rate);
 
     // Nothing fails from here on.
-    stage* copy = copies.begin();
-    for (std::size_t index = 0; index < stages_.size(); ++index) {
-      if (guests[index].theirs != nullptr) {
-        stages_[index].absorb(*guests[index].theirs);
+    for (std::size_t index = 0; index < plan.guests.size(); ++index) {
+      if (plan.guests[index] != nullptr) {
+        stages_[index].absorb(*plan.guests[index]);
       }
-      for (; copy != copies.end() && copy->level() < stages_[index].level(); ++copy) {
-        merged.emplace_back(std::move(*copy));
-      }
-      merged.emplace_back(std::move(stages_[index]));
     }
-    for (; copy != copies.end(); ++copy) {
-      merged.emplace_back(std::move(*copy));
-    }
-    stages_.swap(merged);
+    std::ranges::inplace_merge(stages_, stages_.begin() + plan.guests.size(), {}, &stage::level);
+    limit_ = limit;
+  }
+
+  /// Sizes the filter as one of `shares` that keep its rate between them. It keeps its keys, and its options.
+  void share_rate(std::uint64_t shares) {
+    scalable_bloom_state resized(resource());
+    resized.goal_ = goal_;
+    resized.shares_ = shares;
+    resized.limit_ = merge_limit::exempt();
+    resized.add_stage(0, errc::parameter);
+    resized.merge(*this);
+    stages_.swap(resized.stages_);
+    shares_ = shares;
   }
 
   void save(byte_writer& out) const {
     out.varint(goal_.initial_capacity);
     out.fixed(goal_.false_positive_rate);
+    out.varint(shares_);
+    limit_.save(out);
     out.varint(stages_.size());
     for (const stage& part : stages_) {
       part.save(out);
@@ -174,9 +180,13 @@ class scalable_bloom_state {
   static std::optional<scalable_bloom_state> load(byte_reader& in, resource_ptr resource) {
     scalable_bloom_state state(resource);
     state.goal_ = {in.varint("initial_capacity", 1, UINT64_MAX), in.probability("false_positive_rate")};
+    state.shares_ = in.version() == 1 ? 1 : in.varint("the number of shares", 1, max_shares);
+    state.limit_ = merge_limit::load(in);
+    const options any_rate{state.goal_.initial_capacity, 1};
     const std::uint64_t count = in.varint("the stage count", 1, max_stages);
     for (std::uint64_t level = 0; state.stages_.size() < count; level = state.stages_.back().level()) {
-      std::optional<stage> part = stage::load(in, state.goal_, level, state.stages_.empty() ? 0 : level + 1, resource);
+      std::optional<stage> part = state.stages_.empty() ? stage::load(in, state.sizing(), 0, 0, resource)
+                                                        : stage::load(in, any_rate, level, level + 1, resource);
       if (!part) {
         return std::nullopt;
       }
@@ -185,12 +195,15 @@ class scalable_bloom_state {
     return state;
   }
 
-  friend bool operator==(const scalable_bloom_state&, const scalable_bloom_state&) = default;
+  friend bool operator==(const scalable_bloom_state& left, const scalable_bloom_state& right) {
+    return left.goal_ == right.goal_ && left.shares_ == right.shares_ && left.stages_ == right.stages_;
+  }
 
  private:
-  /// The stage that a merge puts into one of ours, if any.
-  struct guest {
-    const stage* theirs;
+  /// Where the other filter's stages go. One that adds nothing is in neither list.
+  struct merge_plan {
+    std::vector<const stage*> guests;  ///< For each of our stages, the one that it absorbs, or null.
+    std::vector<const stage*> copied;
   };
 
   /// The keys of a block that no stage has reported yet, in order, and their places in it.
@@ -226,6 +239,11 @@ class scalable_bloom_state {
 
   explicit scalable_bloom_state(resource_ptr resource) noexcept : stages_(resource) {}
 
+  /// What new stages are sized for.
+  [[nodiscard]] options sizing() const noexcept {
+    return {goal_.initial_capacity, goal_.false_positive_rate / static_cast<double>(shares_)};
+  }
+
   /// The largest stage first: it holds half of the keys.
   [[nodiscard]] bool any_contains(std::size_t first, std::size_t end, std::uint64_t hash) const noexcept {
     for (std::size_t index = end; index-- != first;) {
@@ -254,7 +272,7 @@ class scalable_bloom_state {
   }
 
   INKLING_NOINLINE void add_stage(std::uint64_t level, errc code) {
-    stage next(goal_, level, code, resource());
+    stage next(sizing(), level, code, resource());
     stages_.emplace_back(std::move(next));
   }
 
@@ -264,16 +282,69 @@ class scalable_bloom_state {
     }
   }
 
-  /// The first stage with no guest yet that can absorb `theirs`, or the number of stages.
-  [[nodiscard]] std::size_t host_for(const stage& theirs, const table<guest>& guests) const noexcept {
-    std::size_t host = 0;
-    while (host < stages_.size() && (guests[host].theirs != nullptr || !stages_[host].joint_count(theirs))) {
-      ++host;
+  [[nodiscard]] merge_plan plan_merge(const scalable_bloom_state& other) const {
+    constexpr std::ptrdiff_t most_hosts = 4096;  // bounds the search for each of their stages
+    merge_plan plan{std::vector<const stage*>(stages_.size()), {}};
+    const auto guest_of = [&](const stage& host) -> const stage*& {
+      return plan.guests[static_cast<std::size_t>(&host - stages_.data())];
+    };
+    for (const stage& theirs : other.stages_) {
+      auto hosts = std::ranges::equal_range(stages_, theirs.level(), {}, &stage::level);
+      hosts.advance((std::max)(std::ssize(hosts) - most_hosts, std::ptrdiff_t{0}));
+      if ((theirs.level() == 0 && theirs.bits().none()) ||
+          std::ranges::any_of(hosts, [&](const stage& ours) { return ours.covers(theirs); })) {
+        continue;
+      }
+      // An earlier state of the same stage is the best host.
+      const stage* host = std::ranges::find_if(
+          hosts, [&](const stage& ours) { return guest_of(ours) == nullptr && theirs.covers(ours); });
+      if (host == hosts.end()) {
+        host = std::ranges::find_if(
+            hosts, [&](const stage& ours) { return guest_of(ours) == nullptr && ours.can_absorb(theirs); });
+      }
+      if (host == hosts.end()) {
+        plan.copied.push_back(&theirs);
+      } else {
+        guest_of(*host) = &theirs;
+      }
     }
-    return host;
+    return plan;
+  }
+
+  [[nodiscard]] double rate_after(const merge_plan& plan) const noexcept {
+    double rate = 0;
+    for (std::size_t index = 0; index < stages_.size(); ++index) {
+      const stage* const guest = plan.guests[index];
+      rate += (1 - rate) * (guest == nullptr ? stages_[index].rate() : stages_[index].rate_with(*guest));
+    }
+    for (const stage* const copied : plan.copied) {
+      rate += (1 - rate) * copied->rate();
+    }
+    return rate;
+  }
+
+  /// Appends all of them, or none.
+  void add_copies(const std::vector<const stage*>& originals, bool closed) {
+    require_room(originals.size());
+    std::vector<stage> copies;
+    copies.reserve(originals.size());
+    for (const stage* const original : originals) {
+      copies.emplace_back(*original, resource());
+    }
+    if (stages_.size() + copies.size() > stages_.capacity()) {
+      stages_.reserve((std::max)(stages_.size() + copies.size(), 2 * stages_.capacity()));
+    }
+    for (stage& copy : copies) {
+      if (closed) {
+        copy.close();
+      }
+      stages_.emplace_back(std::move(copy));
+    }
   }
 
   options goal_;
+  std::uint64_t shares_ = 1;
+  merge_limit limit_;
   list<stage> stages_;
 };
 
