@@ -142,8 +142,8 @@ TEST_CASE("a frame cannot make a scalable_bloom_filter grow out of proportion") 
   detail::byte_writer out(payload);
   out.varint(std::uint64_t{1} << 36);
   out.fixed(0.01);
-  // One stage at level 0 that claims to be full, in one word.
-  for (const std::uint64_t field : std::initializer_list<std::uint64_t>{1, 0, std::uint64_t{1} << 36, 1, 9}) {
+  // One share, no exemption, and one stage at level 0 that claims to be full, in one word.
+  for (const std::uint64_t field : std::initializer_list<std::uint64_t>{1, 0, 1, 0, std::uint64_t{1} << 36, 1, 9}) {
     out.varint(field);
   }
   out.fixed(std::uint64_t{0});
