@@ -42,8 +42,10 @@ void check_window_keeps_rate(std::uint64_t buckets, std::size_t keys) {
 
 template <membership_filter Filter>
 void check_growing_window() {
-  check_window_keeps_rate<Filter>(24, 10'000);
-  check_window_keeps_rate<Filter>(720, 100);
+  SECTION("with few buckets or many") {
+    check_window_keeps_rate<Filter>(24, 10'000);
+    check_window_keeps_rate<Filter>(720, 100);
+  }
 
   SECTION("a bucket takes a filter of the window's rate, but the window does not take one in every bucket") {
     windowed<Filter> window = filled_window(Filter(), 24, 100);
