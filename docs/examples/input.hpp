@@ -152,12 +152,14 @@ class input_file {
   std::unique_ptr<gzFile_s, int (*)(gzFile)> file_{nullptr, gzclose};
 };
 
-/// Calls `use` on each line of the file that is not blank. "-" is standard input. A regular file may be gzipped. A pipe
-/// may not: its lines are passed on as they arrive, whereas gzread would wait for a full buffer.
+/// Calls `use` on each line of the file that is not blank, without the blanks at its end. "-" is standard input. A
+/// regular file may be gzipped. A pipe may not: its lines are passed on as they arrive, whereas gzread would wait for a
+/// full buffer.
 template <std::invocable<std::string_view> Use>
 void for_each_line(std::string_view name, Use&& use) {
   const auto pass_on = [&](std::string_view line) {
-    const std::string_view text = cleaned(line);
+    std::string_view text = cleaned(line);
+    text = text.substr(0, text.find_last_not_of(" \t") + 1);
     if (is_utf16(text) || text.find_first_of(std::string_view("\0\r", 2)) != std::string_view::npos) {
       throw std::runtime_error(std::string(name) +
                                ": is binary, UTF-16, gzipped in a pipe or has CR line ends; it must be UTF-8 lines");

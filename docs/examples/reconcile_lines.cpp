@@ -3,8 +3,8 @@
 //
 //     reconcile_lines [OURS THEIRS]
 //
-// Lines that only OURS has are printed after "<", and those that only THEIRS has after ">". Order, repeats and blank
-// lines do not count. With no files, it makes up two sets.
+// Lines that only OURS has are printed after "<", and those that only THEIRS has after ">". Order, repeats, blank
+// lines and trailing blanks do not count. With no files, it makes up two sets.
 
 #include <sys/wait.h>
 #include <unistd.h>

@@ -14,10 +14,10 @@ cmp out list
 # 0.08 false positives are expected; five or more come for 2 lists in 10^8.
 (($("$program" check filter others | wc -l) < 5)) || fail "too many false positives"
 
-# Order, blank lines, CRLF and a byte-order mark change nothing.
+# Order, blank lines, trailing blanks, CRLF and a byte-order mark change nothing.
 {
   printf '\xef\xbb\xbf'
-  sort -r list | awk '{ printf "%s\r\n\r\n", $0 }'
+  sort -r list | awk '{ printf "%s \t\r\n\r\n  \n", $0 }'
 } | "$program" build same - >/dev/null
 cmp filter same
 

@@ -14,10 +14,10 @@ sed -n 's/^> //p' out | cmp - <(tail -n 700 theirs | LC_ALL=C sort)
 sent=$(sed -n 's/.* Sent \([0-9]*\) bytes.*/\1/p' out)
 ((sent > 10000 && sent < 50000)) || fail "sent $sent bytes for a difference of 12 KB"
 
-# Order, repeats, blank lines, CRLF and a byte-order mark change nothing.
+# Order, repeats, blank lines, trailing blanks, CRLF and a byte-order mark change nothing.
 {
   printf '\xef\xbb\xbf'
-  sort -r ours ours | awk '{ printf "%s\r\n\r\n", $0 }'
+  sort -r ours ours | awk '{ printf "%s \t\r\n\r\n  \n", $0 }'
 } | "$program" ours - >out
 grep -q "^0 lines differ" out || fail "the same lines differ: $(head -n 3 out)"
 
