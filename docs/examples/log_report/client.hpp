@@ -90,10 +90,14 @@ inline std::string_view client_among(std::string_view fields) noexcept {
   return address.empty() ? name_in(field) : address;
 }
 
+inline std::size_t offset_of(std::string_view part, std::string_view whole) noexcept {
+  return static_cast<std::size_t>(part.data() - whole.data());
+}
+
 /// Whether an address comes just before `client`, which is a part of `fields`. Formats put proxies and virtual hosts on
 /// either side of the client, so either field could be it, unless a port marks the first as the server's.
 inline bool has_rival(std::string_view fields, std::string_view client) noexcept {
-  std::string_view before(fields.data(), client.data() + 1);
+  std::string_view before = fields.substr(0, offset_of(client, fields) + 1);
   take_last_field(before);
   const std::string_view previous = take_last_field(before);
   const std::string_view address = address_in(previous);
@@ -102,7 +106,7 @@ inline bool has_rival(std::string_view fields, std::string_view client) noexcept
 
 /// Whether `client`, which is a part of `line`, comes straight after a number from `grep -n`.
 inline bool follows_line_number(std::string_view line, std::string_view client) noexcept {
-  std::string_view prefix(line.data(), client.data());
+  std::string_view prefix = line.substr(0, offset_of(client, line));
   if (!prefix.ends_with(':')) {
     return false;
   }
