@@ -12,25 +12,25 @@
 namespace inkling::inline v1::detail {
 
 /// How many of the ascending `slots` are below `hash`.
-inline std::size_t count_below(std::span<const std::uint64_t> slots, std::uint64_t hash) noexcept {
-  if (slots.empty()) {
+inline std::size_t count_below(std::span<const std::uint64_t> cells, std::uint64_t hash) noexcept {
+  if (cells.empty()) {
     return 0;
   }
   std::size_t first = 0;
-  for (std::size_t left = slots.size(); left > 1; left -= left / 2) {
-    first += slots[first + left / 2] < hash ? left / 2 : 0;
+  for (std::size_t left = cells.size(); left > 1; left -= left / 2) {
+    first += cells[first + left / 2] < hash ? left / 2 : 0;
   }
-  return first + (slots[first] < hash ? 1 : 0);
+  return first + (cells[first] < hash ? 1 : 0);
 }
 
 /// Copies the ascending `slots` without their repeats, and returns how many that leaves. `out` may be `slots`.
-inline std::size_t copy_distinct(std::span<const std::uint64_t> slots, std::uint64_t* out) noexcept {
-  if (slots.empty()) {
+inline std::size_t copy_distinct(std::span<const std::uint64_t> cells, std::uint64_t* out) noexcept {
+  if (cells.empty()) {
     return 0;
   }
-  std::uint64_t previous = slots[0];
+  std::uint64_t previous = cells[0];
   std::size_t last = 0;
-  for (const std::uint64_t hash : slots) {
+  for (const std::uint64_t hash : cells) {
     last += hash != previous ? 1 : 0;
     out[last] = hash;
     previous = hash;
@@ -68,9 +68,9 @@ class sorted_hashes {
   [[nodiscard]] std::size_t heap_bytes() const noexcept { return slots_.size_bytes(); }
   [[nodiscard]] resource_ptr resource() const noexcept { return slots_.resource(); }
   /// The hashes in order, with repeats.
-  [[nodiscard]] std::span<const std::uint64_t> slots() const noexcept { return {slots_.data(), end_}; }
+  [[nodiscard]] std::span<const std::uint64_t> all_slots() const noexcept { return {slots_.data(), end_}; }
   [[nodiscard]] std::span<const std::uint64_t> slots_up_to(std::uint64_t limit) const noexcept {
-    return limit == UINT64_MAX ? slots() : slots().first(count_below(slots(), limit + 1));
+    return limit == UINT64_MAX ? all_slots() : all_slots().first(count_below(all_slots(), limit + 1));
   }
 
   /// The first slot that is not below `hash`.
@@ -89,7 +89,7 @@ class sorted_hashes {
       }
       effort_ += window;
     }
-    return count_below(slots(), hash);
+    return count_below(all_slots(), hash);
   }
 
   [[nodiscard]] bool holds_at(std::size_t position, std::uint64_t hash) const noexcept {
@@ -102,7 +102,7 @@ class sorted_hashes {
   /// Moves to `slot_count` slots, which must give room for the hashes. None is above `limit`.
   void reserve(std::size_t slot_count, std::uint64_t limit) {
     table<std::uint64_t> larger(slot_count, uninitialized, resource());
-    copy_distinct(slots(), larger.data());
+    copy_distinct(all_slots(), larger.data());
     slots_ = std::move(larger);
     spread(limit);
   }
@@ -124,21 +124,21 @@ class sorted_hashes {
 
   /// Adds a new `hash` at its `position_of`, by shifting its neighbours into the nearest gap. There must be room.
   INKLING_INLINE void insert_at(std::size_t position, std::uint64_t hash) noexcept {
-    std::uint64_t* const slots = slots_.data();
+    std::uint64_t* const cells = slots_.data();
     const std::size_t end = end_;
     ++size_;
     for (std::size_t distance = 0;; ++distance) {
-      if (const std::size_t gap = position - distance - 1; distance + 1 < position && slots[gap] == slots[gap - 1]) {
+      if (const std::size_t gap = position - distance - 1; distance + 1 < position && cells[gap] == cells[gap - 1]) {
         for (std::size_t slot = position; slot-- > gap;) {
-          std::swap(hash, slots[slot]);
+          std::swap(hash, cells[slot]);
         }
         effort_ += distance;
         return;
       }
       const std::size_t gap = position + distance;
-      if (gap + 1 < end ? slots[gap] == slots[gap + 1] : gap == end && end < slots_.size()) {
+      if (gap + 1 < end ? cells[gap] == cells[gap + 1] : gap == end && end < slots_.size()) {
         for (std::size_t slot = position; slot <= gap; ++slot) {
-          std::swap(hash, slots[slot]);
+          std::swap(hash, cells[slot]);
         }
         end_ += gap == end ? 1 : 0;
         effort_ += distance;
@@ -150,7 +150,7 @@ class sorted_hashes {
   /// Deals the gaps out afresh once looking for them has cost about as much as doing so.
   INKLING_INLINE void rebalance(std::uint64_t limit) noexcept {
     if (effort_ > slots_.size()) [[unlikely]] {
-      copy_distinct(slots(), slots_.data());
+      copy_distinct(all_slots(), slots_.data());
       spread(limit);
     }
   }
@@ -181,25 +181,25 @@ class sorted_hashes {
 
   /// Moves the hashes from the front of the table to their homes, or as near as leaves a gap after every fourth.
   INKLING_NOINLINE void spread(std::uint64_t limit) noexcept {
-    std::uint64_t* const slots = slots_.data();
+    std::uint64_t* const cells = slots_.data();
     const std::size_t count = size_;
     scale_ = static_cast<double>(slots_.size()) / (static_cast<double>(limit >> 1) + 1);
     effort_ = 0;
-    std::memset(slots + count, 0, (slots_.size() - count) * sizeof(std::uint64_t));
-    const std::uint64_t smallest = slots[0];
+    std::memset(cells + count, 0, (slots_.size() - count) * sizeof(std::uint64_t));
+    const std::uint64_t smallest = cells[0];
     std::size_t end = 0;
     std::size_t quarters = 4 * slots_.size();  // places are in quarters of a slot, and at least five apart
     for (std::size_t rank = count; rank-- > 0;) {
-      const std::uint64_t hash = std::exchange(slots[rank], 0);
+      const std::uint64_t hash = std::exchange(cells[rank], 0);
       const std::size_t home = 4 * home_of(hash);
       quarters = smaller(home > 5 * rank ? home : 5 * rank, quarters - 5);
-      slots[quarters / 4] = hash;
+      cells[quarters / 4] = hash;
       end = rank + 1 == count ? quarters / 4 + 1 : end;
     }
     std::uint64_t filler = smallest;
     for (std::size_t slot = 0; slot < end; ++slot) {
-      filler = slots[slot] > filler ? slots[slot] : filler;
-      slots[slot] = filler;
+      filler = cells[slot] > filler ? cells[slot] : filler;
+      cells[slot] = filler;
     }
     end_ = end;
   }

@@ -19,12 +19,12 @@ class theta_overlap {
 
   theta_overlap(const theta_state& left, const theta_state& right, part wanted)
       : limit_(left.limit() < right.limit() ? left.limit() : right.limit()),
-        left_(left.hashes().slots()),
+        left_(left.hashes().all_slots()),
         right_(&right.hashes()),
         picked_(std::pmr::new_delete_resource()) {
     table<std::uint8_t> shared(divide_rounding_up(left_.size(), 64) * 64 / simd::match_quad,
                                std::pmr::new_delete_resource());
-    simd::mark_shared(left_, right_->slots(), shared.data());
+    simd::mark_shared(left_, right_->all_slots(), shared.data());
     left_ = left.hashes().slots_up_to(limit_);  // only now, when the search finds its slots in the cache
     picked_ = bitmap_for(left_);
     left_count_ = simd::mark_distinct(left_, picked_.data());
@@ -41,9 +41,9 @@ class theta_overlap {
     table<std::uint64_t> hashes(picked_count_, uninitialized, resource);
     std::uint64_t* next = hashes.data();
     for (std::size_t byte = 0; byte < picked_.size(); byte += sizeof(std::uint64_t)) {
-      const std::uint64_t* const slots = &left_[8 * byte];
+      const std::uint64_t* const cells = &left_[8 * byte];
       for (auto bits = load_le<std::uint64_t>(&picked_[byte]); bits != 0; bits &= bits - 1) {
-        *next++ = slots[std::countr_zero(bits)];
+        *next++ = cells[std::countr_zero(bits)];
       }
     }
     return {goal, limit_, std::move(hashes)};
@@ -60,8 +60,8 @@ class theta_overlap {
 
  private:
   /// A zero bit for each slot, in whole words.
-  static table<std::uint8_t> bitmap_for(std::span<const std::uint64_t> slots) {
-    return {divide_rounding_up(slots.size(), 64) * sizeof(std::uint64_t), std::pmr::new_delete_resource()};
+  static table<std::uint8_t> bitmap_for(std::span<const std::uint64_t> cells) {
+    return {divide_rounding_up(cells.size(), 64) * sizeof(std::uint64_t), std::pmr::new_delete_resource()};
   }
 
   /// The low four bits of each of eight bytes, side by side.

@@ -59,10 +59,10 @@ class theta_state {
   /// In ascending order.
   template <std::invocable<std::uint64_t> Visit>
   void for_each_hash(Visit&& visit) const {
-    const std::span<const std::uint64_t> slots = hashes_.slots();
-    for (std::size_t slot = 0; slot < slots.size(); ++slot) {
-      if (slot == 0 || slots[slot] != slots[slot - 1]) {
-        visit(slots[slot]);
+    const std::span<const std::uint64_t> cells = hashes_.all_slots();
+    for (std::size_t slot = 0; slot < cells.size(); ++slot) {
+      if (slot == 0 || cells[slot] != cells[slot - 1]) {
+        visit(cells[slot]);
       }
     }
   }
@@ -151,7 +151,7 @@ class theta_state {
   friend bool operator==(const theta_state& left, const theta_state& right) noexcept {
     bool same = left.k_ == right.k_ && left.limit_ == right.limit_ && left.count() == right.count();
     if (same) {
-      const std::span<const std::uint64_t> theirs = right.hashes_.slots();
+      const std::span<const std::uint64_t> theirs = right.hashes_.all_slots();
       std::size_t slot = 0;
       left.for_each_hash([&](std::uint64_t hash) {
         while (slot + 1 < theirs.size() && theirs[slot] < hash) {

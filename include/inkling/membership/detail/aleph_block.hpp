@@ -48,7 +48,7 @@ class aleph_blocks {
  public:
   static constexpr unsigned home_bits = 6;
   static constexpr unsigned homes = 1U << home_bits;
-  static constexpr unsigned slots = 64;
+  static constexpr unsigned slot_count = 64;
 
   /// Where an entry is: its one in the directory, and its slot.
   struct cursor {
@@ -72,7 +72,7 @@ class aleph_blocks {
     return load_bits(block + slots_offset, std::uint64_t{slot} * slot_bits_) & low_mask(slot_bits_);
   }
   [[nodiscard]] INKLING_INLINE bool is_full(const std::byte* block) const noexcept {
-    return entry(block, slots - 1) != 0;
+    return entry(block, slot_count - 1) != 0;
   }
   [[nodiscard]] static bool is_entry(const std::byte* block, cursor at) noexcept {
     return (load_bits(block + directory_offset, at.bit) & 1) != 0;
@@ -138,8 +138,8 @@ class aleph_blocks {
   /// Whether bytes from outside keep the rules above.
   [[nodiscard]] bool is_sound(const std::byte* block) const noexcept {
     const unsigned count = used(block);
-    bool sound = count <= slots && (count == 0 || directory(block, 1) >> (count - 1) == 0);
-    for (unsigned slot = 0; slot < slots; ++slot) {
+    bool sound = count <= slot_count && (count == 0 || directory(block, 1) >> (count - 1) == 0);
+    for (unsigned slot = 0; slot < slot_count; ++slot) {
       sound &= (entry(block, slot) != 0) == (slot < count);
     }
     return sound;

@@ -38,8 +38,8 @@ class cuckoo_layout {
 
   [[nodiscard]] std::uint64_t buckets() const noexcept { return buckets_; }
   [[nodiscard]] unsigned bits() const noexcept { return bits_; }
-  [[nodiscard]] std::uint64_t slots() const noexcept { return buckets_ * slots_per_bucket; }
-  [[nodiscard]] std::uint64_t table_bytes() const noexcept { return packed_bytes(slots() * bits_); }
+  [[nodiscard]] std::uint64_t slot_count() const noexcept { return buckets_ * slots_per_bucket; }
+  [[nodiscard]] std::uint64_t table_bytes() const noexcept { return packed_bytes(slot_count() * bits_); }
   [[nodiscard]] std::uint64_t start_of(std::uint64_t bucket) const noexcept { return bucket * bucket_bits(); }
   /// Whether one load brings a whole bucket.
   [[nodiscard]] bool is_narrow() const noexcept { return bits_ <= 16; }

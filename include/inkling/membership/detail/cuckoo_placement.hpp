@@ -39,17 +39,17 @@ INKLING_INLINE bool cuckoo_add_directly(const cuckoo_layout& layout, std::byte* 
 /// bucket twice. Nodes 0 and 1 are the key's full buckets, and slot `s` of node `n` leads to node `4 n + 2 + s`.
 INKLING_NOINLINE inline bool cuckoo_add_by_evicting(const cuckoo_layout layout, std::byte* table,
                                                     const cuckoo_place place) noexcept {
-  constexpr unsigned slots = cuckoo_layout::slots_per_bucket;
+  constexpr unsigned ways = cuckoo_layout::slots_per_bucket;
   constexpr unsigned max_parents = 2 * (1 + 4 + 16 + 64 + 256 + 1024);  // chains of up to six evictions
   std::uint32_t buckets[max_parents];
   buckets[0] = static_cast<std::uint32_t>(place.first / layout.start_of(1));
   buckets[1] = static_cast<std::uint32_t>(layout.other_bucket(buckets[0], place.fingerprint));
   for (unsigned parent = 0; parent < max_parents; ++parent) {
-    for (unsigned slot = 0; slot < slots; ++slot) {
+    for (unsigned slot = 0; slot < ways; ++slot) {
       const std::uint64_t evicted = layout.slot(table, layout.start_of(buckets[parent]), slot);
       const std::uint64_t target = layout.other_bucket(buckets[parent], evicted);
-      unsigned node = slots * parent + 2 + slot;
-      if (layout.slot(table, layout.start_of(target), slots - 1) != 0) {
+      unsigned node = ways * parent + 2 + slot;
+      if (layout.slot(table, layout.start_of(target), ways - 1) != 0) {
         if (node < max_parents) {
           buckets[node] = static_cast<std::uint32_t>(target);
         }
@@ -57,11 +57,11 @@ INKLING_NOINLINE inline bool cuckoo_add_by_evicting(const cuckoo_layout layout, 
       }
       std::uint64_t start = layout.start_of(target);
       unsigned vacant = layout.find(table, start, 0);
-      for (; node >= 2; node = (node - 2) / slots) {
-        const std::uint64_t source = layout.start_of(buckets[(node - 2) / slots]);
-        layout.set_slot(table, start, vacant, layout.slot(table, source, (node - 2) % slots));
+      for (; node >= 2; node = (node - 2) / ways) {
+        const std::uint64_t source = layout.start_of(buckets[(node - 2) / ways]);
+        layout.set_slot(table, start, vacant, layout.slot(table, source, (node - 2) % ways));
         start = source;
-        vacant = (node - 2) % slots;
+        vacant = (node - 2) % ways;
       }
       layout.set_slot(table, start, vacant, place.fingerprint);
       return true;

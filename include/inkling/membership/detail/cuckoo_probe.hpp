@@ -43,7 +43,7 @@ class cuckoo_probe {
     const cuckoo_layout layout(
         buckets,
         static_cast<unsigned>(in.varint("the fingerprint width", cuckoo_layout::min_bits, cuckoo_layout::max_bits)));
-    const std::uint64_t size = in.varint("the size", 0, layout.slots());
+    const std::uint64_t size = in.varint("the size", 0, layout.slot_count());
     const bool is_set = in.version() != 1 && in.varint("the mark of dropped copies", 0, 1) == 1;
     const std::span<const std::byte> table = in.table(layout.table_bytes());
     return in.ok() ? std::optional(cuckoo_probe(goal, layout, size, is_set, table.data())) : std::nullopt;

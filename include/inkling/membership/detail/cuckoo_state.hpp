@@ -137,7 +137,7 @@ class cuckoo_state {
   /// Works on a copy, since the last fingerprint may be the one that does not fit.
   bool try_merge(const cuckoo_state& other) {
     require_same_shape(other);
-    if (size_ + other.size_ > layout_.slots()) {
+    if (size_ + other.size_ > layout_.slot_count()) {
       return false;
     }
     cuckoo_state merged(*this, std::pmr::new_delete_resource());
@@ -213,8 +213,9 @@ class cuckoo_state {
     const std::uint64_t keys = checked_count("capacity", goal.capacity, 1, max_capacity);
     checked_probability("false_positive_rate", goal.false_positive_rate);
     // A load of 95%, and spare slots for the luck of small tables, where a few buckets may draw too many keys.
-    const std::uint64_t slots = keys + keys / 19 + 3 * floor_sqrt(keys) + 32;
-    const std::uint64_t buckets = 2 * divide_rounding_up(slots, std::uint64_t{2} * cuckoo_layout::slots_per_bucket);
+    const std::uint64_t slot_count = keys + keys / 19 + 3 * floor_sqrt(keys) + 32;
+    const std::uint64_t buckets =
+        2 * divide_rounding_up(slot_count, std::uint64_t{2} * cuckoo_layout::slots_per_bucket);
     for (unsigned bits = cuckoo_layout::min_bits; bits <= cuckoo_layout::max_bits; ++bits) {
       if (expected_cuckoo_matches(keys, buckets, bits) <= goal.false_positive_rate) {
         return {buckets, bits};
