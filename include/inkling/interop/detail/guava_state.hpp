@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <inkling/core/bit_array.hpp>
 #include <inkling/core/frame_info.hpp>
+#include <inkling/core/type_shape.hpp>
 #include <inkling/interop/detail/murmur3.hpp>
 #include <inkling/membership/detail/bloom_fill.hpp>
 #include <inkling/membership/detail/bloom_state.hpp>

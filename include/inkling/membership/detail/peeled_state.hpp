@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <inkling/core/frame_info.hpp>
+#include <inkling/core/type_shape.hpp>
 #include <inkling/membership/detail/peeled_probe.hpp>
 #include <inkling/membership/detail/static_table.hpp>
 #include <memory_resource>

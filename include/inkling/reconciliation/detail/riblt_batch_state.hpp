@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <inkling/core/frame.hpp>
 #include <inkling/core/list.hpp>
+#include <inkling/core/type_shape.hpp>
 #include <inkling/reconciliation/detail/riblt_types.hpp>
 #include <optional>
 #include <string>

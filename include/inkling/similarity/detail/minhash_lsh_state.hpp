@@ -9,6 +9,7 @@
 #include <inkling/core/hasher.hpp>
 #include <inkling/core/list.hpp>
 #include <inkling/core/merge_sort.hpp>
+#include <inkling/core/type_shape.hpp>
 #include <inkling/core/value_codec.hpp>
 #include <inkling/similarity/detail/banding.hpp>
 #include <inkling/similarity/detail/linked_records.hpp>
