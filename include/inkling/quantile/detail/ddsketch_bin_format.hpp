@@ -65,7 +65,8 @@ inline loaded_bins load_bins(byte_reader& in, bin_rules rules, std::uint64_t& to
       high += static_cast<std::int64_t>(in.varint("a gap between bins", 1, limit));
       count = in.varint("a bin's count", 1, UINT64_MAX - total_count);
     }
-    if (++high > highest || high - low >= rules.max_bins) {
+    ++high;
+    if (high > highest || high - low >= rules.max_bins) {
       in.refuse({"the bins from ", low, " to ", high, " pass max_bins or the range of a double"});
     } else if (count != 0) {
       loaded.bins.push_back({static_cast<std::int32_t>(high), count});
