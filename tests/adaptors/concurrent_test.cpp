@@ -401,7 +401,7 @@ TEST_CASE("more threads than stripes lose no insert") {
 TEST_CASE("shards take braces, and keep the slack of a sketch that has decayed to nothing") {
   top_k<int> plain;
   plain.insert(7);
-  plain.decay(0.5);
+  plain.decay(1e-12);
   concurrent shared(plain);
   CHECK(shared.snapshot().estimate(7).upper == 1);
   shared.insert_range({8, 8});

@@ -16,7 +16,8 @@ void audit_count_min_stream(report& out, const count_min_options& goal, key_fami
   sample covered;
   sample overcount;
   count_min<std::uint64_t> sketch(goal);
-  for (std::uint64_t seed = 0; seed < out.seeds(); ++seed) {
+  const std::uint64_t seeds = size <= 200 ? report::many_seeds() : out.seeds();
+  for (std::uint64_t seed = 0; seed < seeds; ++seed) {
     const std::vector<hashed> stream = hashes(keys, seed, 0, size);
     sketch.clear();
     for (std::size_t key = 0; key < size; ++key) {
@@ -66,7 +67,10 @@ void audit_count_min(report& out) {
     for (const std::size_t size : {1U, 30U, 1000U, out.quick() ? 3000U : 30'000U}) {
       audit_count_min_stream(out, {}, keys, size, "Zipf", zipf);
     }
-    audit_count_min_stream(out, {.epsilon = 0.05, .delta = 0.4}, keys, 1000, "uniform", uniform);
+    audit_count_min_stream(out, {.epsilon = 0.05, .delta = 0.4}, keys, 200, "uniform", uniform);
+    // Just under 1 / epsilon heavy keys, and a light one to ask about: the stream that tests the lower bound most.
+    audit_count_min_stream(out, {.epsilon = 0.05, .delta = 0.05}, keys, 20, "19 heavy keys",
+                           [](std::size_t key) { return std::uint64_t{key < 19 ? 1000U : 1U}; });
     audit_count_min_worst_case(out, {}, keys);
     audit_count_min_worst_case(out, {.epsilon = 0.1, .delta = 1e-6}, keys);
   }

@@ -24,6 +24,23 @@ TEST_CASE("count_min keeps its bounds through weights and decay", "[count_min]")
   check_old_keys_vanish(fresh);
 }
 
+TEST_CASE("count_min follows a slow decay, with counters of either width", "[count_min]") {
+  using narrow = count_min<std::uint64_t, default_hasher, std::uint32_t>;
+  check_slow_decay(count_min<std::uint64_t>({.epsilon = 0.005}));
+  check_slow_decay(narrow({.epsilon = 0.005}));
+  check_bounds_through_decay(narrow({.epsilon = 0.05, .delta = 1e-11}), 26);
+  check_decay_keeps_the_limit(count_min<std::uint64_t>(), UINT64_MAX);
+  check_decay_keeps_the_limit(narrow(), UINT32_MAX);
+}
+
+TEST_CASE("a decayed count_min of version 1 keeps its answers", "[count_min]") {
+  check_decayed_version_1<count_min<std::uint64_t>>("count_min_decayed", {821, 726, 821});
+}
+
+TEST_CASE("count_min finds no key that its type cannot hold", "[count_min]") {
+  check_keys_that_do_not_fit<count_min<std::int32_t>>();
+}
+
 TEST_CASE("count_min is sized by its options", "[count_min]") {
   using narrow = count_min<std::string, default_hasher, std::uint32_t>;
   CHECK(count_min<std::uint64_t>::bytes_for({}) == sizeof(count_min<std::uint64_t>) + std::size_t{5} * 2719 * 8);

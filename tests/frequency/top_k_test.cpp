@@ -1,4 +1,6 @@
+#include <algorithm>
 #include <cstdint>
+#include <functional>
 #include <inkling/frequency/top_k.hpp>
 #include <limits>
 #include <list>
@@ -39,7 +41,69 @@ TEST_CASE("top_k lists the heaviest first, and ties by key", "[top_k]") {
   CHECK(sketch.top().size() == 5);
   CHECK(sketch.top(0).empty());
   sketch.decay(0.5);
-  CHECK(sketch.top().size() == 2);
+  CHECK(sketch.top().size() == 5);
+  CHECK(sketch.top().back().count.lower == 0);
+}
+
+TEST_CASE("top_k follows a slow decay", "[top_k]") {
+  check_slow_decay(top_k<std::uint64_t>());
+  check_decay_keeps_the_limit(top_k<std::uint64_t>(), UINT64_MAX);
+
+  // Among passing keys, which are evicted in turn.
+  top_k<std::uint64_t> sketch;
+  for (std::uint64_t step = 0; step < 3600; ++step) {
+    sketch.insert(step % 2 == 0 ? 1 : 1000 + step);
+    sketch.decay(0.999);
+  }
+  const auto [key, count] = sketch.top().at(0);
+  CHECK(key == 1);
+  CHECK(count.lower <= 485);
+  CHECK(count.upper >= 486);
+  CHECK(count.upper - count.lower <= sketch.total_weight() / 100);
+}
+
+TEST_CASE("the median of counts with fractions is the one that sorting gives", "[top_k]") {
+  generator random(1);
+  for (std::uint64_t trial = 0; trial < 500; ++trial) {
+    std::vector<std::uint64_t> counts(31);
+    for (std::uint64_t& count : counts) {
+      count = 1 + random.below(std::uint64_t{1} << random.below(1 + trial % 63));
+    }
+    const std::uint64_t found = detail::count_at_rank(counts, 16, std::uint64_t{1} << trial % 33);
+    std::ranges::sort(counts, std::greater());
+    REQUIRE(found == counts[15]);
+  }
+}
+
+TEST_CASE("a decayed top_k of version 1 keeps its answers", "[top_k]") {
+  check_decayed_version_1<top_k<std::uint64_t>>("top_k_decayed", {820, 809, 820});
+}
+
+TEST_CASE("top_k finds no key that its type cannot hold", "[top_k]") {
+  check_keys_that_do_not_fit<top_k<std::int32_t>>();
+}
+
+TEST_CASE("merges into a top_k take no scratch memory from its resource", "[top_k]") {
+  const auto check_arena = []<class Key>(Key (*key_of)(std::uint64_t)) {
+    watched_resource upstream;
+    watched_resource elsewhere;
+    top_k<Key> total({}, {}, &upstream);
+    std::size_t allocations_when_full = 0;
+    for (std::uint64_t round = 0; round < 40; ++round) {
+      top_k<Key> part;
+      for (const std::uint64_t key : zipf_stream(round, 250, 100'000)) {
+        part.insert(key_of(key));
+      }
+      const default_resource_scope scope(&elsewhere);
+      total.merge(part);
+      allocations_when_full = round == 10 ? upstream.allocations() : allocations_when_full;
+    }
+    CHECK(upstream.allocations() == allocations_when_full);
+    CHECK(elsewhere.allocations() == 0);
+    CHECK(total.top(1).at(0).key == key_of(0));
+  };
+  check_arena(+[](std::uint64_t key) { return key; });
+  check_arena(+[](std::uint64_t key) { return std::to_string(key); });
 }
 
 TEST_CASE("top_k remembers the total when it has evicted every key", "[top_k]") {
@@ -113,7 +177,7 @@ TEST_CASE("top_k refuses bad options, and frames whose keys were picked to colli
   CHECK(top_k<std::uint64_t>({.epsilon = 1e-7}).memory_bytes() < 256);
 
   detail::top_k_summary summary = detail::top_k_summary::of({.epsilon = 1e-6});
-  summary.total = 100'000;
+  summary.ledger.total = 100'000;
   const std::vector<std::byte> input(2 * 100'000UL);
   detail::byte_reader in(input);
   auto colliding = [key = std::uint64_t{0}]() mutable { return std::pair(++key << 32, std::uint64_t{1}); };

@@ -238,6 +238,19 @@ TEST_CASE("datasketches: a t-digest's buffered and repeated values") {
   CHECK(fails_with(errc::incompatible, [&] { return ds::encode(heavy); }, "tdigest<double>"));
 }
 
+TEST_CASE("datasketches: a decayed top_k's fractions go into the offset") {
+  frequent sketch;
+  sketch.insert("heavy", 1001);
+  sketch.insert("light");
+  sketch.decay(0.75);
+  const frequent copy = ds::decode<frequent>(ds::encode(sketch));
+  CHECK(copy.top().size() == 1);
+  CHECK(copy.estimate("heavy").lower == 750);
+  CHECK(copy.estimate("heavy").upper == 751);
+  CHECK(copy.estimate("light").upper == 1);
+  CHECK(copy.total_weight() == 752);
+}
+
 TEST_CASE("datasketches: frequent items keep true bounds") {
   for (const unsigned count : {0U, 20U, 500U}) {
     const frequent strings = ds::decode<frequent>(theirs("frequent_string_" + std::to_string(count)));

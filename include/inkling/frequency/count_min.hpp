@@ -30,12 +30,13 @@ class count_min
   /// `value` and `upper` are never below the true count; `lower` is above it with probability at most `delta`.
   template <key_or_hashed<Key> Argument = Key>
   [[nodiscard]] INKLING_INLINE bounded<std::uint64_t> estimate(const Argument& key) const {
-    return this->state_.estimate(this->hash_of(key).value);
+    return detail::fits<Key>(key) ? this->state_.estimate(this->hash_of(key).value) : bounded<std::uint64_t>();
   }
 
-  [[nodiscard]] std::uint64_t total_weight() const noexcept { return this->state_.total(); }
+  /// After a decay, the nearest whole number.
+  [[nodiscard]] std::uint64_t total_weight() const noexcept { return this->state_.ledger().total_weight(); }
 
-  /// Multiplies every count and the total by `factor`, in [0, 1]. They round down, and the bounds widen to stay true.
+  /// Multiplies every count and the total by `factor`, in [0, 1]. They keep their fractions, and the bounds stay true.
   void decay(double factor) { this->state_.decay(factor); }
 };
 

@@ -68,6 +68,9 @@ class top_k : public detail::facade<top_k<Key, Hash>, detail::top_k_state<Key>, 
   /// The true count is from `lower` to `upper`, for any key. `value` is `upper`; `lower` is 0 for a key not held.
   template <key_like<Key> Argument = Key>
   [[nodiscard]] bounded<std::uint64_t> estimate(const Argument& key) const {
+    if (!detail::fits<Key>(key)) {
+      return {};
+    }
     const auto& probe = probe_for(key);
     return this->state_.estimate(this->hash_of(probe).value, probe);
   }
@@ -91,11 +94,10 @@ class top_k : public detail::facade<top_k<Key, Hash>, detail::top_k_state<Key>, 
     return heaviest;
   }
 
-  /// The weight of the whole stream, evicted keys included.
-  [[nodiscard]] std::uint64_t total_weight() const noexcept { return this->state_.summary().total; }
+  /// The weight of the whole stream, evicted keys included. After a decay, the nearest whole number.
+  [[nodiscard]] std::uint64_t total_weight() const noexcept { return this->state_.summary().ledger.total_weight(); }
 
-  /// Multiplies every count and the total by `factor`, in [0, 1]. They round down, keys that reach zero are dropped,
-  /// and the bounds widen to stay true.
+  /// Multiplies every count and the total by `factor`, in [0, 1]. They keep their fractions, and the bounds stay true.
   void decay(double factor) { this->state_.decay(factor); }
 
  private:

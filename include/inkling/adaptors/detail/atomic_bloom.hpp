@@ -62,7 +62,7 @@ class atomic_bloom {
   }
 
   [[nodiscard]] double false_positive_rate() const {
-    return snapshot(std::pmr::get_default_resource()).probe().false_positive_rate();
+    return snapshot(std::pmr::new_delete_resource()).probe().false_positive_rate();
   }
 
   INKLING_INLINE bool insert(std::uint64_t hash) noexcept {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <atomic>
 #include <bit>
 #include <concepts>
@@ -9,9 +10,10 @@
 #include <inkling/adaptors/detail/weight_budget.hpp>
 #include <inkling/core/bounded.hpp>
 #include <inkling/core/facade.hpp>
-#include <inkling/frequency/detail/decay.hpp>
+#include <inkling/frequency/detail/count_ledger.hpp>
 #include <inkling/simd/hash_blocks.hpp>
 #include <memory_resource>
+#include <span>
 #include <utility>
 #include <vector>
 
@@ -19,13 +21,22 @@ namespace inkling::inline v1::detail {
 
 /// Every insert writes, and popular keys write the same counters. So threads add to replicas, which a query sums.
 /// Half of the replicas belong each to a seat, whose holder needs no locked instructions; other threads share the rest.
+/// Replicas hold whole numbers. The fractions of a sketch that came in decayed are set aside, and never change.
 template <structure_state State>
 class count_min_bank {
   using counter = typename State::counter_type;
 
  public:
   explicit count_min_bank(State state)
-      : budget_(state.total(), State::max_total, state.resource()), replicas_(state.resource()) {
+      : decayed_(state.ledger()),
+        budget_(decayed_.real(decayed_.total).whole, State::max_total, state.resource()),
+        fractions_(decayed_.has_fractions() ? state.counters().size() : 0, state.resource()),
+        replicas_(state.resource()) {
+    for (std::size_t index = 0; index < fractions_.size(); ++index) {
+      counter& count = state.counters()[index];
+      fractions_[index] = static_cast<std::uint32_t>(count & (decayed_.one - 1));
+      count = static_cast<counter>(decayed_.real(count).whole);
+    }
     constexpr std::size_t replica_budget_bytes = std::size_t{8} << 20;
     const std::size_t affordable = std::bit_floor(replica_budget_bytes / state.heap_bytes() | 1);
     const std::size_t count = affordable < stripe_count() ? affordable : stripe_count();
@@ -38,9 +49,9 @@ class count_min_bank {
   }
 
   [[nodiscard]] const State& first() const noexcept { return replicas_.front(); }
-  [[nodiscard]] std::uint64_t total() const noexcept { return budget_.total(); }
+  [[nodiscard]] std::uint64_t total() const noexcept { return ledger().total_weight(); }
   [[nodiscard]] std::size_t heap_bytes() const noexcept {
-    return budget_.heap_bytes() + replicas_.size() * (sizeof(State) + first().heap_bytes());
+    return budget_.heap_bytes() + fractions_.size_bytes() + replicas_.size() * (sizeof(State) + first().heap_bytes());
   }
 
   // The total grows before the counters, and is read after them, so no row is ever seen to add up to more.
@@ -60,20 +71,28 @@ class count_min_bank {
   }
 
   [[nodiscard]] bounded<std::uint64_t> estimate(std::uint64_t hash) const noexcept {
+    if (is_decayed()) [[unlikely]] {
+      return decayed_estimate(hash);
+    }
     std::uint64_t smallest = State::max_total;
     first().shape().for_each_index(hash, [&](std::size_t index) INKLING_INLINE_LAMBDA {
       const counter count = sum_at(index);
       smallest = count < smallest ? count : smallest;
     });
-    return first().answer(smallest, total(), slack());
+    return first().answer({smallest, 0}, {budget_.total(), 0}, {}, /*has_fractions=*/false);
   }
 
   void copy_to(State& blank) const noexcept {
-    for (std::size_t index = 0; index < blank.counters().size(); ++index) {
-      blank.counters()[index] = sum_at(index);
+    const std::span<counter> counters = blank.counters();
+    for (std::size_t index = 0; index < counters.size(); ++index) {
+      counters[index] = sum_at(index);
     }
-    blank.total() = total();
-    blank.slack() = slack();
+    blank.ledger() = ledger();
+    if (blank.ledger().has_fractions()) {
+      for (std::size_t index = 0; index < counters.size(); ++index) {
+        counters[index] = static_cast<counter>(with_fraction(counters[index], index).to_units(blank.ledger().bits()));
+      }
+    }
   }
 
   /// While no other thread writes to this bank.
@@ -81,14 +100,31 @@ class count_min_bank {
     for (State& replica : replicas_) {
       wipe_shared(replica.counters());
     }
-    shared(wiped_).store(1, std::memory_order_release);
+    shared(is_decayed_).store(0, std::memory_order_release);
     budget_.reset(0);
   }
 
  private:
-  /// The first replica came with the slack of earlier decays, which holds until the counts are wiped.
-  [[nodiscard]] count_slack slack() const noexcept {
-    return shared(wiped_).load(std::memory_order_acquire) == 0 ? first().slack() : count_slack();
+  /// What earlier decays left holds until the counts are wiped.
+  [[nodiscard]] bool is_decayed() const noexcept { return shared(is_decayed_).load(std::memory_order_acquire) != 0; }
+
+  /// The total, units and slack that the same inserts would have left in the plain sketch.
+  [[nodiscard]] count_ledger ledger() const noexcept {
+    const count_ledger before = is_decayed() ? decayed_ : count_ledger();
+    const std::uint64_t added = budget_.total() - before.real(before.total).whole;
+    return before.plus_within(count_ledger::of_weight(added), State::max_total);
+  }
+
+  [[nodiscard]] real_count with_fraction(counter whole, std::size_t index) const noexcept {
+    return {whole, decayed_.has_fractions() ? decayed_.real(fractions_[index]).fraction : 0};
+  }
+
+  [[nodiscard]] INKLING_NOINLINE bounded<std::uint64_t> decayed_estimate(std::uint64_t hash) const noexcept {
+    real_count smallest{UINT64_MAX, UINT64_MAX};
+    first().shape().for_each_index(
+        hash, [&](std::size_t index) { smallest = (std::min)(smallest, with_fraction(sum_at(index), index)); });
+    const real_count total{budget_.total(), decayed_.real(decayed_.total).fraction};
+    return first().answer(smallest, total, decayed_.slack, decayed_.has_fractions());
   }
 
   INKLING_INLINE void add(hash_block hashes, counter weight, std::size_t seat) noexcept {
@@ -121,10 +157,13 @@ class count_min_bank {
     return sum;
   }
 
+  count_ledger decayed_;  // as the sketch came in
   weight_budget budget_;
+  table<std::uint32_t> fractions_;
   std::pmr::vector<State> replicas_;
   std::size_t seated_replicas_ = 0;
-  unsigned wiped_ = 0;  // not a std::atomic, which could not be moved
+  // Not a std::atomic, which could not be moved.
+  unsigned is_decayed_ = decayed_.is_exact() ? 0 : 1;
 };
 
 template <structure_state State>

@@ -113,7 +113,7 @@ class generations {
     work(peek(number()));
   }
 
-  /// Makes the other bank current, and hands the old one to `drain`, which must leave it empty and not throw.
+  /// Makes the other bank current, and hands the old one to `drain`, which must leave it empty even if it throws.
   /// The second bank comes from `make_blank` when it is first needed.
   template <std::invocable Make, std::invocable<Bank&> Drain>
   void turn(Make make_blank, Drain drain) {

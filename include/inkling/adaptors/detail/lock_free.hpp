@@ -8,7 +8,6 @@
 #include <inkling/core/confidence.hpp>
 #include <inkling/core/facade.hpp>
 #include <inkling/simd/hash_blocks.hpp>
-#include <memory_resource>
 #include <utility>
 
 namespace inkling::inline v1::detail {
@@ -70,17 +69,13 @@ class lock_free : public key_hashing<typename S::key_type, typename S::hasher_ty
   template <key_or_hashed<key_type> Argument = key_type>
     requires frequency_sketch<S>
   [[nodiscard]] bounded<std::uint64_t> estimate(const Argument& key) const {
-    return state_.estimate(this->hash_of(key).value);
+    return fits<key_type>(key) ? state_.estimate(this->hash_of(key).value) : bounded<std::uint64_t>();
   }
 
   [[nodiscard]] std::uint64_t total_weight() const noexcept
     requires frequency_sketch<S>
   {
     return state_.total();
-  }
-
-  [[nodiscard]] S snapshot() const {
-    return S(from_state, state_.snapshot(std::pmr::get_default_resource()), this->hash_function());
   }
 
   [[nodiscard]] S take() {
@@ -94,6 +89,10 @@ class lock_free : public key_hashing<typename S::key_type, typename S::hasher_ty
   [[nodiscard]] std::size_t memory_bytes() const noexcept { return sizeof(*this) + state_.heap_bytes(); }
 
  protected:
+  [[nodiscard]] S snapshot_on(resource_ptr resource) const {
+    return S(from_state, state_.snapshot(resource), this->hash_function());
+  }
+
   Engine state_;
 };
 

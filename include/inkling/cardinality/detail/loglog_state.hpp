@@ -92,6 +92,12 @@ class loglog_state {
     return (register_words(checked_precision(goal)) + 1) * sizeof(std::uint32_t);
   }
 
+  /// As many as fit where the registers will be, up to the count at which adding one is still quick.
+  static std::size_t max_tokens(unsigned precision) noexcept {
+    constexpr std::size_t most = 393'216;
+    return register_words(precision) < most ? register_words(precision) : most;
+  }
+
   [[nodiscard]] options parameters() const noexcept { return {.precision = precision_}; }
   [[nodiscard]] unsigned precision() const noexcept { return precision_; }
   [[nodiscard]] Layout layout() const noexcept { return Layout(precision_); }
@@ -232,12 +238,6 @@ class loglog_state {
 
   static std::size_t register_words(unsigned precision) noexcept {
     return (std::size_t{Layout::bits} << precision) / 32;
-  }
-
-  /// As many as fit where the registers will be, up to the count at which adding one is still quick.
-  static std::size_t max_tokens(unsigned precision) noexcept {
-    constexpr std::size_t most = 393'216;
-    return register_words(precision) < most ? register_words(precision) : most;
   }
 
   /// What the sparse form would say of one token more than it holds.

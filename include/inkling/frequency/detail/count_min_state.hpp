@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <concepts>
 #include <cstdint>
 #include <inkling/core/bounded.hpp>
@@ -11,6 +12,7 @@
 #include <optional>
 #include <span>
 #include <string>
+#include <utility>
 
 namespace inkling::inline v1 {
 
@@ -98,50 +100,50 @@ class count_min_state {
   count_min_state(const options& goal, resource_ptr resource)
       : count_min_state(goal, count_min_shape::of(goal), resource) {}
   count_min_state(const count_min_state& other, resource_ptr resource)
-      : goal_(other.goal_),
-        shape_(other.shape_),
-        total_(other.total_),
-        slack_(other.slack_),
-        counters_(other.counters_, resource) {}
+      : goal_(other.goal_), shape_(other.shape_), ledger_(other.ledger_), counters_(other.counters_, resource) {}
 
   static std::size_t heap_bytes_for(const options& goal) {
     return checked_table_bytes(count_min_shape::of(goal).counter_count(), sizeof(Counter));
   }
 
   [[nodiscard]] options parameters() const noexcept { return goal_; }
-  [[nodiscard]] bool empty() const noexcept { return total_ == 0; }
+  [[nodiscard]] bool empty() const noexcept { return ledger_.total == 0; }
   [[nodiscard]] std::size_t heap_bytes() const noexcept { return counters_.size_bytes(); }
   [[nodiscard]] resource_ptr resource() const noexcept { return counters_.resource(); }
   [[nodiscard]] std::string describe() const {
-    return concat({"epsilon ", goal_.epsilon, ", delta ", goal_.delta, ", total ", total_});
+    return concat({"epsilon ", goal_.epsilon, ", delta ", goal_.delta, ", total ", ledger_.total_weight()});
   }
 
   // The parts, for adaptors that update them atomically.
   [[nodiscard]] count_min_shape shape() const noexcept { return shape_; }
   [[nodiscard]] std::span<Counter> counters() noexcept { return counters_.span(); }
   [[nodiscard]] std::span<const Counter> counters() const noexcept { return counters_.span(); }
-  [[nodiscard]] std::uint64_t& total() noexcept { return total_; }
-  [[nodiscard]] std::uint64_t total() const noexcept { return total_; }
-  [[nodiscard]] count_slack& slack() noexcept { return slack_; }
-  [[nodiscard]] count_slack slack() const noexcept { return slack_; }
+  [[nodiscard]] count_ledger& ledger() noexcept { return ledger_; }
+  [[nodiscard]] const count_ledger& ledger() const noexcept { return ledger_; }
 
   INKLING_INLINE void insert(std::uint64_t hash, std::uint64_t weight = 1) {
-    total_ = checked_total(total_, weight, max_total);
-    add(shape_, counters_.data(), hash, static_cast<Counter>(weight));
+    if (!ledger_.has_room(weight, max_total)) [[unlikely]] {
+      insert_heavy(hash, weight);
+      return;
+    }
+    const std::uint64_t stored = weight * ledger_.one;
+    ledger_.total += stored;
+    add(shape_, counters_.data(), hash, static_cast<Counter>(stored));
   }
 
   void insert_block(hash_block ready, hash_block upcoming) {
-    if (ready.size() > max_total - total_) [[unlikely]] {
+    if (!ledger_.has_room(ready.size(), max_total)) [[unlikely]] {
       for (const std::uint64_t hash : ready) {
-        insert(hash);  // one of these is refused
+        insert(hash);  // one of these changes the units, or is refused
       }
       return;
     }
-    total_ += ready.size();
+    ledger_.total += ready.size() * ledger_.one;
+    const auto one = static_cast<Counter>(ledger_.one);
     const count_min_shape shape = shape_;
     Counter* const counters = counters_.data();
     interleave(
-        ready.size(), [=](std::size_t key) INKLING_INLINE_LAMBDA { add(shape, counters, ready[key], 1); },
+        ready.size(), [=](std::size_t key) INKLING_INLINE_LAMBDA { add(shape, counters, ready[key], one); },
         heap_bytes() <= simd::cached_table_bytes ? 0 : upcoming.size(),
         [=](std::size_t key) INKLING_INLINE_LAMBDA {
           shape.for_each_index(upcoming[key],
@@ -154,51 +156,62 @@ class count_min_state {
     shape_.for_each_index(hash, [&](std::size_t index) INKLING_INLINE_LAMBDA {
       smallest = counters_[index] < smallest ? counters_[index] : smallest;
     });
-    return answer(smallest, total_, slack_);
+    if (!ledger_.is_exact()) [[unlikely]] {
+      return decayed_answer(smallest);
+    }
+    return answer({smallest, 0}, {ledger_.total, 0}, {}, /*has_fractions=*/false);
   }
 
   /// The estimate for a key whose smallest counter is `smallest`. It reads only the options.
-  [[nodiscard]] bounded<std::uint64_t> answer(std::uint64_t smallest, std::uint64_t total,
-                                              const count_slack& rounding) const noexcept {
-    const std::uint64_t slack = rounding.ceiling();
+  [[nodiscard]] INKLING_INLINE bounded<std::uint64_t> answer(real_count smallest, real_count total, real_count slack,
+                                                             bool has_fractions) const noexcept {
     // After a decay the true counts have fractions, so the overcount rounds up.
-    const std::uint64_t overcount =
-        multiply_high(saturating_sum(total, slack), to_fraction(goal_.epsilon)) + (slack != 0 ? 1 : 0);
-    const std::uint64_t ceiling = saturating_sum(smallest, slack);
-    return {.value = ceiling, .lower = smallest > overcount ? smallest - overcount : 0, .upper = ceiling};
+    const std::uint64_t overcount = multiply_high((total + slack).ceiling(), to_fraction(goal_.epsilon)) +
+                                    (has_fractions || slack.ceiling() != 0 ? 1 : 0);
+    const std::uint64_t ceiling = (smallest + slack).ceiling();
+    return {.value = ceiling, .lower = smallest.whole - (std::min)(smallest.whole, overcount), .upper = ceiling};
   }
 
   void decay(double factor) {
     if (decays(factor)) {
-      decay_pass pass(factor);
+      decay_pass pass(factor, ledger_, std::as_const(counters_).span(), max_total);
       for (Counter& counter : counters_) {
         counter = static_cast<Counter>(pass.scaled(counter));
       }
-      total_ = pass.scaled(total_);
-      slack_ = pass.slack_after(slack_);
+      ledger_ = pass.ledger_after();
     }
   }
 
   /// An empty one of this shape. It reads nothing that an insert writes.
   [[nodiscard]] count_min_state blank(resource_ptr resource) const { return {goal_, shape_, resource}; }
 
-  void clear() noexcept {
-    counters_.zero();
-    total_ = 0;
-    slack_ = {};
+  void clear() {
+    if (counters_.size() == 0) {  // moved from
+      counters_ = table<Counter>(shape_.counter_count(), resource());
+    } else {
+      counters_.zero();
+    }
+    ledger_ = {};
   }
 
   void merge(const count_min_state& other) {
     if (goal_ != other.goal_ || shape_ != other.shape_) {
       fail_to_merge(describe(), other.describe());
     }
-    total_ = checked_total(total_, other.total_, max_total);
-    slack_ = slack_ + other.slack_;
-    const std::size_t words = heap_bytes() / sizeof(std::uint64_t);
-    simd::merge_words(counters_.data(), other.counters_.data(), words, simd::plus);
-    if (heap_bytes() % sizeof(std::uint64_t) != 0) {
-      counters_[counters_.size() - 1] += other.counters_[counters_.size() - 1];
+    const count_ledger sum = ledger_.plus(other.ledger_, max_total);
+    if (sum.one == ledger_.one && sum.one == other.ledger_.one) {
+      const std::size_t words = heap_bytes() / sizeof(std::uint64_t);
+      simd::merge_words(counters_.data(), other.counters_.data(), words, simd::plus);
+      if (heap_bytes() % sizeof(std::uint64_t) != 0) {
+        counters_[counters_.size() - 1] += other.counters_[counters_.size() - 1];
+      }
+    } else {
+      for (std::size_t index = 0; index < counters_.size(); ++index) {
+        counters_[index] = static_cast<Counter>(sum.converted(counters_[index], ledger_) +
+                                                sum.converted(other.counters_[index], other.ledger_));
+      }
     }
+    ledger_ = sum;
   }
 
   void save(byte_writer& out) const {
@@ -206,8 +219,7 @@ class count_min_state {
     out.fixed(goal_.delta);
     out.varint(shape_.width);
     out.varint(shape_.rows);
-    out.varint(total_);
-    slack_.save(out);
+    ledger_.save(out);
     for (const Counter counter : counters_) {
       out.varint(counter);
     }
@@ -217,8 +229,7 @@ class count_min_state {
     const options goal{in.probability("epsilon"), in.probability("delta")};
     const count_min_shape shape{to_size(in.varint("the width", 1, UINT32_MAX)),
                                 to_size(in.varint("the row count", 1, count_min_shape::max_rows))};
-    const std::uint64_t total = in.varint("the total weight", 0, max_total);
-    const count_slack slack = count_slack::load(in);
+    const count_ledger ledger = count_ledger::load(in, max_total);
     in.require(shape.width % 2 == 1, {"the width is ", shape.width, "; it must be odd"});
     in.require(
         shape.counter_count() <= max_table_bytes / sizeof(Counter),
@@ -227,14 +238,13 @@ class count_min_state {
       return std::nullopt;
     }
     count_min_state state(goal, shape, resource);
-    state.total_ = total;
-    state.slack_ = slack;
+    state.ledger_ = ledger;
     for (std::size_t row = 0; row < shape.rows; ++row) {
-      std::uint64_t unspent = total;
+      std::uint64_t unspent = ledger.total;
       for (Counter& counter : state.counters().subspan(row * shape.width, shape.width)) {
         const std::uint64_t count = in.varint();
         if (count > unspent) {
-          in.refuse({"row ", row, " adds up to more than the total weight of ", total});
+          in.refuse({"row ", row, " adds up to more than the total weight of ", ledger.total_weight()});
           return std::nullopt;
         }
         counter = static_cast<Counter>(count);
@@ -255,10 +265,24 @@ class count_min_state {
     shape.for_each_index(hash, [=](std::size_t index) INKLING_INLINE_LAMBDA { counters[index] += weight; });
   }
 
+  INKLING_NOINLINE void insert_heavy(std::uint64_t hash, std::uint64_t weight) {
+    const count_ledger sum = ledger_.plus(count_ledger::of_weight(weight), max_total);
+    if (sum.one != ledger_.one) {
+      for (Counter& counter : counters_) {
+        counter = static_cast<Counter>(sum.converted(counter, ledger_));
+      }
+    }
+    ledger_ = sum;
+    add(shape_, counters_.data(), hash, static_cast<Counter>(weight * sum.one));
+  }
+
+  [[nodiscard]] INKLING_NOINLINE bounded<std::uint64_t> decayed_answer(std::uint64_t smallest) const noexcept {
+    return answer(ledger_.real(smallest), ledger_.real(ledger_.total), ledger_.slack, ledger_.has_fractions());
+  }
+
   options goal_;
   count_min_shape shape_;
-  alignas(sizeof(std::uint64_t)) std::uint64_t total_ = 0;  // as std::atomic_ref needs on 32-bit targets
-  count_slack slack_;
+  count_ledger ledger_;
   table<Counter> counters_;
 };
 

@@ -1,69 +1,64 @@
 #pragma once
 
+#include <algorithm>
+#include <bit>
+#include <concepts>
 #include <cstdint>
 #include <inkling/core/bits.hpp>
-#include <inkling/core/byte_reader.hpp>
-#include <inkling/core/byte_writer.hpp>
 #include <inkling/core/error.hpp>
-
-// Aging in fixed point, so that every CPU rounds alike.
+#include <inkling/frequency/detail/count_ledger.hpp>
+#include <span>
 
 namespace inkling::inline v1::detail {
 
-/// A `share` in [0, 1), in units of 2^-64 and rounded down. It is exact from 2^-12 up.
-constexpr std::uint64_t to_fraction(double share) noexcept { return static_cast<std::uint64_t>(share * 0x1p64); }
-
-/// The most that any key's stored count lies below its true one. It keeps a fraction, since a whole number that is
-/// rounded up would stop decaying.
-struct count_slack {
-  std::uint64_t whole = 0;
-  std::uint64_t fraction = 0;  ///< In units of 2^-64.
-
-  [[nodiscard]] constexpr std::uint64_t ceiling() const noexcept {
-    return saturating_sum(whole, fraction != 0 ? 1 : 0);
-  }
-
-  /// Sticks at the largest count, which bounds every answer.
-  friend constexpr count_slack operator+(count_slack left, count_slack right) noexcept {
-    const std::uint64_t fractions = left.fraction + right.fraction;
-    return {saturating_sum(saturating_sum(left.whole, right.whole), fractions < left.fraction ? 1 : 0), fractions};
-  }
-
-  void save(byte_writer& out) const {
-    out.varint(whole);
-    out.varint(fraction);
-  }
-  static count_slack load(byte_reader& in) { return {in.varint(), in.varint()}; }
-
-  friend bool operator==(count_slack, count_slack) = default;
-};
-
-/// One call of `decay`: scales counts, rounding down, and remembers the most that one of them lost by it.
+/// One call of `decay`: scales counts into finer units, and remembers the most that one of them lost to rounding.
 class decay_pass {
  public:
-  /// `factor` is in [0, 1).
-  explicit decay_pass(double factor) noexcept
-      : factor_(to_fraction(factor)), is_rounded_(static_cast<double>(factor_) != factor * 0x1p64) {}
-
-  [[nodiscard]] std::uint64_t scaled(std::uint64_t count) noexcept {
-    const std::uint64_t loss = count * factor_;
-    largest_loss_ = loss > largest_loss_ ? loss : largest_loss_;
-    largest_count_ = count > largest_count_ ? count : largest_count_;
-    return multiply_high(count, factor_);
+  /// `factor` is in [0, 1). `counts` are those that will be `scaled`.
+  template <std::unsigned_integral Count>
+  decay_pass(double factor, const count_ledger& before, std::span<const Count> counts, std::uint64_t limit) noexcept
+      : before_(before), factor_(to_fraction(factor)), is_rounded_(static_cast<double>(factor_) != factor * 0x1p64) {
+    std::uint64_t used_bits = before.total;
+    for (const Count count : counts) {
+      used_bits |= count;
+    }
+    // No more bits than the products need, so that halving even counts leaves a sketch of whole numbers.
+    const int needed = (std::max)(64 - std::countr_zero(used_bits) - std::countr_zero(factor_), 0);
+    // One bit is left for the total to grow into.
+    const unsigned spare = count_ledger::spare_bits(multiply_high(before.total, factor_), limit / 2);
+    added_bits_ = (std::min)({static_cast<unsigned>(needed), spare, count_ledger::max_bits - before.bits()});
   }
 
-  /// The slack once all counts are scaled. Every step rounds up.
-  [[nodiscard]] count_slack slack_after(count_slack before) const noexcept {
+  [[nodiscard]] std::uint64_t scaled(std::uint64_t count) noexcept {
+    const real_count product = times_factor(count);
+    largest_loss_ = (std::max)(largest_loss_, product.fraction << added_bits_ >> added_bits_);
+    largest_count_ = (std::max)(largest_count_, count);
+    return product.to_units(added_bits_);
+  }
+
+  /// The ledger once all counts are scaled. Every step of the slack rounds up.
+  [[nodiscard]] count_ledger ledger_after() const noexcept {
     const std::uint64_t factor = factor_ + (is_rounded_ ? 1 : 0);
-    const count_slack of_whole{multiply_high(before.whole, factor), before.whole * factor};
-    const count_slack of_fraction{0, multiply_high(before.fraction, factor) + (before.fraction * factor != 0 ? 1 : 0)};
-    return of_whole + of_fraction + count_slack{0, largest_loss_} + count_slack{0, is_rounded_ ? largest_count_ : 0};
+    const auto [whole, fraction] = before_.slack;
+    const real_count slack = real_count{multiply_high(whole, factor), whole * factor} +
+                             real_count{0, multiply_high(fraction, factor) + (fraction * factor != 0 ? 1 : 0)} +
+                             real_count{0, before_.real(largest_loss_).ceiling()} +
+                             real_count{0, is_rounded_ ? before_.real(largest_count_).ceiling() : 0};
+    const std::uint64_t total = times_factor(before_.total).to_units(added_bits_);
+    return {total, total == 0 ? 1 : before_.one << added_bits_, slack};
   }
 
  private:
+  [[nodiscard]] real_count times_factor(std::uint64_t count) const noexcept {
+    const wide_product product = multiply_wide(count, factor_);
+    return {product.high, product.low};
+  }
+
+  count_ledger before_;
   std::uint64_t factor_;
   bool is_rounded_;
-  std::uint64_t largest_loss_ = 0;
+  unsigned added_bits_ = 0;
+  std::uint64_t largest_loss_ = 0;  // in 2^-64 of the old unit
   std::uint64_t largest_count_ = 0;
 };
 

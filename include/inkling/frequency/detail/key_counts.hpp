@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <bit>
 #include <concepts>
 #include <cstddef>
@@ -119,17 +120,7 @@ class key_counts {
   /// Adds a key that `find` missed at `slot`. There must be room. If making the key throws, nothing has changed.
   template <std::equality_comparable Probe>
   INKLING_INLINE void append(std::size_t slot, std::uint32_t tag, const Probe& probe, std::uint64_t count) {
-    if constexpr (word_key<Key>) {
-      keys_[size_] = probe;
-    } else if constexpr (reuses_keys) {
-      if (size_ < keys_.size()) {
-        keys_[size_] = probe;
-      } else {
-        keys_.emplace_back(probe);
-      }
-    } else {
-      keys_.emplace_back(probe);
-    }
+    put_key(size_, probe);
     counts_[size_] = count;
     tags_[size_] = tag;
     point(slot, size_++);
@@ -186,6 +177,32 @@ class key_counts {
     truncate(kept);
   }
 
+  /// Gives new `counts` to the entries, and then to the `arrivals`, which are entries of `other` that are not here.
+  /// Those with a count of zero are left out, and there must be room for the rest. If copying a key throws, nothing
+  /// changes.
+  void recount(std::span<const std::uint64_t> counts, const key_counts& other, std::span<const std::size_t> arrivals) {
+    if constexpr (!word_key<Key>) {
+      on_failure([&] { line_up(other, arrivals); }, [this] { truncate(size_); });
+    }
+    std::size_t kept = 0;
+    for (std::size_t entry = 0; entry < counts.size(); ++entry) {
+      if (counts[entry] == 0) {
+        continue;
+      }
+      const key_counts& source = entry < size_ ? *this : other;
+      const std::size_t origin = entry < size_ ? entry : arrivals[entry - size_];
+      counts_[kept] = counts[entry];
+      tags_[kept] = source.tags_[origin];
+      if constexpr (word_key<Key>) {
+        keys_[kept] = source.keys_[origin];
+      } else if (kept != entry) {
+        std::ranges::swap(keys_[kept], keys_[entry]);
+      }
+      ++kept;
+    }
+    truncate(kept);
+  }
+
   /// Keeps the first `kept` entries.
   void truncate(std::size_t kept) noexcept {
     size_ = kept;
@@ -225,6 +242,32 @@ class key_counts {
         tags_(room, uninitialized, resource),
         index_(room == 0 ? 0 : std::bit_ceil(5 * room / 2) * (room > max_narrow_room ? 2 : 1), resource) {
     keys_.reserve(room);
+  }
+
+  /// `entry` is the first place after the keys in use.
+  template <std::equality_comparable Probe>
+  INKLING_INLINE void put_key(std::size_t entry, const Probe& probe) {
+    if constexpr (word_key<Key>) {
+      keys_[entry] = probe;
+    } else if constexpr (reuses_keys) {
+      if (entry < keys_.size()) {
+        keys_[entry] = probe;
+      } else {
+        keys_.emplace_back(probe);
+      }
+    } else {
+      keys_.emplace_back(probe);
+    }
+  }
+
+  /// Copies keys to behind the entries. An eviction leaves half of the room filled, so that much more always serves.
+  void line_up(const key_counts& other, std::span<const std::size_t> arrivals) {
+    if (size_ + arrivals.size() > keys_.capacity()) {
+      keys_.reserve((std::max)(size_ + arrivals.size(), room() + room() / 2));
+    }
+    for (std::size_t index = 0; index < arrivals.size(); ++index) {
+      put_key(size_ + index, other.keys_[arrivals[index]]);
+    }
   }
 
   [[nodiscard]] bool is_wide() const noexcept { return room() > max_narrow_room; }

@@ -1,17 +1,21 @@
 #pragma once
 
+#include <algorithm>
 #include <concepts>
 #include <cstddef>
 #include <cstdint>
 #include <inkling/core/bounded.hpp>
 #include <inkling/core/key_hashing.hpp>
 #include <inkling/core/value_codec.hpp>
+#include <inkling/frequency/detail/count_at_rank.hpp>
 #include <inkling/frequency/detail/decay.hpp>
 #include <inkling/frequency/detail/key_counts.hpp>
+#include <memory_resource>
 #include <optional>
 #include <span>
 #include <string>
 #include <utility>
+#include <vector>
 
 namespace inkling::inline v1 {
 
@@ -23,39 +27,25 @@ struct top_k_options {
 
 namespace detail {
 
-/// The `rank`-th largest of `counts`, which are all above zero. It bisects the value, so it needs no scratch memory,
-/// and a long tail of ones takes a single pass.
-inline std::uint64_t count_at_rank(std::span<const std::uint64_t> counts, std::size_t rank) noexcept {
-  const auto is_reached = [counts, rank](std::uint64_t threshold) {
-    std::size_t reaching = 0;
-    for (const std::uint64_t count : counts) {
-      reaching += count >= threshold ? 1 : 0;
-    }
-    return reaching >= rank;
-  };
-  std::uint64_t found = 1;
-  while (found >> 63 == 0 && is_reached(2 * found)) {
-    found *= 2;
-  }
-  for (std::uint64_t bit = found / 2; bit != 0; bit /= 2) {
-    found += is_reached(found + bit) ? bit : 0;
-  }
-  return found;
-}
-
 /// All that a Top-K is, but for its entries.
 struct top_k_summary {
   static constexpr double min_epsilon = 1e-7;
 
   top_k_options goal;
   std::size_t capacity = 0;  ///< The most keys held between calls.
-  std::uint64_t total = 0;
-  count_slack slack;
+  count_ledger ledger;
 
   static top_k_summary of(const top_k_options& goal) {
     const double inverse = 1 / checked_real("epsilon", checked_probability("epsilon", goal.epsilon), min_epsilon, 1);
     const auto whole = static_cast<std::size_t>(inverse);
-    return {goal, 3 * (whole + (static_cast<double>(whole) < inverse ? 1 : 0)), 0, {}};
+    return {goal, 3 * (whole + (static_cast<double>(whole) < inverse ? 1 : 0)), {}};
+  }
+
+  /// The eviction, on `counts` of more keys than the capacity: it gives what each of them must fall by.
+  [[nodiscard]] std::uint64_t charge_median(std::span<const std::uint64_t> counts) noexcept {
+    const std::uint64_t median = count_at_rank(counts, capacity / 2 + 1, ledger.one);
+    ledger.slack = ledger.slack + ledger.real(median);
+    return median;
   }
 
   friend bool operator==(const top_k_summary&, const top_k_summary&) = default;
@@ -76,36 +66,42 @@ class top_k_state {
       : summary_(other.summary_), entries_(other.entries_, other.entries_.room(), resource) {}
 
   [[nodiscard]] options parameters() const noexcept { return summary_.goal; }
-  [[nodiscard]] bool empty() const noexcept { return summary_.total == 0; }
+  [[nodiscard]] bool empty() const noexcept { return summary_.ledger.total == 0; }
   [[nodiscard]] std::size_t heap_bytes() const noexcept { return entries_.heap_bytes(); }
   [[nodiscard]] resource_ptr resource() const noexcept { return entries_.resource(); }
   [[nodiscard]] const top_k_summary& summary() const noexcept { return summary_; }
   [[nodiscard]] const key_counts<Key>& entries() const noexcept { return entries_; }
   [[nodiscard]] std::string describe() const {
-    return concat({"epsilon ", summary_.goal.epsilon, ", ", entries_.size(), " keys, total ", summary_.total});
+    return concat(
+        {"epsilon ", summary_.goal.epsilon, ", ", entries_.size(), " keys, total ", summary_.ledger.total_weight()});
   }
 
   /// `probe` is a key, or the text of one.
   template <std::equality_comparable Probe>
   INKLING_INLINE void insert(std::uint64_t hash, const Probe& probe, std::uint64_t weight) {
-    const std::uint64_t total = checked_total(summary_.total, weight);
     const auto tag = static_cast<std::uint32_t>(hash);
+    if (!summary_.ledger.has_room(weight, UINT64_MAX)) [[unlikely]] {
+      insert_heavy(tag, probe, weight);
+      return;
+    }
+    const std::uint64_t stored = weight * summary_.ledger.one;
+    const std::uint64_t total = summary_.ledger.total + stored;
     if constexpr (word_key<Key>) {
       if (weight != 0 && entries_.size() < entries_.room()) [[likely]] {
-        entries_.add_word(tag, probe, weight);
-        summary_.total = total;
+        entries_.add_word(tag, probe, stored);
+        summary_.ledger.total = total;
         evict_if_full();
         return;
       }
     }
     const auto [entry, slot] = entries_.find(tag, probe);
     if (entry != absent) {
-      entries_.counts()[entry] += weight;
+      entries_.counts()[entry] += stored;
     } else if (weight != 0) {
-      entries_.append(entries_.size() < entries_.room() ? slot : grow(tag, probe), tag, probe, weight);
+      entries_.append(entries_.size() < entries_.room() ? slot : grow(tag, probe), tag, probe, stored);
       evict_if_full();
     }
-    summary_.total = total;
+    summary_.ledger.total = total;
   }
 
   template <std::equality_comparable Probe>
@@ -115,47 +111,37 @@ class top_k_state {
   }
 
   [[nodiscard]] bounded<std::uint64_t> answer(std::uint64_t stored) const noexcept {
-    const std::uint64_t ceiling = saturating_sum(stored, summary_.slack.ceiling());
-    return {.value = ceiling, .lower = stored, .upper = ceiling};
+    const real_count count = summary_.ledger.has_fractions() ? summary_.ledger.real(stored) : real_count{stored, 0};
+    const std::uint64_t ceiling = (count + summary_.ledger.slack).ceiling();
+    return {.value = ceiling, .lower = count.whole, .upper = ceiling};
   }
 
   void decay(double factor) {
     if (decays(factor)) {
-      decay_pass pass(factor);
+      decay_pass pass(factor, summary_.ledger, std::as_const(entries_).counts(), UINT64_MAX);
       entries_.lower_counts([&pass](std::uint64_t count) { return pass.scaled(count); });
-      summary_.slack = pass.slack_after(summary_.slack);
-      summary_.total = pass.scaled(summary_.total);
+      summary_.ledger = pass.ledger_after();
     }
   }
 
   void clear() noexcept {
     entries_.clear();
-    summary_.total = 0;
-    summary_.slack = {};
+    summary_.ledger = {};
   }
 
   void merge(const top_k_state& other) {
     top_k_summary merged = other.summary_.goal.epsilon > summary_.goal.epsilon ? other.summary_ : summary_;
-    merged.total = checked_total(summary_.total, other.summary_.total);
-    merged.slack = summary_.slack + other.summary_.slack;
-    std::size_t keys = entries_.size();
-    for (std::size_t entry = 0; entry < other.entries_.size(); ++entry) {
-      keys += counterpart(other.entries_, entry) == absent ? 1U : 0U;
+    merged.ledger = summary_.ledger.plus(other.summary_.ledger, UINT64_MAX);
+    if (entries_.room() > merged.capacity + 1) {
+      // The table must shrink, which can fail, so the work is done on a copy.
+      top_k_state both(*this, std::pmr::new_delete_resource());
+      both.absorb(other, merged);
+      key_counts<Key> fitted(both.entries_, room_for(both.entries_.size(), merged), resource());
+      entries_.swap(fitted);
+      summary_ = both.summary_;
+    } else {
+      absorb(other, merged);
     }
-    if (keys <= merged.capacity && keys <= entries_.room() && entries_.room() <= merged.capacity + 1) {
-      add_entries(other.entries_);
-      summary_ = merged;
-      return;
-    }
-    top_k_state both(merged,
-                     key_counts<Key>(entries_, keys > merged.capacity ? keys : room_for(keys, merged), resource()));
-    both.add_entries(other.entries_);
-    if (keys > merged.capacity) {
-      both.evict();
-      both.entries_.reserve(merged.capacity + 1);
-    }
-    entries_.swap(both.entries_);
-    summary_ = both.summary_;
   }
 
   void save(byte_writer& out) const
@@ -163,8 +149,7 @@ class top_k_state {
   {
     out.fixed(summary_.goal.epsilon);
     out.varint(summary_.capacity);
-    out.varint(summary_.total);
-    summary_.slack.save(out);
+    summary_.ledger.save(out);
     out.varint(entries_.size());
     for (std::size_t entry = 0; entry < entries_.size(); ++entry) {
       write_value(out, entries_.key(entry));
@@ -178,8 +163,7 @@ class top_k_state {
   {
     const top_k_summary summary{{in.probability("epsilon")},
                                 to_size(in.varint("the capacity", 3, max_capacity)),
-                                in.varint(),
-                                count_slack::load(in)};
+                                count_ledger::load(in, UINT64_MAX)};
     const std::uint64_t count = in.varint();
     return from_parts(in, summary, count, hash, resource, [&in] {
       Key key = read_value<Key>(in);
@@ -199,7 +183,7 @@ class top_k_state {
     const key_hashing<Key, Hash> hashing(hash);
     top_k_state state(summary, key_counts<Key>(resource));
     state.entries_.reserve(to_size(count));
-    std::uint64_t unspent = summary.total;
+    std::uint64_t unspent = summary.ledger.total;
     std::uint64_t steps = 0;
     for (std::uint64_t index = 0; index < count; ++index) {
       const auto [key, stored] = next_entry();
@@ -257,9 +241,84 @@ class top_k_state {
   }
 
   INKLING_NOINLINE void evict() {
-    const std::uint64_t median = count_at_rank(entries_.counts(), summary_.capacity / 2 + 1);
-    entries_.lower_counts([median](std::uint64_t count) { return count - (count < median ? count : median); });
-    summary_.slack = summary_.slack + count_slack{median, 0};
+    const std::uint64_t median = summary_.charge_median(entries_.counts());
+    entries_.lower_counts([median](std::uint64_t count) { return count - (std::min)(count, median); });
+  }
+
+  /// An insert that may change the units. The key goes in first, since that can fail.
+  template <std::equality_comparable Probe>
+  INKLING_NOINLINE void insert_heavy(std::uint32_t tag, const Probe& probe, std::uint64_t weight) {
+    const count_ledger before = summary_.ledger;
+    const count_ledger sum = before.plus(count_ledger::of_weight(weight), UINT64_MAX);
+    auto [entry, slot] = entries_.find(tag, probe);
+    if (entry == absent) {
+      entry = entries_.size();
+      entries_.append(entries_.size() < entries_.room() ? slot : grow(tag, probe), tag, probe, 0);
+    }
+    summary_.ledger = sum;
+    if (sum.one == before.one) {
+      entries_.counts()[entry] += weight * sum.one;
+    } else {
+      for (std::uint64_t& count : entries_.counts()) {
+        count = sum.converted(count, before);
+      }
+      entries_.counts()[entry] += weight * sum.one;
+      entries_.lower_counts([](std::uint64_t count) { return count; });
+    }
+    evict_if_full();
+  }
+
+  /// Merges in place, so that many merges do not drain an arena. The table is no larger than `merged` allows, or is a
+  /// copy that will be cut down.
+  void absorb(const top_k_state& other, const top_k_summary& merged) {
+    std::size_t keys = entries_.size();
+    for (std::size_t entry = 0; entry < other.entries_.size(); ++entry) {
+      keys += counterpart(other.entries_, entry) == absent ? 1U : 0U;
+    }
+    if (const std::size_t held = (std::min)(keys, merged.capacity); held > entries_.room()) {
+      entries_.reserve(room_for(held, merged));
+    }
+    if (keys <= merged.capacity && merged.ledger.one == summary_.ledger.one &&
+        merged.ledger.one == other.summary_.ledger.one) {
+      add_entries(other.entries_);
+      summary_ = merged;
+    } else {
+      recount_with(other, merged, keys);
+    }
+  }
+
+  /// Works out the counts of all `keys` on the side, so that only those which stay are copied.
+  void recount_with(const top_k_state& other, top_k_summary merged, std::size_t keys) {
+    std::vector<std::uint64_t> counts;
+    std::vector<std::size_t> arrivals;
+    counts.reserve(keys);
+    arrivals.reserve(keys - entries_.size());
+    for (const std::uint64_t count : entries_.counts()) {
+      counts.push_back(merged.ledger.converted(count, summary_.ledger));
+    }
+    for (std::size_t theirs = 0; theirs < other.entries_.size(); ++theirs) {
+      const std::uint64_t count = merged.ledger.converted(other.entries_.counts()[theirs], other.summary_.ledger);
+      if (const std::size_t entry = counterpart(other.entries_, theirs); entry != absent) {
+        counts[entry] += count;
+      } else {
+        counts.push_back(count);
+        arrivals.push_back(theirs);
+      }
+    }
+    if (keys - static_cast<std::size_t>(std::count(counts.begin(), counts.end(), 0U)) > merged.capacity) {
+      const std::uint64_t median = merged.charge_median(counts);
+      for (std::uint64_t& count : counts) {
+        count -= (std::min)(count, median);
+      }
+    }
+    std::size_t staying = 0;
+    for (std::size_t arrival = 0; arrival < arrivals.size(); ++arrival) {
+      arrivals[staying] = arrivals[arrival];
+      counts[entries_.size() + staying] = counts[entries_.size() + arrival];
+      staying += counts[entries_.size() + arrival] != 0 ? 1U : 0U;
+    }
+    entries_.recount({counts.data(), entries_.size() + staying}, other.entries_, {arrivals.data(), staying});
+    summary_ = merged;
   }
 
   [[nodiscard]] std::size_t counterpart(const key_counts<Key>& other, std::size_t entry) const {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <inkling/frequency/detail/top_k_state.hpp>
@@ -24,8 +25,9 @@ inline void cover_slack(top_k_summary& summary, std::span<const std::byte> count
   for (byte_reader in(counts); in.remaining() != 0;) {
     stored = saturating_sum(stored, in.fixed<std::uint64_t>());
   }
-  const std::uint64_t reach = saturating_sum(summary.slack.ceiling(), stored / (summary.capacity / 2));
-  const double share = summary.total != 0 ? static_cast<double>(reach) / static_cast<double>(summary.total) : 0;
+  const std::uint64_t reach = saturating_sum(summary.ledger.slack.ceiling(), stored / (summary.capacity / 2));
+  const std::uint64_t total = summary.ledger.total;
+  const double share = total != 0 ? static_cast<double>(reach) / static_cast<double>(total) : 0;
   if (share > summary.goal.epsilon) {
     summary.goal.epsilon = share < widest ? share : widest;
   }
@@ -47,10 +49,10 @@ std::optional<top_k_state<Key>> read(byte_reader& in, const Hash& hash, resource
   }
   const auto count = in.fixed<std::uint32_t>();
   in.bytes(4);
-  summary.total = in.fixed<std::uint64_t>();
+  const auto total = in.fixed<std::uint64_t>();
   const auto offset = in.fixed<std::uint64_t>();
-  in.require(offset <= summary.total, {"the offset is ", offset, "; it is at most the total weight, ", summary.total});
-  summary.slack = {offset, 0};
+  in.require(offset <= total, {"the offset is ", offset, "; it is at most the total weight, ", total});
+  summary.ledger = {.total = total, .one = 1, .slack = {offset, 0}};
   const std::span<const std::byte> counts = in.bytes(count, sizeof(std::uint64_t));
   if (!require_items<Key>(in, count)) {
     return std::nullopt;
@@ -62,23 +64,36 @@ std::optional<top_k_state<Key>> read(byte_reader& in, const Hash& hash, resource
   });
 }
 
+/// The format has whole counts only, so the fractions that a decay made go into the offset.
 template <item Key>
 void write(byte_writer& out, const top_k_state<Key>& state) {
-  const top_k_summary& summary = state.summary();
+  const count_ledger& ledger = state.summary().ledger;
   const key_counts<Key>& entries = state.entries();
+  std::size_t listed = 0;
+  real_count largest_fraction;
+  for (const std::uint64_t stored : entries.counts()) {
+    listed += stored >= ledger.one ? 1U : 0U;
+    largest_fraction.fraction = (std::max)(largest_fraction.fraction, ledger.real(stored).fraction);
+  }
   write_preamble(out, family::frequent_items, {state.empty() ? 1U : 4U, 1});
-  write_bytes(out, {slot_bits_for(summary.capacity, least_map_bits), slot_bits_for(entries.size(), least_map_bits),
+  write_bytes(out, {slot_bits_for(state.summary().capacity, least_map_bits), slot_bits_for(listed, least_map_bits),
                     state.empty() ? empty_flags : 0, 0, 0});
   if (state.empty()) {
     return;
   }
-  const std::uint64_t offset = summary.slack.ceiling();
-  out.fixed(std::uint64_t{entries.size()});                    // 32 bits, and 32 unused
-  out.fixed(summary.total < offset ? offset : summary.total);  // decay rounds the total down and the slack up
+  const std::uint64_t offset = (ledger.slack + largest_fraction).ceiling();
+  out.fixed(std::uint64_t{listed});                      // 32 bits, and 32 unused
+  out.fixed((std::max)(ledger.total_weight(), offset));  // the offset was rounded up
   out.fixed(offset);
-  out.array<std::uint64_t>(entries.counts());
+  for (const std::uint64_t stored : entries.counts()) {
+    if (stored >= ledger.one) {
+      out.fixed(ledger.real(stored).whole);
+    }
+  }
   for (std::size_t entry = 0; entry < entries.size(); ++entry) {
-    write_item(out, entries.key(entry));
+    if (entries.counts()[entry] >= ledger.one) {
+      write_item(out, entries.key(entry));
+    }
   }
 }
 
