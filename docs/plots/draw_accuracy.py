@@ -1,7 +1,7 @@
 """Draws the plots of accuracy.md from audit.tsv."""
 
+import re
 from collections.abc import Callable
-from dataclasses import replace
 
 import tsv
 from chart import Axis, Panel, Series, draw, percent, power_of_ten
@@ -83,22 +83,30 @@ def distinct_counts() -> list[Panel]:
 
 
 def quantiles() -> list[Panel]:
-    def errors(structure: str, variant: str, metric: str, merges: tuple[str, ...] = ()) -> list[Series]:
-        measured = [series("one sketch", structure, [variant], metric, highest)]
-        for shape in merges:
-            merged = series(f"merged in a {shape.split()[0]}", structure, [f"{variant} {shape}"], metric, highest)
-            measured.append(replace(merged, is_joined=False))
-        return measured
+    def errors(name: str, structure: str, pattern: str, figure: Figure) -> Series:
+        """Every variant that matches, at its worst stream."""
+        variants = [row["variant"] for row in ROWS if re.fullmatch(pattern, row["variant"])]
+        return series(name, structure, variants, "rank_error", figure)
+
+    def worst_over_promise(row: tsv.Row) -> float:
+        return over_promise({**row, "mean": row["highest"]})
+
+    def digests(variant: str) -> list[Series]:
+        ways = {"one sketch": "", "merged in a chain": " chain", "merged in a tree": " tree"}
+        return [errors(name, "tdigest", variant + suffix, highest) for name, suffix in ways.items()]
 
     x = sizes("values", 6)
-    kll = errors("kll", "k=200", "rank_error", ("chain of 1000", "tree of 1000"))
+    kll_cases = {f"k = {k}": f"k={k}" for k in (8, 200, 2000)} | {"weighted": "k=200 weighted"}
+    kll_cases |= {f"merged in a {shape}": f"k=200 {shape} .*" for shape in ("chain", "tree")}
+    kll = [errors(name, "kll", pattern, worst_over_promise) for name, pattern in kll_cases.items()]
     ddsketch = series("merged from five", "ddsketch", ["accuracy=0.01"], "relative_error", highest)
-    median, tail = (errors("tdigest", q, "rank_error", ("chain of 500", "tree of 500")) for q in ("p50", "p99.9"))
+    ratio = shares("99% rank error / promised", 0, 25, 50, 75, 100, 125)
+    rank = shares("worst rank error", 0, 0.25, 0.5, 0.75, 1, 1.25)
     return [
-        panel("KLL", x, shares("rank error, 99 times in 100", 0, 0.5, 1, 1.5), 0.0133, *kll),
+        panel("KLL", sizes("values", 10, 2), ratio, 1, *kll),
         panel("DDSketch", x, shares("worst error of the value", 0, 0.5, 1, 1.5), 0.01, ddsketch),
-        Panel("t-digest, at the median", x, shares("worst rank error", 0, 1, 2, 3, 4), median),
-        Panel("t-digest, at p99.9", x, shares("worst rank error", 0, 0.01, 0.02), tail),
+        panel("t-digest, at every percentile", x, rank, 0.01, *digests("every percentile")),
+        Panel("t-digest, at p99.9", x, shares("worst rank error", 0, 0.05, 0.1, 0.15, 0.2), digests("p99.9")),
     ]
 
 

@@ -55,7 +55,8 @@ class kll_trials {
 void audit_kll_stream(report& out, std::string_view kind, std::size_t size, std::uint64_t k) {
   const stream input(kind, size, size);
   kll_trials trials(input);
-  for (std::uint64_t seed = 0; seed < out.seeds(); ++seed) {
+  const bool is_cheap_and_random = size > k && size <= 1000;
+  for (std::uint64_t seed = 0; seed < (is_cheap_and_random ? report::many_seeds() : out.seeds()); ++seed) {
     kll<> sketch({.k = k, .seed = seed});
     sketch.insert_range(input.values);
     trials.add(sketch);
@@ -95,11 +96,13 @@ void audit_kll(report& out) {
     for (const std::size_t size : {1U, 10U, 200U, 201U, 1000U, 10'000U}) {
       audit_kll_stream(out, kind, size, 200);
     }
+    audit_kll_stream(out, kind, 300, 8);
     audit_kll_stream(out, kind, 10'000, 8);  // deep into sampling
   }
   if (!out.quick()) {
-    audit_kll_stream(out, "periodic", 300'000, 200);
-    audit_kll_stream(out, "sorted", 300'000, 200);
+    for (const std::string_view kind : stream_kinds) {
+      audit_kll_stream(out, kind, 300'000, 200);
+    }
     audit_kll_stream(out, "random", 30'000, 2000);
   }
   audit_kll_merges(out);

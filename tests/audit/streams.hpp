@@ -19,15 +19,34 @@ namespace inkling::audit {
 inline constexpr std::array<std::string_view, 5> stream_kinds = {"random", "sorted", "reversed", "constant",
                                                                  "periodic"};
 
-/// Log-normal values in one of the `stream_kinds` of order.
+inline constexpr std::array<std::string_view, 5> stream_shapes = {"log-normal", "two modes", "spike", "clusters",
+                                                                  "hundreds of powers of ten"};
+
+/// A value of one of the `stream_shapes`.
+inline double draw(std::string_view shape, test::generator& random) {
+  const double noise = random.normal();
+  if (shape == "two modes") {  // cache hits and misses, with the median just short of the gap
+    return (random.below(100) < 53 ? 1.5 : 200) * std::exp(noise / 20);
+  }
+  if (shape == "spike") {  // as at a timeout
+    return random.below(100) < 53 ? noise : 3 + noise / 10'000;
+  }
+  if (shape == "clusters") {
+    return static_cast<double>(random.below(20)) + noise / 100;
+  }
+  return std::exp(shape == "log-normal" ? noise : 100 * noise);
+}
+
+/// Values of one of the `stream_shapes`, in one of the `stream_kinds` of order.
 struct stream {
   std::vector<double> values;
   std::vector<double> sorted;
 
-  stream(std::string_view kind, std::size_t count, std::uint64_t seed) : values(count, 1.5) {
+  stream(std::string_view kind, std::size_t count, std::uint64_t seed, std::string_view shape = "log-normal")
+      : values(count, 1.5) {
     test::generator random(seed);
     if (kind != "constant") {
-      std::generate(values.begin(), values.end(), [&] { return std::exp(random.normal()); });
+      std::generate(values.begin(), values.end(), [&] { return draw(shape, random); });
     }
     sorted = values;
     std::sort(sorted.begin(), sorted.end());
@@ -64,12 +83,13 @@ struct stream {
   }
 };
 
-/// Sketches `count` equal parts of `values`, each starting as `blank`.
+/// Sketches `count` nearly equal parts of `values`, each starting as `blank`.
 template <quantile_sketch Sketch>
 std::vector<Sketch> shards_of(const Sketch& blank, std::span<const double> values, std::size_t count) {
   std::vector<Sketch> shards(count, blank);
   for (std::size_t index = 0; index < count; ++index) {
-    shards[index].insert_range(values.subspan(index * (values.size() / count), values.size() / count));
+    const auto start = [&](std::uint64_t shard) { return detail::to_size(shard * values.size() / count); };
+    shards[index].insert_range(values.subspan(start(index), start(index + 1) - start(index)));
   }
   return shards;
 }

@@ -221,6 +221,15 @@ TEST_CASE("datasketches: a t-digest's extremes survive a merge into an empty one
   CHECK(ds::decode<tdigest<>>(theirs("tdigest_double_1")).quantile(0.3) == 0.5);
 }
 
+TEST_CASE("datasketches: a t-digest states a k at which Java has room for its centroids") {
+  tdigest<> sketch;
+  for (int value = 0; value < 100; ++value) {
+    sketch.insert(value, 1000);  // which is written as three centroids
+  }
+  const tdigest<> read = ds::decode<tdigest<>>(ds::encode(sketch));
+  CHECK(2 * read.parameters().compression + 10 == 300);
+}
+
 TEST_CASE("datasketches: a t-digest's buffered and repeated values") {
   tdigest<> sketch;
   sketch.insert_range({1.0, 2.0, 3.0});

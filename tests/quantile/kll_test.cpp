@@ -2,9 +2,11 @@
 #include <array>
 #include <bit>
 #include <cmath>
+#include <functional>
 #include <inkling/quantile/kll.hpp>
 #include <limits>
 #include <string>
+#include <utility>
 
 #include "quantile/quantile_cases.hpp"
 
@@ -29,6 +31,43 @@ TEST_CASE("kll refuses a k past its limits, and merges to the smaller one", "[kl
   fine.merge(sketch_of<kll<>>({1}, {.k = 50}));
   CHECK((fine.parameters().k == 50 && fine.count() == 100'001 && fine.memory_bytes() < 3000));
   CHECK(std::fabs(fine.rank(1) - 0.5) < 2 * fine.rank_error());
+}
+
+TEST_CASE("kll takes integers as they are, and little of an arena", "[kll]") {
+  check_values_are_never_cut<kll<std::int64_t>, kll<std::uint64_t>>();
+  check_integers_finer_than_doubles<kll<std::int64_t>>();
+  check_arena_stays_small<kll<>>();
+
+  kll<std::pair<int, int>> pairs;
+  CHECK(fails_with(errc::parameter, [&] { pairs.insert(std::pair{1, 0.5}); }));
+}
+
+TEST_CASE("kll ranks a number that its type cannot hold in its own order", "[kll]") {
+  kll<int, std::greater<>> falling;
+  falling.insert_range({1, 2, 3, 4});
+  const std::vector<bounded<double>> ranks = falling.cdf({1e30, 3.5, 1.5, -1e30});
+  CHECK(std::vector<double>(ranks.begin(), ranks.end()) == std::vector<double>{0, 0.25, 0.75, 1});
+
+  kll<float> reals;
+  reals.insert_range({0.1, 0.2});
+  CHECK(reals.rank(0.1).value == 0.5);
+  CHECK(reals.rank(1e300).value == 1);
+  CHECK(reals.rank(-1e300).value == 0);
+}
+
+TEST_CASE("kll keeps its comparison when moved from, and refuses to merge the reverse one", "[kll]") {
+  using ordered = kll<int, std::function<bool(int, int)>>;
+  ordered source({.k = 50}, std::function<bool(int, int)>(std::greater<>()));
+  source.insert_range({1, 2, 3});
+  const ordered target = std::move(source);
+  source.clear();  // NOLINT(bugprone-use-after-move)
+  source.insert_range({4, 5});
+  CHECK(source.min() == 5);
+  CHECK(source.parameters().k == 50);
+  CHECK(target.min() == 3);
+
+  ordered rising({}, std::function<bool(int, int)>(std::less<>()));
+  CHECK(fails_with(errc::incompatible, [&] { rising.merge(target); }));
 }
 
 TEST_CASE("kll is exact up to k values", "[kll]") {
@@ -74,7 +113,7 @@ TEST_CASE("kll shards with one seed flip different coins", "[kll]") {
   int kept_least = 0;
   for (std::uint64_t shard = 0; shard < 256; ++shard) {
     const auto sketch = sketch_of<kll<>>(log_normal_values(shard, 201));
-    kept_least += sketch.rank(sketch.min()) > 0 ? 1 : 0;
+    kept_least += sketch.rank(sketch.min()) > 1.5 / 201 ? 1 : 0;  // if it was kept, it stands for two
   }
   // 5 standard errors, two-sided: correct code fails for about 6 seeds in 10 million.
   CHECK(std::abs(kept_least - 128) <= 5 * 8);

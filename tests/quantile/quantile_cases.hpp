@@ -5,6 +5,8 @@
 #include <cstdint>
 #include <limits>
 #include <list>
+#include <memory_resource>
+#include <utility>
 #include <vector>
 
 #include "support/catch.hpp"
@@ -13,12 +15,27 @@
 #include "support/resources.hpp"
 #include "support/simd_paths.hpp"
 
-// What holds for every quantile sketch of doubles.
+// What holds for every quantile sketch: of doubles, unless a check says otherwise.
 
 namespace inkling::test {
 
 inline constexpr double not_a_number = std::numeric_limits<double>::quiet_NaN();
 inline constexpr double infinite = std::numeric_limits<double>::infinity();
+
+/// Counts all that it ever gave out, as an arena would hold it.
+class counted_arena : public std::pmr::monotonic_buffer_resource {
+ public:
+  [[nodiscard]] std::size_t given() const noexcept { return given_; }
+
+ protected:
+  void* do_allocate(std::size_t bytes, std::size_t alignment) override {
+    given_ += bytes;
+    return monotonic_buffer_resource::do_allocate(bytes, alignment);
+  }
+
+ private:
+  std::size_t given_ = 0;
+};
 
 inline std::vector<double> log_normal_values(std::uint64_t seed, std::size_t count) {
   generator random(seed);
@@ -173,6 +190,97 @@ void check_weighted_inserts_survive_a_failing_resource() {
   }
   CHECK(failures > 1);
   CHECK(changes == 0);
+}
+
+/// An arena frees nothing, so neither scratch nor growth in small steps may come from it.
+template <quantile_sketch Sketch>
+void check_arena_stays_small() {
+  const auto part = sketch_of<Sketch>(log_normal_values(7, 700));
+  const auto check = [](auto step) {
+    counted_arena arena;
+    Sketch sketch({}, &arena);
+    for (std::uint64_t round = 0; round < 1000; ++round) {
+      step(sketch, round);
+    }
+    CHECK(arena.given() <= 4 * sketch.memory_bytes());
+  };
+  const std::vector<double> values = log_normal_values(8, 1000);
+  check([&](Sketch& sketch, std::uint64_t /*round*/) { sketch.merge(part); });
+  check([&](Sketch& sketch, std::uint64_t /*round*/) { sketch.insert_range(values); });
+  check([&](Sketch& sketch, std::uint64_t round) { sketch.insert(values[detail::to_size(round)], round * round); });
+}
+
+/// `Sketch` holds `std::int64_t`, and `Unsigned` holds `std::uint64_t`.
+template <quantile_sketch Sketch, quantile_sketch Unsigned>
+void check_values_are_never_cut() {
+  Sketch sketch;
+  sketch.insert(-2.0);
+  sketch.insert(1.0F, 2);
+  sketch.insert_range(std::vector<double>{2});
+  const Sketch before = sketch;
+  for (const double bad : {1.5, not_a_number, infinite, 1e30, -1e30, 0x1p63}) {
+    CAPTURE(bad);
+    CHECK(fails_with(errc::parameter, [&] { sketch.insert(bad); }));
+    CHECK(fails_with(errc::parameter, [&] { sketch.insert(bad, 3); }));
+    CHECK(fails_with(errc::parameter, [&] { sketch.insert_range(std::vector{bad}); }));
+    CHECK(fails_with(errc::parameter, [&] { sketch.insert_range({bad}); }));
+  }
+  CHECK(sketch == before);
+  CHECK(fails_with(errc::parameter, [&] { static_cast<void>(sketch.rank(not_a_number)); }));
+  const std::pair<double, double> ranks[] = {{-1e30, 0}, {-2.5, 0}, {-1.5, 0.25}, {0.5, 0.25}, {1.5, 0.75}, {1e30, 1}};
+  for (const auto& [point, share] : ranks) {
+    CAPTURE(point);
+    CHECK(static_cast<double>(sketch.rank(point)) == share);
+  }
+  CHECK(static_cast<double>(sketch.rank(UINT64_MAX)) == 1);
+
+  Unsigned sizes;
+  sizes.insert(0);
+  CHECK(fails_with(errc::parameter, [&] { sizes.insert(-1); }));
+  CHECK(fails_with(errc::parameter, [&] { sizes.insert(-1, 2); }));
+  CHECK(fails_with(errc::parameter, [&] { sizes.insert_range(std::vector{-1}); }));
+  CHECK(static_cast<double>(sizes.rank(-1)) == 0);
+  CHECK(static_cast<double>(sizes.rank(-0.5)) == 0);
+  CHECK(sizes.count() == 1);
+}
+
+/// Doubles near 1.79e18, a time in nanoseconds, are 256 apart. `Sketch` holds `std::int64_t`.
+template <quantile_sketch Sketch>
+void check_integers_finer_than_doubles() {
+  constexpr std::int64_t is_a_double = 1'790'000'000'000'000'000;
+  const std::pair<std::int64_t, std::int64_t> ranges[] = {{is_a_double + 1, is_a_double + 101},
+                                                          {is_a_double - 50, is_a_double + 50},
+                                                          {is_a_double + 1, is_a_double + 511},
+                                                          {-is_a_double - 511, -is_a_double - 1},
+                                                          {INT64_MAX - 1100, INT64_MAX}};
+  for (const auto& [least, greatest] : ranges) {
+    CAPTURE(least, greatest);
+    Sketch sketch;
+    for (std::int64_t offset = 0; offset <= greatest - least; ++offset) {
+      sketch.insert(least + offset);
+    }
+    for (const double q : {0.0, 0.01, 0.5, 0.99, 1.0}) {
+      CAPTURE(q);
+      const auto answer = [](const auto& found) {
+        if constexpr (requires { found.value; }) {
+          return found.value;
+        } else {
+          return found;
+        }
+      }(sketch.quantile(q));
+      if (std::floating_point<decltype(answer)> && greatest == is_a_double + 101) {  // no double lies in this range
+        CHECK(static_cast<double>(answer) == static_cast<double>(least));
+      } else {
+        CHECK(static_cast<std::int64_t>(answer) >= least);
+        CHECK(static_cast<std::int64_t>(answer) <= greatest);
+      }
+    }
+    CHECK(static_cast<double>(sketch.rank(least - 1)) == 0);
+    CHECK(static_cast<double>(sketch.rank(least)) > 0);
+    CHECK(static_cast<double>(sketch.rank(least)) < 1);
+    CHECK(static_cast<double>(sketch.rank(greatest - 1)) < 1);
+    CHECK(static_cast<double>(sketch.rank(greatest)) == 1);
+  }
 }
 
 template <quantile_sketch Sketch>

@@ -1,6 +1,7 @@
 #include <cmath>
 #include <inkling/quantile/tdigest.hpp>
 
+#include "audit/streams.hpp"
 #include "quantile/quantile_cases.hpp"
 
 namespace inkling::test {
@@ -16,8 +17,25 @@ TEST_CASE("tdigest refuses a compression past its limits, and merges to the smal
   }
   auto fine = sketch_of<tdigest<>>(log_normal_values(1, 20'000), {.compression = 65535});
   fine.merge(tdigest({.compression = 10}));
-  CHECK((fine.parameters().compression == 10 && fine.count() == 20'000 && serialized_size(fine) < 400));
+  CHECK(fine.parameters().compression == 10);
+  CHECK(fine.count() == 20'000);
+  CHECK(serialized_size(fine) < 400);
   CHECK((deserialize<tdigest<>>(serialize(fine)) == fine));
+}
+
+TEST_CASE("tdigest takes integers as they are, and little of an arena", "[tdigest]") {
+  check_values_are_never_cut<tdigest<std::int64_t>, tdigest<std::uint64_t>>();
+  check_integers_finer_than_doubles<tdigest<std::int64_t>>();
+  check_arena_stays_small<tdigest<>>();
+}
+
+TEST_CASE("tdigest finds a median next to a gap, and folds to under 2.5 KB", "[tdigest]") {
+  const audit::stream latencies("random", 1'000'000, 1, "two modes");
+  auto sketch = sketch_of<tdigest<>>(latencies.values);
+  CHECK(std::fabs(sketch.quantile(0.5) - latencies.quantile(0.5)) < 0.01);
+  tdigest<> folded;
+  folded.merge(sketch);
+  CHECK(serialized_size(folded) <= 2560);
 }
 
 TEST_CASE("tdigest is exact for a few values", "[tdigest]") {

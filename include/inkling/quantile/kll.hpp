@@ -4,6 +4,8 @@
 #include <initializer_list>
 #include <inkling/quantile/detail/kll_state.hpp>
 #include <inkling/quantile/detail/quantile_facade.hpp>
+#include <span>
+#include <type_traits>
 #include <vector>
 
 namespace inkling::inline v1 {
@@ -41,9 +43,19 @@ class kll : public detail::quantile_facade<kll<T, Compare>, detail::kll_state<T,
     static_cast<void>(this->filled("cdf"));
     std::vector<bounded<double>> ranks;
     for (auto&& point : points) {
-      ranks.push_back(this->rank(this->converted(point)));
+      if constexpr (detail::foreign_value<std::remove_cvref_t<decltype(point)>, T>) {
+        ranks.push_back(this->rank(point));
+      } else {
+        ranks.push_back(this->rank(this->converted(point)));
+      }
     }
     return ranks;
+  }
+
+  /// Lets `cdf({1.5, 2.5})` compare the true points on a sketch of integers.
+  template <detail::foreign_value<T> Point>
+  [[nodiscard]] std::vector<bounded<double>> cdf(std::initializer_list<Point> points) const {
+    return cdf(std::span(points.begin(), points.size()));
   }
 
   /// What a rank is off by, at most, 99 times in 100: the width of the bounds. 0 while the sketch is exact.

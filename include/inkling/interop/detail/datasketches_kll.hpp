@@ -5,7 +5,6 @@
 #include <cstdint>
 #include <inkling/interop/detail/datasketches_common.hpp>
 #include <inkling/quantile/detail/kll_state.hpp>
-#include <memory_resource>
 #include <optional>
 #include <span>
 #include <vector>
@@ -78,7 +77,7 @@ std::optional<State> read(byte_reader& in, resource_ptr resource) {
   if (count == 0) {
     return State({.k = head.k}, resource);
   }
-  std::pmr::vector<T> items(resource);
+  std::vector<T> items;
   items.reserve(count);
   while (items.size() < count) {
     items.push_back(read_item<T>(in));

@@ -1,12 +1,12 @@
 #pragma once
 
+#include <algorithm>
 #include <cmath>
 #include <cstddef>
 #include <cstdint>
 #include <inkling/interop/detail/datasketches_common.hpp>
 #include <inkling/quantile/detail/tdigest_state.hpp>
 #include <limits>
-#include <memory_resource>
 #include <optional>
 #include <span>
 #include <vector>
@@ -48,7 +48,7 @@ std::optional<tdigest_state<T>> read(byte_reader& in, resource_ptr resource) {
   }
   const auto least = in.fixed<T>();
   const T greatest = is_short ? least : in.fixed<T>();
-  std::pmr::vector<centroid> centroids(to_size(clustered + buffered), resource);
+  std::vector<centroid> centroids(to_size(clustered + buffered));
   for (std::size_t index = 0; index < centroids.size(); ++index) {
     const double mean = settled_mean<T>(is_short ? least : in.fixed<T>(), least, greatest);
     const std::uint64_t weight = index < clustered ? in.fixed<weight_of<T>>() : 1;
@@ -76,15 +76,23 @@ inline std::vector<centroid> with_single_ends(std::span<const centroid> centroid
   return split;
 }
 
+/// The k to write. DataSketches' Java reader has room for 2k + 10 centroids, so a digest with more states a larger k
+/// than its compression, as far as Java's signed 16 bits go.
+inline std::uint16_t k_to_hold(std::size_t centroids, std::uint64_t compression) noexcept {
+  const std::uint64_t needed = centroids > 10 ? (centroids - 9) / 2 : 0;
+  return static_cast<std::uint16_t>((std::max)(compression, (std::min)(needed, std::uint64_t{INT16_MAX})));
+}
+
 template <real_key T>
 void write(byte_writer& out, const tdigest_state<T>& state) {
   if (constexpr std::uint64_t most = (std::numeric_limits<weight_of<T>>::max)(); state.count() > most) {
     fail(errc::incompatible, {"the digest counts ", state.count(), " values; DataSketches' digest of floats takes ",
                               most, ", so use tdigest<double>"});
   }
+  const std::vector<centroid> centroids = with_single_ends(state.centroids());
   const bool single = state.count() == 1;
   write_preamble(out, family::tdigest, {state.count() > 1 ? 2U : 1U, 1});
-  out.fixed(static_cast<std::uint16_t>(state.parameters().compression));
+  out.fixed(k_to_hold(centroids.size(), state.parameters().compression));
   write_bytes(out, {state.empty() ? empty_flag : (single ? single_flag : 0), 0, 0});
   if (single) {
     out.fixed(state.lowest());
@@ -92,7 +100,6 @@ void write(byte_writer& out, const tdigest_state<T>& state) {
   if (state.count() <= 1) {
     return;
   }
-  const std::vector<centroid> centroids = with_single_ends(state.centroids());
   out.fixed(static_cast<std::uint32_t>(centroids.size()));
   out.fixed(std::uint32_t{0});  // none is buffered
   out.fixed(state.lowest());

@@ -3,22 +3,18 @@
 #include <bit>
 #include <concepts>
 #include <cstdint>
+#include <functional>
 #include <inkling/core/table.hpp>
 #include <inkling/quantile/detail/numbers.hpp>
 #include <inkling/quantile/detail/sort.hpp>
+#include <iterator>
+#include <memory>
 #include <memory_resource>
 #include <span>
+#include <tuple>
 #include <type_traits>
+#include <utility>
 #include <vector>
-
-// For std::less and std::addressof. In libstdc++, <functional> and <memory> would add a fifth to the compile time.
-#if defined(__GLIBCXX__)
-#include <bits/move.h>
-#include <bits/stl_function.h>
-#else
-#include <functional>
-#include <memory>
-#endif
 
 namespace inkling::inline v1::detail {
 
@@ -37,6 +33,37 @@ constexpr std::size_t kll_level_capacity(std::uint64_t k, unsigned depth) noexce
   return to_size(capacity > kll_min_k ? capacity : kll_min_k);
 }
 
+/// A value that keeps memory of its own on the array's resource. Moving it to another resource copies, and may throw.
+template <class T>
+inline constexpr bool takes_resource = std::uses_allocator_v<T, std::pmr::polymorphic_allocator<T>>;
+template <class First, class Second>
+inline constexpr bool takes_resource<std::pair<First, Second>> = takes_resource<First> || takes_resource<Second>;
+template <class... Members>
+inline constexpr bool takes_resource<std::tuple<Members...>> = (takes_resource<Members> || ...);
+
+/// A comparison whose copies do not throw, so that a sketch that is moved from can keep its own. One that owns memory,
+/// as a `std::function` may, is shared.
+template <std::copy_constructible Compare>
+class kept_comparison {
+ public:
+  explicit kept_comparison(Compare less) : less_(std::make_shared<const Compare>(std::move(less))) {}
+  [[nodiscard]] const Compare& get() const noexcept { return *less_; }
+
+ private:
+  std::shared_ptr<const Compare> less_;
+};
+
+template <std::copy_constructible Compare>
+  requires std::is_nothrow_copy_constructible_v<Compare>
+class kept_comparison<Compare> {
+ public:
+  explicit kept_comparison(const Compare& less) noexcept : less_(less) {}
+  [[nodiscard]] const Compare& get() const noexcept { return less_; }
+
+ private:
+  INKLING_NO_UNIQUE_ADDRESS Compare less_;
+};
+
 /// KLL's values in one array: three `reserved` places, then the levels from the top down. A value on level h stands for
 /// 2^h. The levels below `base()` are empty, the base is in arrival order, and those above it are sorted. Nothing here
 /// throws but for want of memory or in a copy of a value.
@@ -53,11 +80,18 @@ class kll_levels {
     items.reserve(capacity);
     items.insert(items.end(), other.items.begin(), other.items.end());
   }
+  kll_levels(kll_levels&& other) noexcept
+      // NOLINTNEXTLINE(performance-move-constructor-init): `other` keeps its comparison
+      : items(std::move(other.items)), shape_(std::exchange(other.shape_, {})), less_(other.less_) {}
+  kll_levels(const kll_levels&) = delete;
+  kll_levels& operator=(const kll_levels&) = delete;
+  kll_levels& operator=(kll_levels&&) = delete;
+  ~kll_levels() = default;
 
   std::pmr::vector<T> items;  // NOLINT(misc-non-private-member-variables-in-classes): the state appends to it
 
-  [[nodiscard]] INKLING_INLINE bool less(const T& left, const T& right) const { return less_(left, right); }
-  [[nodiscard]] const Compare& comparison() const noexcept { return less_; }
+  [[nodiscard]] INKLING_INLINE bool less(const T& left, const T& right) const { return less_.get()(left, right); }
+  [[nodiscard]] const Compare& comparison() const noexcept { return less_.get(); }
   [[nodiscard]] unsigned height() const noexcept { return shape_.height; }
   [[nodiscard]] unsigned base() const noexcept { return shape_.base; }
   [[nodiscard]] std::size_t size() const noexcept { return items.empty() ? 0 : items.size() - reserved; }
@@ -79,9 +113,18 @@ class kll_levels {
     shape_.height = static_cast<std::uint8_t>(base + 1);
   }
 
-  /// Takes over the values of `other`, which is on the same resource.
-  void take(kll_levels& other) noexcept {
-    items.swap(other.items);
+  /// Takes over the values of `other`, which is on another resource. If they do not fit in the array, or if it is to
+  /// `shrink`, a new one has room for `capacity`.
+  void take(kll_levels& other, std::size_t capacity, bool shrink) {
+    if (takes_resource<T> || shrink || other.items.size() > items.capacity()) {
+      std::pmr::vector<T> fresh(items.get_allocator());
+      fresh.reserve(takes_resource<T> ? other.items.size() : capacity);
+      fresh.assign(std::make_move_iterator(other.items.begin()), std::make_move_iterator(other.items.end()));
+      items.swap(fresh);
+    } else {
+      items.clear();
+      items.assign(std::make_move_iterator(other.items.begin()), std::make_move_iterator(other.items.end()));
+    }
     shape_ = other.shape_;
   }
 
@@ -133,7 +176,7 @@ class kll_levels {
     if constexpr (plain_numbers) {
       sort_numbers(first, items.size() - begin_of(base()));
     } else {
-      sort_values(first, items.size() - begin_of(base()), less_);
+      sort_values(first, items.size() - begin_of(base()), comparison());
     }
   }
 
@@ -201,7 +244,7 @@ class kll_levels {
   };
 
   shape shape_;
-  INKLING_NO_UNIQUE_ADDRESS Compare less_;
+  INKLING_NO_UNIQUE_ADDRESS kept_comparison<Compare> less_;
 };
 
 }  // namespace inkling::inline v1::detail

@@ -195,7 +195,7 @@ class kll_state : public kll_stream<T, Compare> {
         weight += std::uint64_t{!levels.less(value, kept)} << index;
       }
     }
-    const double share = share_of(weight, this->count());
+    const double share = inner_rank(share_of(weight, this->count()), this->count());
     return {share, clamped(share - rank_error(), 0, 1), clamped(share + rank_error(), 0, 1)};
   }
 

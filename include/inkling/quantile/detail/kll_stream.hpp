@@ -1,5 +1,7 @@
 #pragma once
 
+#include <algorithm>
+#include <array>
 #include <bit>
 #include <cstdint>
 #include <inkling/core/hasher.hpp>
@@ -42,6 +44,20 @@ class kll_stream {
     plan();
   }
 
+  kll_stream(kll_stream&& other) noexcept
+      : control_(other.control_),
+        quiet_until_(other.quiet_until_),
+        budget_(other.budget_),
+        levels_(std::move(other.levels_)),
+        capacities_(other.capacities_) {
+    other.clear();
+  }
+  kll_stream(const kll_stream&) = delete;
+  kll_stream& operator=(const kll_stream&) = delete;
+  kll_stream& operator=(kll_stream&&) = delete;
+  ~kll_stream() = default;
+
+  [[nodiscard]] bool less(const T& left, const T& right) const { return levels_.less(left, right); }
   [[nodiscard]] const kll_control& control() const noexcept { return control_; }
   [[nodiscard]] const levels_type& levels() const noexcept { return levels_; }
   [[nodiscard]] resource_ptr resource() const noexcept { return levels_.items.get_allocator().resource(); }
@@ -85,7 +101,8 @@ class kll_stream {
       ++top;
     }
     const std::size_t spare = levels_type::reserved + to_size(weight >> top) + top + 1;
-    const auto change = [&, kept = stored(value)](kll_stream& target) {
+    const auto change = [&](kll_stream& target) {
+      const T kept = target.stored(value);
       target.widen(kept, kept);
       target.reshape(top + 1);
       target.add_weighted(kept, weight);
@@ -95,7 +112,7 @@ class kll_stream {
       reserve(spare);
       change(*this);
     } else {
-      kll_stream next(*this, resource(), spare);
+      kll_stream next(*this, std::pmr::new_delete_resource(), spare);
       change(next);
       adopt(next);
     }
@@ -103,7 +120,11 @@ class kll_stream {
 
   void merge(const kll_stream& other) {
     checked_total(count(), other.count());
-    kll_stream next(*this, resource(), other.empty() ? 0 : other.levels_.items.size() + kll_max_height);
+    if (!other.empty() && less(other.highest(), other.lowest())) {
+      fail(errc::incompatible, {"the sketches order their values differently; both need the same comparison"});
+    }
+    kll_stream next(*this, std::pmr::new_delete_resource(),
+                    other.empty() ? 0 : other.levels_.items.size() + kll_max_height);
     next.control_.k = other.control_.k < control_.k ? other.control_.k : control_.k;
     if (!other.empty()) {
       next.widen(other.lowest(), other.highest());
@@ -113,8 +134,7 @@ class kll_stream {
     }
     next.plan();
     next.settle();
-    kll_stream tight(next, resource());
-    adopt(tight);
+    adopt(next);
   }
 
   void clear() noexcept {
@@ -134,7 +154,6 @@ class kll_stream {
   /// Derives the capacities from k and the shape. With the candidate spread over the empty levels, the values still fit
   /// in a DataSketches sketch of this k and height.
   INKLING_NOINLINE void plan() noexcept {
-    constexpr std::size_t most_borrowed = 42;  // keeps the default at 5 KiB however long the stream
     const std::size_t unused = (kll_min_k - 1) * levels_.base();
     budget_ = smaller(unused, most_borrowed);
     for (unsigned depth = 0; depth < levels_.height() - levels_.base(); ++depth) {
@@ -197,6 +216,12 @@ class kll_stream {
 
  private:
   static constexpr unsigned listed_depths = 24;
+  static constexpr std::size_t most_borrowed = 42;  // keeps the default at 5 KiB however long the stream
+
+  /// How many levels lie above the sampler, at most. Lower ones weigh under about 1/2k of the top level.
+  [[nodiscard]] unsigned kept_levels() const noexcept {
+    return static_cast<unsigned>(std::bit_width(control_.k - 1)) + 2;
+  }
 
   [[nodiscard]] std::size_t capacity_of(unsigned index) const noexcept {
     const unsigned depth = levels_.height() - 1 - index;
@@ -235,14 +260,12 @@ class kll_stream {
     levels_.compact(index, (coin & bit) != 0 ? 1 : 0);
   }
 
-  /// Grows to at least `height` levels, and hands the sampler those below `base` and those too light to matter: under
-  /// about 1/2k of the top level's weight.
+  /// Grows to at least `height` levels, and hands the sampler those below `base` and those too light to matter.
   void reshape(unsigned height, unsigned base = 0) {
     while (levels_.height() < height) {
       levels_.grow();
     }
-    const auto kept_levels = static_cast<unsigned>(std::bit_width(control_.k - 1)) + 2;
-    while (levels_.height() - levels_.base() > kept_levels || levels_.base() < base) {
+    while (levels_.height() - levels_.base() > kept_levels() || levels_.base() < base) {
       compact(levels_.base());
       // The block doubles. A value left over is its first half, and the old block its second.
       const bool has_leftover = !levels_.level(levels_.base()).empty();
@@ -259,18 +282,30 @@ class kll_stream {
     plan();
   }
 
+  /// The room to take for `needed` places, where `present` are too few. It doubles up to what the longest stream needs,
+  /// and once more for weighted inserts, so that an arena, which frees nothing, gives a few times that in all.
+  [[nodiscard]] INKLING_NOINLINE std::size_t room_for(std::size_t needed, std::size_t present) const noexcept {
+    std::size_t full = levels_type::reserved + most_borrowed + 1;
+    for (unsigned depth = 0; depth < kept_levels(); ++depth) {
+      full += kll_level_capacity(control_.k, depth);
+    }
+    const std::size_t most = needed <= full ? full : full + to_size(2 * control_.k) + kll_max_height;
+    return (std::max)(needed, (std::min)(2 * present + 1, most));
+  }
+
   INKLING_INLINE void reserve(std::size_t more) {
     if (more > levels_.items.capacity() - levels_.items.size()) [[unlikely]] {
-      const std::size_t full = levels_type::reserved + budget_ + more;
-      const std::size_t doubled = 2 * levels_.items.size() + more;
-      levels_.items.reserve(smaller(doubled, full));
+      levels_.items.reserve(room_for(levels_.items.size() + more, levels_.items.capacity()));
     }
   }
 
-  /// `other` is on the same resource.
-  void adopt(kll_stream& other) noexcept {
+  /// Becomes `other`, which is scratch. If this throws, nothing has changed.
+  void adopt(kll_stream& other) {
+    const bool shrink = other.control_.k < control_.k;
+    const std::size_t needed = other.levels_.items.size();
+    const std::size_t present = shrink ? 0 : levels_.items.capacity();
+    levels_.take(other.levels_, needed > present ? other.room_for(needed, present) : present, shrink);
     control_ = other.control_;
-    levels_.take(other.levels_);
     plan();
   }
 
@@ -381,7 +416,7 @@ class kll_stream {
     }
   }
 
-  std::uint16_t capacities_[listed_depths] = {};
+  std::array<std::uint16_t, listed_depths> capacities_{};
 };
 
 }  // namespace inkling::inline v1::detail

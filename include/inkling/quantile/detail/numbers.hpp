@@ -1,12 +1,14 @@
 #pragma once
 
 #include <bit>
+#include <cmath>
 #include <concepts>
 #include <cstdint>
 #include <inkling/core/bits.hpp>
 #include <inkling/core/error.hpp>
 #include <inkling/core/math.hpp>
 #include <inkling/simd/dispatch.hpp>
+#include <limits>
 #include <span>
 #include <type_traits>
 
@@ -53,6 +55,23 @@ INKLING_INLINE constexpr T without_negative_zero(T value) noexcept {
 INKLING_INLINE constexpr double clamped(double value, double lowest, double highest) noexcept {
   const double raised = value > lowest ? value : lowest;
   return raised < highest ? raised : highest;
+}
+
+/// `answer`, moved to the nearest double from `least` to `greatest`, since a 64-bit integer may round outward. If no
+/// double lies between the two, `answer` stays.
+template <std::integral T>
+  requires(sizeof(T) == sizeof(double))
+double rounded_inward(double answer, T least, T greatest) noexcept {
+  constexpr auto end = static_cast<double>((std::numeric_limits<T>::max)());  // which rounds up, out of range
+  auto low = static_cast<double>(least);
+  auto high = static_cast<double>(greatest);
+  if (low < end && static_cast<T>(low) < least) {
+    low = std::nextafter(low, end);
+  }
+  if (high >= end || static_cast<T>(high) > greatest) {
+    high = std::nextafter(high, -end);
+  }
+  return low <= high ? clamped(answer, low, high) : answer;
 }
 
 inline double share_of(std::uint64_t part, std::uint64_t whole) noexcept {

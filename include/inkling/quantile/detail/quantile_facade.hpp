@@ -1,10 +1,13 @@
 #pragma once
 
+#include <algorithm>
 #include <concepts>
 #include <cstdint>
 #include <initializer_list>
+#include <inkling/core/bounded.hpp>
 #include <inkling/core/facade.hpp>
 #include <inkling/core/value_codec.hpp>
+#include <inkling/quantile/detail/arguments.hpp>
 #include <inkling/quantile/detail/numbers.hpp>
 #include <span>
 #include <type_traits>
@@ -34,6 +37,17 @@ class quantile_facade : public facade<Derived, State> {
   /// A NaN or an infinity is a parameter_error.
   INKLING_INLINE void insert(const value_type& value) { this->state_.insert(value); }
 
+  /// So is a number that `value_type` would cut, as an integer type would 1.5. Rounding to a real type is allowed.
+  template <foreign_value<value_type> Source>
+  INKLING_INLINE void insert(const Source& value) {
+    insert(converted(value));
+  }
+
+  template <foreign_value<value_type> Source, std::integral Weight>
+  void insert(const Source& value, Weight weight) {
+    insert(converted(value), weight);
+  }
+
   /// Counts `value` so many times. A negative weight is a parameter_error; a count past 2^64 - 1, a capacity_error.
   template <std::integral Weight>
   void insert(const value_type& value, Weight weight) {
@@ -61,10 +75,16 @@ class quantile_facade : public facade<Derived, State> {
     }
   }
 
+  /// Checks each of a braced list of another type, which would otherwise be cut to `value_type` unseen.
+  template <foreign_value<value_type> Source>
+  void insert_range(std::initializer_list<Source> values) {
+    insert_range(std::span(values.begin(), values.size()));
+  }
+
   /// Aims at the smallest value whose rank is at least `q`, which must be from 0 to 1.
   [[nodiscard]] quantile_type quantile(double q) const {
     check_share(q);
-    return filled("quantile").reader().quantile(q);
+    return within_extremes(filled("quantile").reader().quantile(q));
   }
 
   /// `quantile` of each, in the order given, with the preparation done once.
@@ -76,7 +96,7 @@ class quantile_facade : public facade<Derived, State> {
       answers.reserve(static_cast<std::size_t>(std::ranges::size(qs)));
     }
     for (auto&& q : qs) {
-      answers.push_back(reader.quantile(check_share(static_cast<double>(q))));
+      answers.push_back(within_extremes(reader.quantile(check_share(static_cast<double>(q)))));
     }
     return answers;
   }
@@ -85,6 +105,24 @@ class quantile_facade : public facade<Derived, State> {
   [[nodiscard]] auto rank(const value_type& value) const {
     require_finite(value);
     return filled("rank").rank(value);
+  }
+
+  /// A number that `value_type` cannot hold is compared as it is: 1.5 lies between 1 and 2, and 1e30 past any integer.
+  /// A tuple with such a member is a parameter_error.
+  template <foreign_value<value_type> Source>
+  [[nodiscard]] auto rank(const Source& value) const {
+    if constexpr (tuples_of_one_size<value_type, Source>) {
+      return rank(converted(value));
+    } else {
+      require_finite(+value);
+      const State& state = filled("rank");
+      const auto [below, above, is_outside] = neighbours_of<value_type>(+value);
+      if (!is_outside) {
+        return state.rank(precedes(above, below) ? above : below);
+      }
+      const bool comes_first = precedes(below, below > 0 ? value_type{0} : value_type{1});
+      return comes_first ? decltype(state.rank(below)){} : state.rank(state.highest());
+    }
   }
 
   /// The sum of the weights.
@@ -106,11 +144,36 @@ class quantile_facade : public facade<Derived, State> {
     if constexpr (std::same_as<Source, value_type>) {
       return value;
     } else {
+      require_value_fit<value_type>(value);
       return static_cast<value_type>(value);
     }
   }
 
  private:
+  [[nodiscard]] bool precedes(const value_type& left, const value_type& right) const {
+    if constexpr (requires { this->state_.less(left, right); }) {
+      return this->state_.less(left, right);
+    } else {
+      return left < right;
+    }
+  }
+
+  [[nodiscard]] quantile_type within_extremes(quantile_type answer) const {
+    if constexpr (std::integral<value_type> && sizeof(value_type) == sizeof(double)) {
+      const State& state = this->state_;
+      if constexpr (std::same_as<quantile_type, double>) {
+        return rounded_inward(answer, state.lowest(), state.highest());
+      } else if constexpr (std::same_as<quantile_type, bounded<double>>) {
+        const double value = rounded_inward(answer.value, state.lowest(), state.highest());
+        return {value, (std::min)(answer.lower, value), (std::max)(answer.upper, value)};
+      } else {
+        return answer;
+      }
+    } else {
+      return answer;
+    }
+  }
+
   static double check_share(double q) {
     if (!is_finite(q) || q < 0 || q > 1) {
       fail(errc::parameter, {"q is ", q, "; it must be from 0 to 1"});

@@ -1,21 +1,24 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
-#include <cstring>
 #include <inkling/core/list.hpp>
 #include <inkling/core/math.hpp>
 #include <inkling/core/table.hpp>
 #include <inkling/core/value_codec.hpp>
+#include <inkling/quantile/detail/centroid_curve.hpp>
 #include <inkling/quantile/detail/centroids.hpp>
 #include <memory_resource>
 #include <optional>
 #include <span>
 #include <string>
+#include <utility>
+#include <vector>
 
 namespace inkling::inline v1 {
 
 struct tdigest_options {
-  std::uint64_t compression = 100;  ///< 10 to 65535. About 1.3 times as many centroids are kept.
+  std::uint64_t compression = 100;  ///< 10 to 65535. About twice as many centroids are kept.
 
   friend bool operator==(const tdigest_options&, const tdigest_options&) = default;
 };
@@ -41,6 +44,14 @@ class tdigest_state {
   }
   tdigest_state(const tdigest_state& other, resource_ptr resource)
       : totals_(other.totals_), buffer_(other.buffer_, resource), centroids_(other.centroids_, resource) {}
+  tdigest_state(tdigest_state&& other) noexcept
+      : totals_(other.totals_), buffer_(std::move(other.buffer_)), centroids_(std::move(other.centroids_)) {
+    other.totals_ = {.compression = totals_.compression};
+  }
+  tdigest_state(const tdigest_state&) = delete;
+  tdigest_state& operator=(const tdigest_state&) = delete;
+  tdigest_state& operator=(tdigest_state&&) = delete;
+  ~tdigest_state() = default;
 
   /// From at least one centroid, in any order; set `is_point` where the weight is 1. A weight of 0, or a mean that is
   /// not finite or lies outside the extremes, is a format_error.
@@ -59,7 +70,7 @@ class tdigest_state {
     state.totals_.lowest = least;
     state.totals_.highest = greatest;
     state.centroids_.reserve(centroids.size());
-    append(state.centroids_, centroids);
+    state.append(centroids);
     state.finish_filling(faults);
     sort_centroids(state.centroids_);
     state.totals_.sorted = centroids.size();
@@ -78,18 +89,31 @@ class tdigest_state {
   }
 
   /// The sorted centroids that answers come from, with all that waits clustered in.
-  [[nodiscard]] list<centroid> centroids() const {
-    tdigest_state copy(*this, std::pmr::new_delete_resource());
-    if (!buffer_.empty() || totals_.sorted != centroids_.size()) {
-      copy.flush();
+  [[nodiscard]] std::vector<centroid> centroids() const {
+    const bool is_sorted = totals_.sorted == centroids_.size();
+    if (is_sorted && buffer_.empty()) {
+      return {centroids_.begin(), centroids_.end()};
     }
-    return std::move(copy.centroids_);
+    const padded_values values(buffer_);
+    if (is_sorted) {
+      return clustered(centroids_, values, totals_);
+    }
+    std::vector<centroid> all(centroids_.begin(), centroids_.end());
+    sort_centroids(all);
+    return clustered(all, values, totals_);
   }
 
   [[nodiscard]] centroid_curve reader() const {
     return {centroids(), static_cast<double>(lowest()), static_cast<double>(highest()), count()};
   }
-  [[nodiscard]] double rank(T value) const { return reader().rank(static_cast<double>(value)); }
+
+  /// The ends are judged in `T`: a 64-bit integer may round to the same double as its neighbours.
+  [[nodiscard]] double rank(T value) const {
+    if (value < lowest() || value >= highest()) {
+      return value < lowest() ? 0 : 1;
+    }
+    return inner_rank(reader().rank(static_cast<double>(value)), count());
+  }
 
   INKLING_INLINE void insert(T value) {
     require_finite(value);
@@ -144,30 +168,24 @@ class tdigest_state {
       totals_.compression = compression;
       return;
     }
-    const k2_scale scale(compression, total);
-    const std::size_t joined = centroids_.size() + other.centroids_.size();
-    list<double> values(resource());
-    values.reserve(buffer_.size() + other.buffer_.size());
-    list<centroid> all(resource());
-    all.reserve(room_to_cluster(scale, joined, buffer_.size() + other.buffer_.size()));
-    for (const tdigest_state* part : {static_cast<const tdigest_state*>(this), &other}) {
-      append(values, part->buffer_);
-      append(all, part->centroids_);
-    }
     totals next = totals_;
     next.compression = compression;
+    next.count = total;
     if (!other.empty()) {
       next.lowest = empty() || other.lowest() < lowest() ? other.lowest() : lowest();
       next.highest = empty() || other.highest() > highest() ? other.highest() : highest();
     }
-    recluster(all, values, scale, next);
-    centroids_.reserve(all.size());
-    centroids_.truncate(0);
-    append(centroids_, all);
-    buffer_.truncate(0);
-    next.count = total;
-    next.sorted = centroids_.size();
-    totals_ = next;
+    const padded_values values(buffer_, other.buffer_);
+    std::vector<centroid> all(centroids_.size() + other.centroids_.size());
+    if (totals_.sorted + other.totals_.sorted == all.size()) {
+      std::merge(centroids_.begin(), centroids_.end(), other.centroids_.begin(), other.centroids_.end(), all.begin(),
+                 by_mean);
+    } else {
+      std::copy(other.centroids_.begin(), other.centroids_.end(),
+                std::copy(centroids_.begin(), centroids_.end(), all.begin()));
+      sort_centroids(all);
+    }
+    adopt(clustered(all, values, next), next);
   }
 
   void save(byte_writer& out) const {
@@ -242,41 +260,36 @@ class tdigest_state {
     }
   }
 
-  /// The new centroids are written behind the old.
-  static std::size_t room_to_cluster(const k2_scale& scale, std::size_t centroids, std::size_t values) noexcept {
-    return centroids + (centroids + values < scale.most_centroids() ? centroids + values : scale.most_centroids());
-  }
-
-  /// `all` must have `room_to_cluster`; then this allocates nothing.
-  static void recluster(list<centroid>& all, list<double>& values, const k2_scale& scale, const totals& known) {
-    const std::size_t old = all.size();
-    if (known.sorted != old) {
-      sort_centroids(all);
-    }
-    sort_numbers(values.data(), values.size());
+  /// Clusters sorted `centroids` with `values`. `known` has the totals of both.
+  static std::vector<centroid> clustered(std::span<const centroid> centroids, const padded_values& values,
+                                         const totals& known) {
+    std::vector<centroid> joined;
+    joined.reserve((std::min)(centroids.size() + values.size(), to_size(3 * known.compression)));
     const double largest = math::fmax(-static_cast<double>(known.lowest), static_cast<double>(known.highest));
-    cluster({all, values}, scale, largest, [&all](const centroid& next) { all.emplace_back(next); });
-    std::memmove(all.data(), all.data() + old, (all.size() - old) * sizeof(centroid));
-    all.truncate(all.size() - old);
+    cluster({centroids, values}, {known.compression, known.count}, largest, joined);
+    return joined;
   }
 
-  template <list_element Element, std::ranges::input_range Source>
-  static void append(list<Element>& target, const Source& source) {
-    for (const Element& next : source) {
-      target.emplace_back(next);
+  void append(std::span<const centroid> centroids) {
+    for (const centroid& next : centroids) {
+      centroids_.emplace_back(next);
     }
   }
 
-  INKLING_NOINLINE void flush() {
-    const k2_scale scale(totals_.compression, count());
-    if (const std::size_t room = room_to_cluster(scale, centroids_.size(), buffer_.size());
-        room > centroids_.capacity()) {
-      centroids_.reserve(room + room / 8);
+  /// Replaces all that is held, and leaves room for one more centroid. Room grows by half at least, so that an arena,
+  /// which frees nothing, gives a few times the final size in all.
+  void adopt(std::span<const centroid> centroids, const totals& next) {
+    if (centroids.size() >= centroids_.capacity()) {
+      centroids_.reserve(centroids.size() + centroids.size() / 2 + 1);
     }
-    recluster(centroids_, buffer_, scale, totals_);
+    centroids_.truncate(0);
+    append(centroids);
     buffer_.truncate(0);
-    totals_.sorted = centroids_.size();
+    totals_ = next;
+    totals_.sorted = centroids.size();
   }
+
+  INKLING_NOINLINE void flush() { adopt(centroids(), totals_); }
 
   INKLING_NOINLINE void make_room() {
     if (buffer_.size() >= buffer_limit()) {
