@@ -28,6 +28,8 @@ TEST_CASE("ddsketch obeys the shared laws", "[ddsketch]") {
   // Not order-free: the sum is rounded, and a merge's sum with it.
   check_laws<ddsketch<>>("ddsketch", {}, {.items = 2000, .order_free = false, .portable_bytes = false});
   check_quantile_cases<ddsketch<>>();
+  check_values_are_never_cut<ddsketch<std::int64_t>, ddsketch<std::uint64_t>>();
+  check_integers_finer_than_doubles<ddsketch<std::int64_t>>();
   check_ranges_equal_loops<ddsketch<>>({.max_bins = 100});
 }
 
