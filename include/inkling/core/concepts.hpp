@@ -41,8 +41,8 @@ concept quantile_sketch =
       sketch.insert(value, weight);
       reader.quantile(0.5);
       reader.rank(value);
-      reader.min();
-      reader.max();
+      (reader.min)();
+      (reader.max)();
       { reader.count() } -> std::same_as<std::uint64_t>;
     };
 
