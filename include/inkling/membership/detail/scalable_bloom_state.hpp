@@ -150,7 +150,7 @@ class scalable_bloom_state {
         stages_[index].absorb(*plan.guests[index]);
       }
     }
-    std::ranges::inplace_merge(stages_, stages_.begin() + plan.guests.size(), {}, &stage::level);
+    restore_order(stages_.begin() + plan.guests.size());
     limit_ = limit;
   }
 
@@ -246,8 +246,8 @@ class scalable_bloom_state {
 
   /// The largest stage first: it holds half of the keys.
   [[nodiscard]] bool any_contains(std::size_t first, std::size_t end, std::uint64_t hash) const noexcept {
-    for (std::size_t index = end; index-- != first;) {
-      if (stages_[index].table().rarely_contains(hash)) {
+    for (const stage* part = stages_.data() + end; part != stages_.data() + first;) {
+      if ((--part)->table().rarely_contains(hash)) {
         return true;
       }
     }
@@ -339,6 +339,16 @@ class scalable_bloom_state {
         copy.close();
       }
       stages_.emplace_back(std::move(copy));
+    }
+  }
+
+  /// Moves the stages from `added` on, which are in order, behind the others of their levels.
+  void restore_order(stage* added) noexcept {
+    while (added != stages_.end()) {
+      const std::uint64_t level = added->level();
+      stage* const next = std::ranges::upper_bound(added, stages_.end(), level, {}, &stage::level);
+      std::rotate(std::ranges::upper_bound(stages_.begin(), added, level, {}, &stage::level), added, next);
+      added = next;
     }
   }
 
