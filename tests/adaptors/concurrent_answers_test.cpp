@@ -29,6 +29,7 @@ namespace {
 void on_threads(std::uint64_t count, const std::function<void(std::uint64_t)>& work) {
   std::latch done(static_cast<std::ptrdiff_t>(count));
   std::vector<std::thread> threads;
+  threads.reserve(detail::to_size(count));
   for (std::uint64_t number = 0; number < count; ++number) {
     threads.emplace_back([&, number] {
       work(number);
