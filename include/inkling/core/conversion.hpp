@@ -6,6 +6,7 @@
 #include <inkling/core/error.hpp>
 #include <inkling/core/keys.hpp>
 #include <limits>
+#include <ratio>
 #include <type_traits>
 #include <utility>
 
@@ -32,6 +33,10 @@ template <class Target, class Source>
 concept tuples_of_one_size = tuple_like<Target> && tuple_like<Source> && !std::same_as<Target, Source> &&
                              std::tuple_size_v<Target> == std::tuple_size_v<Source>;
 
+template <class Target, class Source>
+concept times_of_one_kind =
+    (duration_like<Target> && duration_like<Source>) || (time_point_like<Target> && time_point_like<Source>);
+
 template <std::size_t Index, tuple_like Tuple>
 using member_type = std::remove_cvref_t<std::tuple_element_t<Index, Tuple>>;
 
@@ -43,6 +48,14 @@ consteval bool never_cuts() {
     return std::same_as<Source, bool>;
   } else if constexpr (whole_number<Target> && plain_number<Source>) {
     return whole_number<Source> && sizeof(Source) <= sizeof(Target);
+  } else if constexpr (optional_like<Target> && optional_like<Source>) {
+    return never_cuts<typename Target::value_type, typename Source::value_type>();
+  } else if constexpr (optional_like<Target>) {
+    return never_cuts<typename Target::value_type, Source>();
+  } else if constexpr (times_of_one_kind<Target, Source>) {
+    return std::floating_point<typename Target::rep> ||
+           (std::same_as<typename Target::period, typename Source::period> &&
+            never_cuts<typename Target::rep, typename Source::rep>());
   } else if constexpr (tuples_of_one_size<Target, Source>) {
     return []<std::size_t... Index>(std::index_sequence<Index...>) {
       return (never_cuts<member_type<Index, Target>, member_type<Index, Source>>() && ...);
@@ -66,6 +79,16 @@ INKLING_INLINE constexpr bool fits([[maybe_unused]] const Source& value) {
       using std::get;
       return (detail::fits<member_type<Index, Target>>(get<Index>(value)) && ...);
     }(std::make_index_sequence<std::tuple_size_v<Target>>{});
+  } else if constexpr (optional_like<Target> && optional_like<Source>) {
+    return !value || detail::fits<typename Target::value_type>(*value);
+  } else if constexpr (optional_like<Target>) {
+    return detail::fits<typename Target::value_type>(value);
+  } else if constexpr (times_of_one_kind<Target, Source>) {
+    // A time converts by itself only to ticks that divide its own.
+    using finer = std::ratio_divide<typename Source::period, typename Target::period>;
+    using limits = std::numeric_limits<typename Target::rep>;
+    return std::cmp_greater_equal(ticks_of(value), (limits::min)() / finer::num) &&
+           std::cmp_less_equal(ticks_of(value), (limits::max)() / finer::num);
   } else if constexpr (number_in_disguise<Source>) {
     return detail::fits<Target>(+value);
   } else if constexpr (std::same_as<Target, char>) {  // which is signed on some CPUs only

@@ -58,6 +58,11 @@ enum class element_type : std::uint8_t {
   byte_array = 12,
   tuple = 13,
   other = 14,
+  uint128 = 15,
+  int128 = 16,
+  duration = 17,
+  time_point = 18,
+  variant = 19,  ///< Also an optional.
 };
 
 /// Which hasher a frame was saved with. Its fingerprint tells the seed, or the user's hashers, apart.
@@ -123,9 +128,9 @@ inline constexpr std::string_view kind_names[] = {"none",
                                                   "windowed",
                                                   "guava_bloom_filter"};
 inline constexpr std::string_view key_class_names[] = {"none", "integer", "real", "bytes", "other"};
-inline constexpr std::string_view element_names[] = {"none",    "uint8",  "uint16",     "uint32", "uint64",
-                                                     "int8",    "int16",  "int32",      "int64",  "float32",
-                                                     "float64", "string", "byte_array", "tuple",  "other"};
+inline constexpr std::string_view element_names[] = {
+    "none",    "uint8",  "uint16",     "uint32", "uint64", "int8",    "int16",  "int32",    "int64",      "float32",
+    "float64", "string", "byte_array", "tuple",  "other",  "uint128", "int128", "duration", "time_point", "variant"};
 inline constexpr std::string_view hasher_names[] = {"none",          "default_hasher", "siphash_hasher", "prehashed",
                                                     "fingerprinted", "probed",         "unnamed"};
 

@@ -33,7 +33,8 @@ constexpr std::uint64_t seed_mask(std::uint64_t seed) noexcept { return mix(seed
 
 }  // namespace detail
 
-/// Hashes numbers by value, strings and byte spans with XXH3, and pairs, tuples and arrays of these.
+/// Hashes numbers by value, strings and byte spans with XXH3, and times, pairs, tuples, arrays, optionals,
+/// variants and structs with `inkling_fields` that are made of these.
 /// It gives the same result on every CPU. Against keys that an adversary picks, use `siphash_hasher`.
 struct default_hasher {
   using is_avalanching = void;
@@ -52,6 +53,29 @@ struct default_hasher {
 
   friend constexpr bool operator==(default_hasher, default_hasher) noexcept = default;
 };
+
+namespace detail {
+
+/// Takes any key, so that the assertion below is the only error.
+struct hasher_of_unsupported_key {
+  std::uint64_t operator()(const auto& /*key*/) const noexcept { return 0; }
+};
+
+template <class Key>
+struct checked_default_hasher {
+  static_assert(plain_key<Key>,
+                "inkling: the default hasher does not take this key type. It takes integers (128-bit ones too), enums, "
+                "float and double; strings and byte spans; std::chrono durations and time points; and pairs, tuples, "
+                "arrays, optionals, variants and structs with inkling_fields that are made of these. For any other "
+                "key, name a hasher of your own");
+  using type = std::conditional_t<plain_key<Key>, default_hasher, hasher_of_unsupported_key>;
+};
+
+}  // namespace detail
+
+/// `default_hasher`. For a key that it does not take, the compiler says which ones it does.
+template <class Key>
+using default_hasher_for = typename detail::checked_default_hasher<Key>::type;
 
 /// For keys that are good 64-bit hashes already: they are used as they are.
 struct prehashed {

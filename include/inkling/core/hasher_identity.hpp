@@ -28,7 +28,7 @@ concept fingerprinted = requires(const Hash& hash) { hash.fingerprint(); };
 
 template <class T>
 consteval bool is_made_of_numbers() {
-  if constexpr (tuple_like<T> && !byte_array<T>) {
+  if constexpr (tuple_like<T> && !byte_array<T> && !has_fields<T>) {
     return std::default_initializable<T> && []<std::size_t... Index>(std::index_sequence<Index...>) {
       return (is_made_of_numbers<std::tuple_element_t<Index, T>>() && ...);
     }(std::make_index_sequence<std::tuple_size_v<T>>{});
@@ -102,7 +102,7 @@ bool same_hasher([[maybe_unused]] const Hash& left, [[maybe_unused]] const Hash&
   constexpr bool has_identity = fingerprinted<Hash> || made_of_numbers<Key>;
   if constexpr (std::is_empty_v<Hash>) {
     return true;
-  } else if constexpr (has_identity && !std::same_as<Hash, default_hasher>) {
+  } else if constexpr (has_identity && !std::same_as<Hash, default_hasher> && !std::same_as<Hash, siphash_hasher>) {
     return identity_of<Key>(left, shape_of<Key>) == identity_of<Key>(right, shape_of<Key>);
   } else if constexpr (std::equality_comparable<Hash>) {
     return left == right;

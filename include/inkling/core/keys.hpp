@@ -5,7 +5,9 @@
 #include <concepts>
 #include <cstddef>
 #include <cstdint>
+#include <inkling/core/composite_keys.hpp>
 #include <inkling/core/error.hpp>
+#include <limits>
 #include <span>  // also brings the range concepts, at a fraction of the cost of <ranges>
 #include <string_view>
 #include <type_traits>
@@ -32,6 +34,17 @@ concept string_like = std::convertible_to<const T&, std::string_view> && !std::i
 template <class T>
 concept integer_key = (std::integral<T> || std::is_enum_v<T>) && sizeof(T) <= sizeof(std::uint64_t);
 
+#if defined(__SIZEOF_INT128__)
+__extension__ using int128 = __int128;
+__extension__ using uint128 = unsigned __int128;
+
+template <class T>
+concept wide_integer = std::same_as<T, int128> || std::same_as<T, uint128>;
+#else
+template <class T>
+concept wide_integer = false;
+#endif
+
 template <class T>
 concept real_key = std::same_as<T, float> || std::same_as<T, double>;
 
@@ -43,37 +56,22 @@ template <class T>
 concept bytes_key = string_like<T> || byte_range<T>;
 
 template <class T>
-concept tuple_like = requires { std::tuple_size<T>::value; };
-
-template <class T>
 concept byte_array = byte_range<T> && tuple_like<T>;
 
 template <class T>
 consteval bool is_plain_key() {
-  if constexpr (word_key<T> || bytes_key<T>) {
+  if constexpr (word_key<T> || wide_integer<T> || (bytes_key<T> && !has_fields<T>)) {
     return true;
-  } else if constexpr (tuple_like<T>) {
-    return []<std::size_t... Index>(std::index_sequence<Index...>) {
-      return (is_plain_key<std::remove_cvref_t<std::tuple_element_t<Index, T>>>() && ...);
-    }(std::make_index_sequence<std::tuple_size_v<T>>{});
+  } else if constexpr (composite<T>) {
+    return all_parts<T>([]<class Part>(std::type_identity<Part>) { return is_plain_key<std::remove_cvref_t<Part>>(); });
   } else {
     return false;
   }
 }
 
-/// Numbers, strings and byte spans, and pairs, tuples and arrays of these.
+/// Numbers, strings and byte spans, and whatever is `composite` of these.
 template <class T>
 concept plain_key = is_plain_key<T>();
-
-/// Calls `visit` on each member of a pair, tuple or array, in order.
-template <class Tuple, std::copy_constructible Visitor>
-  requires tuple_like<std::remove_const_t<Tuple>>
-INKLING_INLINE constexpr void for_each_member(Tuple& tuple, Visitor visit) {
-  [&]<std::size_t... Index>(std::index_sequence<Index...>) {
-    using std::get;
-    (visit(get<Index>(tuple)), ...);
-  }(std::make_index_sequence<std::tuple_size_v<std::remove_const_t<Tuple>>>{});
-}
 
 /// Equal values give equal words, whatever their type's width, and on every CPU.
 template <word_key Key>
@@ -134,13 +132,60 @@ INKLING_INLINE constexpr std::uint64_t hash_plain_key(const Key& key, const Word
                                                       const BytesHash& hash_bytes) {
   if constexpr (word_key<Key>) {
     return hash_word(canonical_word(key));
-  } else if constexpr (bytes_key<Key>) {
+  } else if constexpr (wide_integer<Key>) {
+    // One that fits 64 bits hashes as it would at that width.
+    const auto low = static_cast<std::uint64_t>(key);
+    const std::uint64_t extension = std::numeric_limits<Key>::is_signed ? 0 - (low >> 63) : 0;
+    const auto high = static_cast<std::uint64_t>(key >> 64);
+    return hash_word(high == extension ? low : hash_word(high) + low);
+  } else if constexpr (bytes_key<Key> && !has_fields<Key>) {
     return hash_bytes(key_bytes(key));
-  } else {
-    std::uint64_t state = std::tuple_size_v<Key>;
+  } else if constexpr (has_members<Key>) {
+    std::uint64_t state = part_count<Key>;
     for_each_member(
         key, [&](const auto& member) { state = hash_word(state + hash_plain_key(member, hash_word, hash_bytes)); });
     return state;
+  } else if constexpr (has_alternatives<Key>) {
+    return visit_alternative(key, [&](std::size_t index, const auto& held) {
+      return hash_word(hash_word(index) + hash_plain_key(held, hash_word, hash_bytes));
+    });
+  } else {
+    return hash_plain_key(ticks_of(key), hash_word, hash_bytes);
+  }
+}
+
+/// Equality as the hashers see it: all NaNs are one key, and a C string is its text.
+template <class Key, class Probe>
+  requires(plain_key<Key> || std::equality_comparable<Key>) &&
+          (std::same_as<Probe, Key> || std::same_as<Probe, std::string_view>)
+INKLING_INLINE bool same_key(const Key& key, const Probe& probe) {
+  if constexpr (real_key<Key>) {
+    return canonical_word(key) == canonical_word(probe);
+  } else if constexpr (string_like<Key> && (std::is_pointer_v<Key> || !std::same_as<Probe, Key>)) {
+    return as_text(key) == as_text(probe);
+  } else if constexpr (plain_key<Key> && has_fields<Key>) {
+    return same_key(members_of(key), members_of(probe));
+  } else if constexpr (!plain_key<Key> || bytes_key<Key> || !composite<Key>) {
+    return key == probe;
+  } else if constexpr (std::same_as<Key, std::monostate>) {
+    return true;
+  } else if constexpr (has_members<Key>) {
+    return [&]<std::size_t... Index>(std::index_sequence<Index...>) {
+      using std::get;
+      return (same_key(get<Index>(key), get<Index>(probe)) && ...);
+    }(std::make_index_sequence<part_count<Key>>{});
+  } else if constexpr (has_alternatives<Key>) {
+    return visit_alternative(key, [&]<class Held>(std::size_t index, const Held& held) {
+      return visit_alternative(probe, [&]<class Other>(std::size_t other_index, const Other& other) {
+        if constexpr (std::same_as<Held, Other>) {
+          return index == other_index && same_key(held, other);
+        } else {
+          return false;
+        }
+      });
+    });
+  } else {
+    return same_key(ticks_of(key), ticks_of(probe));
   }
 }
 

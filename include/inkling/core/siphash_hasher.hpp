@@ -31,6 +31,8 @@ class siphash_hasher {
     return state(k0_, k1_).finish(0x00676E696C6B6E69);
   }
 
+  friend constexpr bool operator==(siphash_hasher, siphash_hasher) noexcept = default;
+
  private:
   class state {
    public:

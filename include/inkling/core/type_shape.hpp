@@ -14,8 +14,7 @@
 #include <type_traits>
 #include <vector>
 
-// How a frame names a type: varints, each an `element_type` or a tuple's member count. A byte array's length follows
-// its code, and a tuple's members follow theirs.
+// How a frame names a type: varints. Each type is its code, then its numbers if it has any, then its parts.
 
 namespace inkling::inline v1::detail {
 
@@ -43,16 +42,28 @@ template <class T, std::invocable<std::uint64_t> Put>
 constexpr void spell_shape(Put put) {
   if constexpr (word_key<T>) {
     put(number_code<T>());
+  } else if constexpr (wide_integer<T>) {
+    put(code_of(std::numeric_limits<T>::is_signed ? element_type::int128 : element_type::uint128));
   } else if constexpr (byte_array<T>) {
     put(code_of(element_type::byte_array));
     put(std::tuple_size_v<T>);
-  } else if constexpr (bytes_key<T>) {
+  } else if constexpr (bytes_key<T> && !has_fields<T>) {
     put(code_of(element_type::string));
-  } else if constexpr (tuple_like<T>) {
-    put(first_tuple_code + std::tuple_size_v<T>);
-    [&]<std::size_t... Index>(std::index_sequence<Index...>) {
-      (spell_shape<std::remove_cvref_t<std::tuple_element_t<Index, T>>>(put), ...);
-    }(std::make_index_sequence<std::tuple_size_v<T>>{});
+  } else if constexpr (composite<T>) {
+    if constexpr (has_members<T>) {
+      put(first_tuple_code + part_count<T>);
+    } else if constexpr (has_alternatives<T>) {
+      put(code_of(element_type::variant));
+      put(part_count<T>);
+    } else {
+      put(code_of(duration_like<T> ? element_type::duration : element_type::time_point));
+      put(static_cast<std::uint64_t>(T::period::num));
+      put(static_cast<std::uint64_t>(T::period::den));
+    }
+    all_parts<T>([put]<class Part>(std::type_identity<Part>) {
+      spell_shape<std::remove_cvref_t<Part>>(put);
+      return true;
+    });
   } else {
     put(code_of(element_type::other));
   }
@@ -83,7 +94,9 @@ inline constexpr type_shape no_shape = plain_shape<element_type::none>;
 /// One type of a shape, without its members.
 struct shape_node {
   element_type element = element_type::none;
-  std::uint64_t count = 0;  ///< A tuple's members, or a byte array's length.
+  std::uint64_t parts = 0;     ///< How many shapes follow: a tuple's members, a variant's alternatives, a time's count.
+  std::uint64_t length = 0;    ///< Of a byte array.
+  std::uint64_t tick[2] = {};  ///< Of a time, as a fraction of a second.
 
   [[nodiscard]] bool is_integer() const noexcept {
     return element >= element_type::uint8 && element <= element_type::int64;
@@ -100,19 +113,28 @@ inline shape_node read_node(byte_reader& in) {
   if (code >= first_tuple_code) {
     return {element_type::tuple, code - first_tuple_code};
   }
-  const auto element = static_cast<element_type>(code);
-  if (element > element_type::other || element == element_type::tuple) {
-    in.refuse({"the frame names a type with the code ", code, ", which this release does not know"});
+  switch (const auto element = static_cast<element_type>(code)) {
+    case element_type::byte_array:
+      return {.element = element, .length = in.varint()};
+    case element_type::variant:
+      return {.element = element, .parts = in.varint()};
+    case element_type::duration:
+    case element_type::time_point:
+      return {.element = element, .parts = 1, .tick = {in.varint(), in.varint()}};
+    default:
+      if (element > element_type::variant || element == element_type::tuple) {
+        in.refuse({"the frame names a type with the code ", code, ", which this release does not know"});
+      }
+      return {element};
   }
-  return {element, element == element_type::byte_array ? in.varint() : 0};
 }
 
 /// The next shape, in place.
 inline type_shape read_shape(byte_reader& in) {
   const std::size_t start = in.position();
   for (std::uint64_t pending = 1; pending != 0 && in.ok(); --pending) {
-    const shape_node node = read_node(in);
-    pending += node.element == element_type::tuple && in.holds(node.count) ? node.count : 0;
+    const std::uint64_t parts = read_node(in).parts;
+    pending += in.holds(parts) ? parts : 0;
   }
   return in.read_since(start);
 }
@@ -128,6 +150,11 @@ inline bool widens(shape_node saved, shape_node wanted) noexcept {
     // Keys are extended to 64 bits by their own sign, so only at that width may a sign be lost.
     return wanted.bits() == 64 || saved == wanted ||
            (saved.bits() < wanted.bits() && (wanted.is_signed() || !saved.is_signed()));
+  }
+  if (saved.is_integer()) {
+    return saved.is_signed() ? wanted.element == element_type::int128
+                             : wanted.element == element_type::uint128 ||
+                                   (wanted.element == element_type::int128 && saved.bits() < 64);
   }
   return saved == wanted || (saved.element == element_type::byte_array && wanted.element == element_type::string);
 }
@@ -150,24 +177,34 @@ inline bool may_change_sign(type_shape saved, type_shape wanted) {
   return from.is_integer() && from.is_signed() != to.is_signed() && (from.is_signed() || from.bits() == 64);
 }
 
+inline std::string text_of(shape_node node) {
+  const std::string_view name = node.element == element_type::tuple ? "" : name_of(node.element);
+  if (node.element == element_type::byte_array) {
+    return concat({name, "[", node.length, "]"});
+  }
+  if (node.element == element_type::duration || node.element == element_type::time_point) {
+    return concat({name, "[", node.tick[0], "/", node.tick[1], " s]"});
+  }
+  return concat({name, node.element == element_type::tuple && node.parts == 0 ? "()" : ""});
+}
+
 /// Such as "int32", "byte_array[16]" or "(uint64, string)".
 INKLING_COLD inline std::string text_of(type_shape shape) {
   std::string text;
-  std::vector<std::uint64_t> members_left;
+  std::vector<std::uint64_t> parts_left;
   for (byte_reader in(shape); in.remaining() != 0;) {
     const shape_node node = read_node(in);
-    if (node.element == element_type::tuple && node.count != 0) {
+    text += text_of(node);
+    if (node.parts != 0) {
       text += '(';
-      members_left.push_back(node.count);
+      parts_left.push_back(node.parts);
       continue;
     }
-    text += node.element == element_type::tuple ? "()" : name_of(node.element);
-    text += node.element == element_type::byte_array ? concat({"[", node.count, "]"}) : "";
-    while (!members_left.empty() && --members_left.back() == 0) {
+    while (!parts_left.empty() && --parts_left.back() == 0) {
       text += ')';
-      members_left.pop_back();
+      parts_left.pop_back();
     }
-    text += members_left.empty() ? "" : ", ";
+    text += parts_left.empty() ? "" : ", ";
   }
   return text;
 }

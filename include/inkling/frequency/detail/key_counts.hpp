@@ -19,24 +19,6 @@ namespace inkling::inline v1::detail {
 template <class Key>
 concept keepable_key = std::copyable<Key> && std::equality_comparable<Key> && !std::same_as<Key, bool>;
 
-/// Equality as the hashers see it: all NaNs are one key, and a C string is its text.
-template <std::equality_comparable Key, class Probe>
-  requires std::same_as<Probe, Key> || std::same_as<Probe, std::string_view>
-INKLING_INLINE bool same_key(const Key& key, const Probe& probe) {
-  if constexpr (real_key<Key>) {
-    return canonical_word(key) == canonical_word(probe);
-  } else if constexpr (string_like<Key> && (std::is_pointer_v<Key> || !std::same_as<Probe, Key>)) {
-    return as_text(key) == as_text(probe);
-  } else if constexpr (tuple_like<Key> && plain_key<Key> && !bytes_key<Key>) {
-    return [&]<std::size_t... Index>(std::index_sequence<Index...>) {
-      using std::get;
-      return (same_key(get<Index>(key), get<Index>(probe)) && ...);
-    }(std::make_index_sequence<std::tuple_size_v<Key>>{});
-  } else {
-    return key == probe;
-  }
-}
-
 /// A map from keys to counts. Entries lie side by side in the order they came, so that a pass over the counts is
 /// short. A sparse index of 16-bit entry numbers (32-bit in a large map), probed linearly, finds them.
 template <keepable_key Key>
