@@ -63,6 +63,19 @@ void check_failures(const factory& make, watched_resource& resource, items ids) 
   check_failed_range_keeps_prefix(make, ids);
 }
 
+/// An arena never gets memory back, so neither scratch nor a table that is made again and again may come from it.
+void check_arena_stays_small(const factory& make, items ids) {
+  watched_resource arena;
+  const subject_ptr sketch = make(ids.first(ids.size() / 4), &arena);
+  for (item round = 0; round < 200 && sketch->can().merges; ++round) {
+    const subject_ptr part = make(item_run(round * ids.size(), ids.size() / 8));
+    if (fails_with(errc::capacity, [&] { sketch->merge(*part); })) {
+      break;
+    }
+  }
+  CHECK(arena.total_bytes() <= 4 * sketch->memory_bytes());
+}
+
 }  // namespace
 
 void check_resource_laws(const factory& make, const law_settings& settings) {
@@ -71,6 +84,7 @@ void check_resource_laws(const factory& make, const law_settings& settings) {
   if (plain->resource() == nullptr) {
     return;  // it owns no memory
   }
+  check_arena_stays_small(make, ids);
   watched_resource resource;
   watched_resource fallback;
   {

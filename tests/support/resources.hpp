@@ -18,6 +18,8 @@ class watched_resource final : public std::pmr::memory_resource {
   [[nodiscard]] std::size_t allocations() const noexcept { return allocations_; }
   [[nodiscard]] std::size_t bytes_in_use() const noexcept { return in_use_; }
   [[nodiscard]] std::size_t peak_bytes() const noexcept { return peak_; }
+  /// All that was ever handed out: what an arena would have grown to.
+  [[nodiscard]] std::size_t total_bytes() const noexcept { return total_; }
 
  private:
   void* do_allocate(std::size_t bytes, std::size_t alignment) override {
@@ -28,6 +30,7 @@ class watched_resource final : public std::pmr::memory_resource {
     void* const memory = std::pmr::new_delete_resource()->allocate(bytes, alignment);
     ++allocations_;
     in_use_ += bytes;
+    total_ += bytes;
     peak_ = in_use_ > peak_ ? in_use_ : peak_;
     return std::memset(memory, 0xA5, bytes);
   }
@@ -43,6 +46,7 @@ class watched_resource final : public std::pmr::memory_resource {
   std::size_t allocations_ = 0;
   std::size_t in_use_ = 0;
   std::size_t peak_ = 0;
+  std::size_t total_ = 0;
 };
 
 /// Replaces the default resource for as long as it lives.

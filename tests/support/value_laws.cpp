@@ -65,9 +65,15 @@ void check_value_laws(const factory& make, const law_settings& settings) {
   CHECK(copy->equals(*full));
   blank->move_assign(*copy);
   CHECK(blank->equals(*full));
-  copy->clear();
 
   if (full->can().inserts) {
+    copy->clear();  // and after this it works again, with its options
+    CHECK(copy->save() == make()->save());
+    for (const item id : ids) {
+      copy->insert(id);
+    }
+    CHECK(copy->equals(*full));
+
     moved->clear();
     CHECK(moved->empty());
     CHECK((moved->save() == make()->save()));

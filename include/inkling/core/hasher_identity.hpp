@@ -99,12 +99,10 @@ concept nameable_hasher = std::is_empty_v<Hash> || fingerprinted<Hash> || made_o
 
 template <class Key, hasher<Key> Hash>
 bool same_hasher([[maybe_unused]] const Hash& left, [[maybe_unused]] const Hash& right) {
-  constexpr bool has_identity = fingerprinted<Hash> || made_of_numbers<Key>;
-  if constexpr (std::is_empty_v<Hash>) {
-    return true;
-  } else if constexpr (has_identity && !std::same_as<Hash, default_hasher> && !std::same_as<Hash, siphash_hasher>) {
+  constexpr bool is_built_in = std::same_as<Hash, default_hasher> || std::same_as<Hash, siphash_hasher>;
+  if constexpr (!std::is_empty_v<Hash> && !is_built_in && (fingerprinted<Hash> || made_of_numbers<Key>)) {
     return identity_of<Key>(left, shape_of<Key>) == identity_of<Key>(right, shape_of<Key>);
-  } else if constexpr (std::equality_comparable<Hash>) {
+  } else if constexpr (!std::is_empty_v<Hash> && std::equality_comparable<Hash>) {
     return left == right;
   } else {
     return true;
