@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cstddef>
 #include <cstdint>
-#include <inkling/core/table.hpp>
+#include <inkling/core/detail/table.hpp>
 #include <inkling/simd/dispatch.hpp>
 #include <memory_resource>
 #include <vector>

@@ -27,7 +27,7 @@ function(inkling_find_xxhash refusal_variable)
   endif()
 
   if(TARGET xxHash::xxhash)
-    set(version "${xxHash_VERSION}") # a parent project's own target has none, and core/xxhash.hpp checks it
+    set(version "${xxHash_VERSION}") # a parent project's own target has none, and core/detail/xxhash.hpp checks it
     set(place "${xxHash_DIR}")
   else()
     find_path(INKLING_XXHASH_DIR xxhash.h DOC "The folder that holds xxhash.h")

@@ -3,7 +3,7 @@
 #include <cmath>
 #include <cstdint>
 #include <inkling/core/concepts.hpp>
-#include <inkling/core/text.hpp>
+#include <inkling/core/detail/text.hpp>
 #include <span>
 #include <string>
 #include <utility>

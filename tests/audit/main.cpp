@@ -3,8 +3,8 @@
 
 #include <algorithm>
 #include <filesystem>
-#include <inkling/core/key_hashing.hpp>
-#include <inkling/core/text.hpp>
+#include <inkling/core/detail/key_hashing.hpp>
+#include <inkling/core/detail/text.hpp>
 #include <iostream>
 #include <map>
 #include <set>

@@ -5,7 +5,7 @@
 #include <cmath>
 #include <cstdint>
 #include <inkling/core/concepts.hpp>
-#include <inkling/core/math.hpp>
+#include <inkling/core/detail/math.hpp>
 #include <span>
 #include <string_view>
 #include <vector>

@@ -69,7 +69,7 @@ own_xxhash() {
   "${compiler[@]}" -E -dM -DXXH_INLINE_ALL -xc++ /dev/null -include xxhash.h |
     sed -En 's/^#define (XXH\w*).*/#ifdef \1\n#error "\1 leaks"\n#endif/p' >leaks.cpp
   [[ -s leaks.cpp ]] || die "found no macro of xxHash"
-  "${compiler[@]}" -fsyntax-only -include inkling/core/xxhash.hpp leaks.cpp
+  "${compiler[@]}" -fsyntax-only -include inkling/core/detail/xxhash.hpp leaks.cpp
 }
 
 coexistence_xxhash() {
@@ -97,7 +97,7 @@ coexistence_old_xxhash() {
   conda_tools xxhash-0.7.4 --no-deps xxhash=0.7.4
   local old=$build/tools/xxhash-0.7.4/include
   refuses 'needs xxHash 0.8.1 or later.*found xxHash 0.7.4' \
-    "${CXX:-c++}" "${flags[@]}" -isystem "$old" -fsyntax-only -xc++ /dev/null -include inkling/core/xxhash.hpp
+    "${CXX:-c++}" "${flags[@]}" -isystem "$old" -fsyntax-only -xc++ /dev/null -include inkling/core/detail/xxhash.hpp
 
   local message='needs xxHash 0.8.1 or later, and found 0.7.4'
   refuses "$message" cmake -S "$root" -B old "-DINKLING_XXHASH_DIR=$old"

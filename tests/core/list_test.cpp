@@ -1,5 +1,5 @@
 #include <cstdint>
-#include <inkling/core/list.hpp>
+#include <inkling/core/detail/list.hpp>
 #include <memory_resource>
 #include <new>
 #include <string>

@@ -1,6 +1,6 @@
 #include <algorithm>
 #include <cstdint>
-#include <inkling/core/merge_sort.hpp>
+#include <inkling/core/detail/merge_sort.hpp>
 #include <numeric>
 #include <vector>
 

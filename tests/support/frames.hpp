@@ -2,7 +2,7 @@
 
 #include <cstddef>
 #include <cstdint>
-#include <inkling/core/frame.hpp>
+#include <inkling/core/detail/frame.hpp>
 #include <span>
 #include <vector>
 

@@ -3,7 +3,7 @@
 #include <cmath>
 #include <cstddef>
 #include <cstdint>
-#include <inkling/core/bits.hpp>
+#include <inkling/core/detail/bits.hpp>
 #include <numbers>
 #include <vector>
 

@@ -1,18 +1,18 @@
 #pragma once
 
-#include <inkling/adaptors/detail/atomic_bloom.hpp>
-#include <inkling/adaptors/detail/atomic_count_min.hpp>
-#include <inkling/adaptors/detail/atomic_hyperloglog.hpp>
-#include <inkling/adaptors/detail/lock_free.hpp>
-#include <inkling/adaptors/detail/locked.hpp>
-#include <inkling/adaptors/detail/sharded.hpp>
+#include <inkling/adaptors/detail/concurrent/atomic_bloom.hpp>
+#include <inkling/adaptors/detail/concurrent/atomic_count_min.hpp>
+#include <inkling/adaptors/detail/concurrent/atomic_hyperloglog.hpp>
+#include <inkling/adaptors/detail/concurrent/lock_free.hpp>
+#include <inkling/adaptors/detail/concurrent/locked.hpp>
+#include <inkling/adaptors/detail/concurrent/sharded.hpp>
 #include <inkling/membership/detail/filter_queries.hpp>
 #include <iosfwd>
 #include <memory_resource>
 #include <type_traits>
 #include <utility>
 
-namespace inkling::inline v1 {
+namespace inkling { inline namespace v1 {
 namespace detail {
 
 template <class S, structure_kind Kind>
@@ -78,4 +78,4 @@ class concurrent : public detail::concurrent_base<S> {
   }
 };
 
-}  // namespace inkling::inline v1
+}}  // namespace inkling::v1

@@ -3,12 +3,12 @@
 #include <concepts>
 #include <cstdint>
 #include <initializer_list>
-#include <inkling/adaptors/detail/windowed_state.hpp>
+#include <inkling/adaptors/detail/windowed/windowed_state.hpp>
 #include <limits>
 #include <memory_resource>
 #include <utility>
 
-namespace inkling::inline v1 {
+namespace inkling { inline namespace v1 {
 
 /// Keeps one `S` for each of the last so many periods. The caller owns the clock, and says when a period ends.
 /// Guarantee: `merged()` has the guarantee of `S` for all that was inserted in those periods. A filter's
@@ -83,4 +83,4 @@ class windowed
   }
 };
 
-}  // namespace inkling::inline v1
+}}  // namespace inkling::v1

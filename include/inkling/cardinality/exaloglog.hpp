@@ -1,11 +1,11 @@
 #pragma once
 
-#include <inkling/cardinality/detail/exaloglog_state.hpp>
+#include <inkling/cardinality/detail/exaloglog/exaloglog_state.hpp>
 #include <inkling/cardinality/detail/sifting_facade.hpp>
 #include <inkling/core/bounded.hpp>
 #include <inkling/core/confidence.hpp>
 
-namespace inkling::inline v1 {
+namespace inkling { inline namespace v1 {
 
 /// Counts distinct keys with HyperLogLog's error in 43% less space. No other system reads it.
 /// Guarantee: a standard error of 0.362 / sqrt(2^precision): 0.80% at the default. Small sets are counted almost
@@ -27,4 +27,4 @@ class exaloglog : public detail::sifting_facade<exaloglog<Key, Hash>, detail::ex
   [[nodiscard]] bounded<double> estimate(confidence wanted = {}) const { return this->state_.estimate(wanted); }
 };
 
-}  // namespace inkling::inline v1
+}}  // namespace inkling::v1

@@ -1,11 +1,11 @@
 #pragma once
 
-#include <inkling/cardinality/detail/hyperloglog_state.hpp>
+#include <inkling/cardinality/detail/hyperloglog/hyperloglog_state.hpp>
 #include <inkling/cardinality/detail/sifting_facade.hpp>
 #include <inkling/core/bounded.hpp>
 #include <inkling/core/confidence.hpp>
 
-namespace inkling::inline v1 {
+namespace inkling { inline namespace v1 {
 
 /// Counts distinct keys, in the form that Redis, Spark and DataSketches share.
 /// Guarantee: a standard error of 1.04 / sqrt(2^precision): 0.81% at the default. Small sets are counted almost
@@ -27,4 +27,4 @@ class hyperloglog : public detail::sifting_facade<hyperloglog<Key, Hash>, detail
   [[nodiscard]] bounded<double> estimate(confidence wanted = {}) const { return this->state_.estimate(wanted); }
 };
 
-}  // namespace inkling::inline v1
+}}  // namespace inkling::v1

@@ -1,11 +1,11 @@
 #pragma once
 
 #include <inkling/cardinality/detail/sifting_facade.hpp>
-#include <inkling/cardinality/detail/theta_overlap.hpp>
-#include <inkling/cardinality/detail/theta_state.hpp>
+#include <inkling/cardinality/detail/theta/theta_overlap.hpp>
+#include <inkling/cardinality/detail/theta/theta_state.hpp>
 #include <memory_resource>
 
-namespace inkling::inline v1 {
+namespace inkling { inline namespace v1 {
 
 /// Counts distinct keys, and those of any union, intersection or difference of sets: it keeps the k smallest hashes.
 /// Guarantee: exact up to k keys; then unbiased, with a standard error of about 1 / sqrt(k). An intersection or
@@ -58,4 +58,4 @@ template <class Key, hasher<Key> Hash>
           left.hash_function()};
 }
 
-}  // namespace inkling::inline v1
+}}  // namespace inkling::v1

@@ -2,7 +2,7 @@
 
 #include <compare>
 #include <concepts>
-#include <inkling/core/text.hpp>
+#include <inkling/core/detail/text.hpp>
 #include <iosfwd>
 #include <string>
 #include <type_traits>
@@ -12,7 +12,7 @@
 #include <format>
 #endif
 
-namespace inkling::inline v1 {
+namespace inkling { inline namespace v1 {
 
 /// An estimate with the bounds that hold the truth. It compares by `value`, and converts to an arithmetic `T`.
 /// An exact one prints as `1753`, a real one as `41.2M ± 1.6%`, and any other as `807 [790, 807]`.
@@ -126,7 +126,7 @@ std::basic_ostream<char, Traits>& operator<<(std::basic_ostream<char, Traits>& o
   }
 }
 
-}  // namespace inkling::inline v1
+}}  // namespace inkling::v1
 
 #if defined(__cpp_lib_format)
 /// Formats as `operator<<` prints. Width, fill and alignment apply to the whole text.

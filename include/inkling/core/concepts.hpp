@@ -3,12 +3,12 @@
 #include <concepts>
 #include <cstdint>
 #include <initializer_list>
-#include <inkling/core/access.hpp>
+#include <inkling/core/detail/access.hpp>
 #include <inkling/core/bounded.hpp>
 #include <inkling/core/error.hpp>
 #include <span>
 
-namespace inkling::inline v1 {
+namespace inkling { inline namespace v1 {
 
 /// Law: `may_contain` is true for every key that was put in and not erased.
 template <class S>
@@ -77,4 +77,4 @@ template <mergeable S>
   return merge_all(std::span<const S>(parts.begin(), parts.size()));
 }
 
-}  // namespace inkling::inline v1
+}}  // namespace inkling::v1

@@ -1,9 +1,9 @@
 #pragma once
 
+#include <cmath>
 #include <inkling/core/error.hpp>
-#include <inkling/core/math.hpp>
 
-namespace inkling::inline v1 {
+namespace inkling { inline namespace v1 {
 
 /// How often an estimate's bounds must hold the truth: `sketch.estimate(inkling::confidence{0.99})`.
 class confidence {
@@ -27,14 +27,14 @@ inline double standard_scores(confidence wanted) noexcept {
   // Newton's method on the logarithm of the two tails, which is concave: from above, it falls straight to the root.
   constexpr double root_of_half = 0.7071067811865476;
   constexpr double root_of_two_over_pi = 0.7978845608028654;
-  const double log_target = math::log1p(-wanted.level());
-  double score = math::sqrt(-2 * log_target);
+  const double log_target = std::log1p(-wanted.level());
+  double score = std::sqrt(-2 * log_target);
   for (int step = 0; step < 8; ++step) {
-    const double tails = math::erfc(score * root_of_half);
-    score += (math::log(tails) - log_target) * tails / (root_of_two_over_pi * math::exp(-score * score / 2));
+    const double tails = std::erfc(score * root_of_half);
+    score += (std::log(tails) - log_target) * tails / (root_of_two_over_pi * std::exp(-score * score / 2));
   }
   return score > 0 ? score : 0;
 }
 
 }  // namespace detail
-}  // namespace inkling::inline v1
+}}  // namespace inkling::v1

@@ -4,11 +4,11 @@
 #include <cstdio>
 #include <cstdlib>
 #include <inkling/core/config.hpp>
-#include <inkling/core/text.hpp>
+#include <inkling/core/detail/text.hpp>
 #include <stdexcept>
 #include <string>
 
-namespace inkling::inline v1 {
+namespace inkling { inline namespace v1 {
 
 /// Tells errors apart where they cannot be caught by type, as in a `result`.
 enum class errc : std::uint8_t { parameter = 1, format, incompatible, capacity, empty, stream };
@@ -86,7 +86,7 @@ namespace detail {
 }
 
 /// `fail(errc::parameter, {"precision is ", precision, "; it must be 4 to 21"})`
-[[noreturn]] INKLING_COLD inline void fail(errc code, std::initializer_list<piece> message) {
+[[noreturn]] INKLING_COLD inline void fail(errc code, std::initializer_list<message_part> message) {
   char text[1024] = {};  // far more than any message takes; a std::string would be compiled into every file
   join(message, text, sizeof text - 1);
   raise(code, text);
@@ -99,7 +99,7 @@ namespace detail {
 
 // Each check keeps its message out of line, so that its callers inline only the comparison.
 
-[[noreturn]] INKLING_COLD inline void fail_range(const char* name, piece value, piece lowest, piece highest) {
+[[noreturn]] INKLING_COLD inline void fail_range(const char* name, message_part value, message_part lowest, message_part highest) {
   fail(errc::parameter, {name, " is ", value, "; it must be from ", lowest, " to ", highest});
 }
 
@@ -171,4 +171,4 @@ INKLING_INLINE void on_failure(Work&& work, [[maybe_unused]] Cleanup&& cleanup) 
 }
 
 }  // namespace detail
-}  // namespace inkling::inline v1
+}}  // namespace inkling::v1

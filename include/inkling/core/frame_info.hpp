@@ -9,7 +9,7 @@
 
 // What a frame says about itself. The numbers of these enumerations are saved, so they never change.
 
-namespace inkling::inline v1 {
+namespace inkling { inline namespace v1 {
 
 enum class structure_kind : std::uint8_t {
   none = 0,
@@ -155,4 +155,4 @@ std::basic_ostream<char, Traits>& operator<<(std::basic_ostream<char, Traits>& o
   return out << name_of(value);
 }
 
-}  // namespace inkling::inline v1
+}}  // namespace inkling::v1

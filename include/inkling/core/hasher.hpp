@@ -2,11 +2,11 @@
 
 #include <concepts>
 #include <cstdint>
-#include <inkling/core/bits.hpp>
-#include <inkling/core/keys.hpp>
-#include <inkling/core/xxhash.hpp>
+#include <inkling/core/detail/bits.hpp>
+#include <inkling/core/detail/key_kinds.hpp>
+#include <inkling/core/detail/xxhash.hpp>
 
-namespace inkling::inline v1 {
+namespace inkling { inline namespace v1 {
 
 /// `hash(key)` gives an unsigned integer, the same one for equal keys. A hasher may also have:
 ///  - a member type `is_avalanching`, if its 64 bits are well mixed already; otherwise they are remixed;
@@ -92,4 +92,4 @@ struct prehashed {
   friend constexpr bool operator==(prehashed, prehashed) noexcept = default;
 };
 
-}  // namespace inkling::inline v1
+}}  // namespace inkling::v1

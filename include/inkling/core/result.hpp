@@ -5,7 +5,7 @@
 #include <optional>
 #include <utility>
 
-namespace inkling::inline v1 {
+namespace inkling { inline namespace v1 {
 
 /// A value or the error that stood in its way, like `std::expected`. It needs neither exceptions nor RTTI.
 /// Asking a failed result for its value throws its error; `error()` is for failed results only.
@@ -51,4 +51,4 @@ class [[nodiscard]] result {
   std::optional<inkling::error> error_;
 };
 
-}  // namespace inkling::inline v1
+}}  // namespace inkling::v1

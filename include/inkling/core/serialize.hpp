@@ -2,10 +2,10 @@
 
 #include <cstddef>
 #include <cstring>
-#include <inkling/core/access.hpp>
+#include <inkling/core/detail/access.hpp>
 #include <inkling/core/concepts.hpp>
-#include <inkling/core/frame.hpp>
-#include <inkling/core/frame_stream.hpp>
+#include <inkling/core/detail/frame.hpp>
+#include <inkling/core/detail/frame_stream.hpp>
 #include <inkling/core/result.hpp>
 #include <iosfwd>
 #include <memory_resource>
@@ -13,7 +13,7 @@
 #include <span>
 #include <vector>
 
-namespace inkling::inline v1 {
+namespace inkling { inline namespace v1 {
 
 /// A contiguous range of `std::byte`, `char` or `std::uint8_t`.
 template <class Bytes>
@@ -183,4 +183,4 @@ template <byte_source Bytes>
   return try_inspect(bytes).value();
 }
 
-}  // namespace inkling::inline v1
+}}  // namespace inkling::v1

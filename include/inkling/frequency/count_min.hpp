@@ -2,10 +2,10 @@
 
 #include <concepts>
 #include <cstdint>
-#include <inkling/frequency/detail/count_min_state.hpp>
+#include <inkling/frequency/detail/count_min/count_min_state.hpp>
 #include <inkling/simd/keyed_facade.hpp>
 
-namespace inkling::inline v1 {
+namespace inkling { inline namespace v1 {
 
 /// Estimates how often each key occurred, in memory fixed at construction. It keeps no keys.
 /// Guarantee: never too low; for each key, more than `epsilon` * total too high with probability at most `delta`.
@@ -40,4 +40,4 @@ class count_min
   void decay(double factor) { this->state_.decay(factor); }
 };
 
-}  // namespace inkling::inline v1
+}}  // namespace inkling::v1

@@ -5,12 +5,12 @@
 #include <cstddef>
 #include <cstdint>
 #include <initializer_list>
-#include <inkling/core/facade.hpp>
-#include <inkling/frequency/detail/top_k_state.hpp>
+#include <inkling/core/detail/facade.hpp>
+#include <inkling/frequency/detail/top_k/top_k_state.hpp>
 #include <inkling/simd/text_fetcher.hpp>
 #include <vector>
 
-namespace inkling::inline v1 {
+namespace inkling { inline namespace v1 {
 
 /// A key that `top_k::top` reports, with its count.
 template <std::copyable Key>
@@ -126,4 +126,4 @@ class top_k : public detail::facade<top_k<Key, Hash>, detail::top_k_state<Key>, 
   }
 };
 
-}  // namespace inkling::inline v1
+}}  // namespace inkling::v1

@@ -3,7 +3,7 @@
 #include <concepts>
 #include <cstddef>
 #include <cstdint>
-#include <inkling/interop/detail/datadog_bins.hpp>
+#include <inkling/interop/detail/datadog/datadog_bins.hpp>
 #include <inkling/quantile/ddsketch.hpp>
 #include <memory_resource>
 #include <vector>
@@ -13,7 +13,7 @@
 ///     namespace datadog = inkling::interop::datadog;
 ///     auto latency = datadog::decode<inkling::ddsketch<>>(bytes, datadog::dialect::python_js);
 ///     auto again = datadog::encode(latency, datadog::dialect::go_java);
-namespace inkling::inline v1::interop::datadog {
+namespace inkling { inline namespace v1 { namespace interop::datadog {
 
 /// The libraries number bins differently, and the bytes do not say which wrote them. A wrong guess scales every answer
 /// by about twice the relative accuracy.
@@ -66,4 +66,4 @@ template <sketch S, byte_source Bytes, std::derived_from<std::pmr::memory_resour
   return decode<S>(bytes, writer, {}, resource);
 }
 
-}  // namespace inkling::inline v1::interop::datadog
+}}}  // namespace inkling::v1::interop::datadog

@@ -8,11 +8,11 @@
 #include <inkling/cardinality/theta_sketch.hpp>
 #include <inkling/core/result.hpp>
 #include <inkling/frequency/top_k.hpp>
-#include <inkling/interop/detail/datasketches_frequent.hpp>
-#include <inkling/interop/detail/datasketches_hll.hpp>
-#include <inkling/interop/detail/datasketches_kll.hpp>
-#include <inkling/interop/detail/datasketches_tdigest.hpp>
-#include <inkling/interop/detail/datasketches_theta.hpp>
+#include <inkling/interop/detail/datasketches/datasketches_frequent.hpp>
+#include <inkling/interop/detail/datasketches/datasketches_hll.hpp>
+#include <inkling/interop/detail/datasketches/datasketches_kll.hpp>
+#include <inkling/interop/detail/datasketches/datasketches_tdigest.hpp>
+#include <inkling/interop/detail/datasketches/datasketches_theta.hpp>
 #include <inkling/quantile/kll.hpp>
 #include <inkling/quantile/tdigest.hpp>
 #include <memory_resource>
@@ -27,7 +27,7 @@
 ///     auto users = ds::decode<inkling::hyperloglog<std::string, ds::hll_hasher>>(bytes_from_hll_sketch_agg);
 ///     users.insert("carol");             // counts once, even if Spark saw it too
 ///     auto bytes = ds::encode(users);    // ready for hll_union_agg
-namespace inkling::inline v1::interop::datasketches {
+namespace inkling { inline namespace v1 { namespace interop::datasketches {
 
 /// Gives a key the register and rank that DataSketches' HLL gives it, and skips the empty string as that does.
 /// Numbers go by value, as in Java and Python; DataSketches' C++ takes unsigned types of under 64 bits for signed ones.
@@ -191,4 +191,4 @@ template <sketch S, byte_source Bytes, std::derived_from<std::pmr::memory_resour
   return try_decode<S>(bytes, resource).value();
 }
 
-}  // namespace inkling::inline v1::interop::datasketches
+}}}  // namespace inkling::v1::interop::datasketches

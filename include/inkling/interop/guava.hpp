@@ -4,14 +4,14 @@
 #include <cstddef>
 #include <cstdint>
 #include <initializer_list>
-#include <inkling/core/facade.hpp>
-#include <inkling/interop/detail/guava_state.hpp>
+#include <inkling/core/detail/facade.hpp>
+#include <inkling/interop/detail/guava/guava_state.hpp>
 #include <inkling/interop/detail/plain_encoding.hpp>
 #include <inkling/membership/detail/filter_queries.hpp>
 #include <memory_resource>
 #include <vector>
 
-namespace inkling::inline v1 {
+namespace inkling { inline namespace v1 {
 namespace detail {
 
 template <plain_encodable Key>
@@ -117,4 +117,4 @@ template <filter S, byte_source Bytes>
 }
 
 }  // namespace interop::guava
-}  // namespace inkling::inline v1
+}}  // namespace inkling::v1

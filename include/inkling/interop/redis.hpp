@@ -5,7 +5,7 @@
 #include <cstdint>
 #include <inkling/cardinality/hyperloglog.hpp>
 #include <inkling/core/result.hpp>
-#include <inkling/interop/detail/redis_format.hpp>
+#include <inkling/interop/detail/redis/redis_format.hpp>
 #include <memory_resource>
 #include <vector>
 
@@ -15,7 +15,7 @@
 ///     auto visitors = redis::decode<inkling::hyperloglog<std::string, redis::hasher>>(bytes_from_get);
 ///     visitors.insert("carol");                 // as PFADD would
 ///     auto bytes = redis::encode(visitors);     // ready for SET
-namespace inkling::inline v1::interop::redis {
+namespace inkling { inline namespace v1 { namespace interop::redis {
 
 /// Gives a key the register and rank that PFADD gives it. Redis sees only bytes, so a number is hashed as its shortest
 /// decimal text: 5 and 5.0 as "5", and 0.1 as "0.1".
@@ -77,4 +77,4 @@ template <sketch S>
   return detail::hyll::count(detail::hyll::ranks_of(detail::access::state(source)));
 }
 
-}  // namespace inkling::inline v1::interop::redis
+}}}  // namespace inkling::v1::interop::redis

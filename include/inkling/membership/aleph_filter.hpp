@@ -1,10 +1,10 @@
 #pragma once
 
 #include <cstdint>
-#include <inkling/membership/detail/aleph_state.hpp>
+#include <inkling/membership/detail/aleph/aleph_state.hpp>
 #include <inkling/membership/detail/filter_queries.hpp>
 
-namespace inkling::inline v1 {
+namespace inkling { inline namespace v1 {
 
 /// A filter that grows and erases, and whose lookups stay as cheap however often it has doubled.
 /// It is a multiset: a key inserted twice is erased twice.
@@ -31,4 +31,4 @@ class aleph_filter : public detail::filter_facade<aleph_filter<Key, Hash>, detai
   }
 };
 
-}  // namespace inkling::inline v1
+}}  // namespace inkling::v1

@@ -1,12 +1,12 @@
 #pragma once
 
 #include <cstdint>
-#include <inkling/membership/detail/fuse_layout.hpp>
-#include <inkling/membership/detail/peeled_state.hpp>
+#include <inkling/membership/detail/binary_fuse/fuse_layout.hpp>
+#include <inkling/membership/detail/peeling/peeled_state.hpp>
 #include <inkling/membership/detail/static_facade.hpp>
 #include <inkling/membership/view.hpp>
 
-namespace inkling::inline v1 {
+namespace inkling { inline namespace v1 {
 
 /// A filter of a fixed set, built once from all its keys: smaller than a Bloom filter, and three reads a lookup.
 /// Guarantee: it always builds; no false negative; false positives at 1/256 or 1/65536, by `Fingerprint`.
@@ -30,4 +30,4 @@ using binary_fuse8 = binary_fuse_filter<Key, std::uint8_t, Hash>;
 template <class Key, hasher<Key> Hash = default_hasher>
 using binary_fuse16 = binary_fuse_filter<Key, std::uint16_t, Hash>;
 
-}  // namespace inkling::inline v1
+}}  // namespace inkling::v1

@@ -1,11 +1,11 @@
 #pragma once
 
 #include <cstdint>
-#include <inkling/membership/detail/blocked_bloom_state.hpp>
+#include <inkling/membership/detail/blocked_bloom/blocked_bloom_state.hpp>
 #include <inkling/membership/detail/filter_queries.hpp>
 #include <inkling/membership/view.hpp>
 
-namespace inkling::inline v1 {
+namespace inkling { inline namespace v1 {
 
 /// The fastest filter that takes inserts: a key touches one 32-byte block. The layout is Parquet's split block.
 /// Guarantee: no false negative; with `capacity` keys inside, false positives at no more than the rate asked for.
@@ -24,4 +24,4 @@ class blocked_bloom_filter
   [[nodiscard]] double estimated_size() const { return this->state_.probe().estimated_size(); }
 };
 
-}  // namespace inkling::inline v1
+}}  // namespace inkling::v1

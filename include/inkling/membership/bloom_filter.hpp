@@ -1,10 +1,10 @@
 #pragma once
 
-#include <inkling/membership/detail/bloom_state.hpp>
+#include <inkling/membership/detail/bloom/bloom_state.hpp>
 #include <inkling/membership/detail/filter_queries.hpp>
 #include <inkling/membership/view.hpp>
 
-namespace inkling::inline v1 {
+namespace inkling { inline namespace v1 {
 
 /// The classic Bloom filter: smaller than the blocked one, most of all at low rates, and slower.
 /// Guarantee: no false negative; with `capacity` keys inside, false positives at no more than the rate asked for.
@@ -23,4 +23,4 @@ class bloom_filter : public detail::filter_facade<bloom_filter<Key, Hash>, detai
   [[nodiscard]] double estimated_size() const { return this->state_.probe().estimated_size(); }
 };
 
-}  // namespace inkling::inline v1
+}}  // namespace inkling::v1

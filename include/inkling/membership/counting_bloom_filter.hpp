@@ -1,10 +1,10 @@
 #pragma once
 
-#include <inkling/membership/detail/counting_bloom_state.hpp>
+#include <inkling/membership/detail/counting_bloom/counting_bloom_state.hpp>
 #include <inkling/membership/detail/filter_queries.hpp>
 #include <inkling/membership/view.hpp>
 
-namespace inkling::inline v1 {
+namespace inkling { inline namespace v1 {
 
 /// A Bloom filter that can erase, and that never refuses an insert. It is a multiset: a key inserted twice is erased
 /// twice. `cuckoo_filter` erases in under a third of the space.
@@ -29,4 +29,4 @@ class counting_bloom_filter
   }
 };
 
-}  // namespace inkling::inline v1
+}}  // namespace inkling::v1

@@ -1,11 +1,11 @@
 #pragma once
 
 #include <cstdint>
-#include <inkling/membership/detail/cuckoo_state.hpp>
+#include <inkling/membership/detail/cuckoo/cuckoo_state.hpp>
 #include <inkling/membership/detail/filter_queries.hpp>
 #include <inkling/membership/view.hpp>
 
-namespace inkling::inline v1 {
+namespace inkling { inline namespace v1 {
 
 /// A filter of fixed size that can erase. It is a multiset: a key inserted twice is erased twice.
 /// Guarantee: no false negative; room for `capacity` distinct keys, and with that many inside, false positives at no
@@ -35,4 +35,4 @@ class cuckoo_filter : public detail::filter_facade<cuckoo_filter<Key, Hash>, det
   }
 };
 
-}  // namespace inkling::inline v1
+}}  // namespace inkling::v1

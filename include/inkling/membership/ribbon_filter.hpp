@@ -1,10 +1,10 @@
 #pragma once
 
-#include <inkling/membership/detail/ribbon_state.hpp>
+#include <inkling/membership/detail/ribbon/ribbon_state.hpp>
 #include <inkling/membership/detail/static_facade.hpp>
 #include <inkling/membership/view.hpp>
 
-namespace inkling::inline v1 {
+namespace inkling { inline namespace v1 {
 
 /// The smallest filter of a fixed set, at any rate: a bumped ribbon (BuRR), built once from all its keys.
 /// Guarantee: it always builds; no false negative; false positives at no more than the rate asked for.
@@ -21,4 +21,4 @@ class ribbon_filter : public detail::static_filter_facade<ribbon_filter<Key, Has
   using ribbon_filter::filter_queries::filter_queries;
 };
 
-}  // namespace inkling::inline v1
+}}  // namespace inkling::v1

@@ -2,9 +2,9 @@
 
 #include <cstddef>
 #include <inkling/membership/detail/filter_queries.hpp>
-#include <inkling/membership/detail/scalable_bloom_state.hpp>
+#include <inkling/membership/detail/scalable_bloom/scalable_bloom_state.hpp>
 
-namespace inkling::inline v1 {
+namespace inkling { inline namespace v1 {
 
 /// A Bloom filter for when the number of keys is not known: once full, it adds a stage for twice as many.
 /// Guarantee: no false negative; at any size, false positives at no more than the rate asked for. A merge loses no key,
@@ -29,4 +29,4 @@ class scalable_bloom_filter
   [[nodiscard]] std::uint64_t stage_count() const noexcept { return this->state_.stage_count(); }
 };
 
-}  // namespace inkling::inline v1
+}}  // namespace inkling::v1

@@ -5,12 +5,12 @@
 #include <cstdint>
 #include <initializer_list>
 #include <inkling/core/serialize.hpp>
-#include <inkling/membership/detail/tiny_bloom_state.hpp>
+#include <inkling/membership/detail/tiny_bloom/tiny_bloom_state.hpp>
 #include <iosfwd>
 #include <optional>
 #include <utility>
 
-namespace inkling::inline v1 {
+namespace inkling { inline namespace v1 {
 
 /// A tiny filter has nothing to choose.
 struct tiny_bloom_filter_options {
@@ -126,4 +126,4 @@ class tiny_bloom_filter {
   detail::tiny_bloom_state state_;
 };
 
-}  // namespace inkling::inline v1
+}}  // namespace inkling::v1

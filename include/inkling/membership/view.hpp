@@ -8,7 +8,7 @@
 #include <span>
 #include <utility>
 
-namespace inkling::inline v1 {
+namespace inkling { inline namespace v1 {
 
 struct view_options {
   /// False skips the checksum, so that a large mapped file opens at once. Damage may then give wrong answers, but
@@ -103,4 +103,4 @@ result<view<S>> try_view(Bytes&& bytes, view_options how = {}, const typename S:
   return probe ? result<view<S>>(view<S>(detail::from_state, std::move(*probe), hash)) : result<view<S>>(probe.error());
 }
 
-}  // namespace inkling::inline v1
+}}  // namespace inkling::v1

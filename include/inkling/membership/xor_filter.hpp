@@ -1,12 +1,12 @@
 #pragma once
 
 #include <cstdint>
-#include <inkling/membership/detail/peeled_state.hpp>
+#include <inkling/membership/detail/peeling/peeled_state.hpp>
 #include <inkling/membership/detail/static_facade.hpp>
-#include <inkling/membership/detail/xor_layout.hpp>
+#include <inkling/membership/detail/xor/xor_layout.hpp>
 #include <inkling/membership/view.hpp>
 
-namespace inkling::inline v1 {
+namespace inkling { inline namespace v1 {
 
 /// A filter of a fixed set, built once from all its keys. Up to about 20,000 keys it is smaller than a Binary Fuse
 /// filter; beyond that it is larger, and slower to build.
@@ -30,4 +30,4 @@ using xor8 = xor_filter<Key, std::uint8_t, Hash>;
 template <class Key, hasher<Key> Hash = default_hasher>
 using xor16 = xor_filter<Key, std::uint16_t, Hash>;
 
-}  // namespace inkling::inline v1
+}}  // namespace inkling::v1

@@ -1,10 +1,10 @@
 #pragma once
 
-#include <inkling/quantile/detail/ddsketch_state.hpp>
+#include <inkling/quantile/detail/ddsketch/ddsketch_state.hpp>
 #include <inkling/quantile/detail/quantile_facade.hpp>
 #include <vector>
 
-namespace inkling::inline v1 {
+namespace inkling { inline namespace v1 {
 
 /// Quantiles with a relative error in the value: the choice for latencies and sizes.
 /// Guarantee: `quantile` is within `relative_accuracy` of the true value, for any input and through any merges, unless
@@ -31,4 +31,4 @@ class ddsketch : public detail::quantile_facade<ddsketch<T>, detail::ddsketch_st
 
 ddsketch(const ddsketch_options&) -> ddsketch<>;
 
-}  // namespace inkling::inline v1
+}}  // namespace inkling::v1

@@ -2,13 +2,13 @@
 
 #include <concepts>
 #include <initializer_list>
-#include <inkling/quantile/detail/kll_state.hpp>
+#include <inkling/quantile/detail/kll/kll_state.hpp>
 #include <inkling/quantile/detail/quantile_facade.hpp>
 #include <span>
 #include <type_traits>
 #include <vector>
 
-namespace inkling::inline v1 {
+namespace inkling { inline namespace v1 {
 
 /// A value that `Compare` orders. Neither moving it nor comparing it may throw.
 template <class T, class Compare>
@@ -64,4 +64,4 @@ class kll : public detail::quantile_facade<kll<T, Compare>, detail::kll_state<T,
 
 kll(const kll_options&) -> kll<>;
 
-}  // namespace inkling::inline v1
+}}  // namespace inkling::v1

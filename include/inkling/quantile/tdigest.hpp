@@ -1,9 +1,9 @@
 #pragma once
 
 #include <inkling/quantile/detail/quantile_facade.hpp>
-#include <inkling/quantile/detail/tdigest_state.hpp>
+#include <inkling/quantile/detail/tdigest/tdigest_state.hpp>
 
-namespace inkling::inline v1 {
+namespace inkling { inline namespace v1 {
 
 /// Quantiles that are sharpest at the tails, from centroids that shrink toward both ends.
 /// Guarantee: none is proven, so answers are plain numbers. In every audited shape and order, the rank is off by at
@@ -22,4 +22,4 @@ class tdigest : public detail::quantile_facade<tdigest<T>, detail::tdigest_state
 
 tdigest(const tdigest_options&) -> tdigest<>;
 
-}  // namespace inkling::inline v1
+}}  // namespace inkling::v1

@@ -3,9 +3,9 @@
 #include <concepts>
 #include <cstdint>
 #include <initializer_list>
-#include <inkling/core/facade.hpp>
-#include <inkling/reconciliation/detail/riblt_decoder_state.hpp>
-#include <inkling/reconciliation/detail/riblt_encoder_state.hpp>
+#include <inkling/core/detail/facade.hpp>
+#include <inkling/reconciliation/detail/riblt/riblt_decoder_state.hpp>
+#include <inkling/reconciliation/detail/riblt/riblt_encoder_state.hpp>
 #include <memory_resource>
 #include <span>
 #include <utility>
@@ -18,7 +18,7 @@
 //     while (!receiver.decoded()) receiver.push(sender.next(64));
 //     for (std::uint64_t key : receiver.remote_only()) fetch(key);
 
-namespace inkling::inline v1 {
+namespace inkling { inline namespace v1 {
 
 /// A run of symbols, for the wire: about 17 bytes each for 8-byte keys. It knows its place in the stream, the set
 /// that it came from and its hasher, so the decoder refuses one that is lost, repeated or foreign.
@@ -128,4 +128,4 @@ class riblt_decoder : public detail::facade<riblt_decoder<Key, Hash>, detail::ri
   [[nodiscard]] std::uint64_t symbols_used() const noexcept { return this->state_.symbols_used(); }
 };
 
-}  // namespace inkling::inline v1
+}}  // namespace inkling::v1

@@ -3,14 +3,14 @@
 #include <concepts>
 #include <cstddef>
 #include <cstdint>
-#include <inkling/core/bits.hpp>
+#include <inkling/core/detail/bits.hpp>
 #include <inkling/simd/scalar.hpp>
 #include <inkling/simd/target.hpp>
 
 #if INKLING_HAS_X86_SIMD
 #include <inkling/simd/x86_intrinsics.hpp>
 
-namespace inkling::inline v1::detail::simd {
+namespace inkling { inline namespace v1 { namespace detail::simd {
 
 /// `scalar`'s operations on four lanes.
 struct avx2 {
@@ -111,5 +111,5 @@ struct avx2 {
   }
 };
 
-}  // namespace inkling::inline v1::detail::simd
+}}}  // namespace inkling::v1::detail::simd
 #endif

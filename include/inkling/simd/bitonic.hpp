@@ -9,7 +9,7 @@
 // Batcher's bitonic networks, for doubles. There must be no NaN and no -0.0: equal values then have equal bytes, so a
 // path without these networks gets the same result from any other sort.
 
-namespace inkling::inline v1::detail::simd::bitonic {
+namespace inkling { inline namespace v1 { namespace detail::simd::bitonic {
 
 /// The most values that a call takes.
 inline constexpr std::size_t limit = 512;
@@ -176,4 +176,4 @@ INKLING_AVX2_ENTRY INKLING_NOINLINE inline void merge(double* target, std::size_
 }
 #endif
 
-}  // namespace inkling::inline v1::detail::simd::bitonic
+}}}  // namespace inkling::v1::detail::simd::bitonic

@@ -2,10 +2,10 @@
 
 #include <cstddef>
 #include <cstdint>
-#include <inkling/core/bits.hpp>
+#include <inkling/core/detail/bits.hpp>
 #include <inkling/simd/dispatch.hpp>
 
-namespace inkling::inline v1::detail::simd {
+namespace inkling { inline namespace v1 { namespace detail::simd {
 
 /// Both arrays of `count_below` are padded to a multiple of this, the values with the greatest number there is.
 inline constexpr std::size_t count_below_group = 16;
@@ -27,4 +27,4 @@ INKLING_INLINE void count_below(const T* values, std::size_t count, std::uint64_
   }
 }
 
-}  // namespace inkling::inline v1::detail::simd
+}}}  // namespace inkling::v1::detail::simd

@@ -11,7 +11,7 @@
 #include <intrin.h>
 #endif
 
-namespace inkling::inline v1::detail::simd {
+namespace inkling { inline namespace v1 { namespace detail::simd {
 
 /// From narrowest to widest.
 enum class path : std::uint8_t { scalar, neon, avx2, avx512 };
@@ -114,9 +114,9 @@ inline path& current_path() noexcept {
   return chosen;
 }
 
-}  // namespace inkling::inline v1::detail::simd
+}}}  // namespace inkling::v1::detail::simd
 
-namespace inkling::inline v1::simd {
+namespace inkling { inline namespace v1 { namespace simd {
 
 /// The path that range calls take: "avx512", "avx2", "neon" or "scalar".
 /// The environment variable INKLING_SIMD caps it; the macro INKLING_NO_SIMD leaves only "scalar".
@@ -124,4 +124,4 @@ namespace inkling::inline v1::simd {
   return detail::simd::path_name(detail::simd::current_path());
 }
 
-}  // namespace inkling::inline v1::simd
+}}}  // namespace inkling::v1::simd

@@ -9,7 +9,7 @@
 #include <inkling/simd/neon.hpp>
 #include <inkling/simd/scalar.hpp>
 
-namespace inkling::inline v1::detail::simd {
+namespace inkling { inline namespace v1 { namespace detail::simd {
 
 /// What single-key calls use: the best that the build's flags promise.
 #if INKLING_HAS_X86_SIMD && defined(__AVX2__)
@@ -153,4 +153,4 @@ INKLING_INLINE void prefetch_to_write([[maybe_unused]] const void* address) noex
 #endif
 }
 
-}  // namespace inkling::inline v1::detail::simd
+}}}  // namespace inkling::v1::detail::simd

@@ -3,14 +3,14 @@
 #include <concepts>
 #include <cstddef>
 #include <cstdint>
-#include <inkling/core/key_hashing.hpp>
+#include <inkling/core/detail/key_hashing.hpp>
 #include <inkling/simd/dispatch.hpp>
 #include <inkling/simd/text_fetcher.hpp>
 #include <span>
 
 // The first stage of every range call: keys in, blocks of hashes out.
 
-namespace inkling::inline v1::detail {
+namespace inkling { inline namespace v1 { namespace detail {
 
 /// Enough keys to hide the dispatch and a trip to memory, and few enough to stay in the first-level cache.
 inline constexpr std::size_t block_keys = 256;
@@ -181,4 +181,4 @@ INKLING_INLINE void interleave(std::size_t ready_count, Work&& work, std::size_t
   }
 }
 
-}  // namespace inkling::inline v1::detail
+}}}  // namespace inkling::v1::detail

@@ -2,10 +2,10 @@
 
 #include <cstdint>
 #include <initializer_list>
-#include <inkling/core/facade.hpp>
+#include <inkling/core/detail/facade.hpp>
 #include <inkling/simd/hash_blocks.hpp>
 
-namespace inkling::inline v1::detail {
+namespace inkling { inline namespace v1 { namespace detail {
 
 /// Adds the inserts to a structure whose state works on hashes alone, through `insert(hash)` and
 /// `insert_block(ready, upcoming)`. A state with `skips_ignored_keys` never sees a key that the hasher ignores.
@@ -55,4 +55,4 @@ class keyed_facade : public facade<Derived, State, key_hashing<Key, Hash>> {
   }
 };
 
-}  // namespace inkling::inline v1::detail
+}}}  // namespace inkling::v1::detail

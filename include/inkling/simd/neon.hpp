@@ -2,13 +2,13 @@
 
 #include <cstddef>
 #include <cstdint>
-#include <inkling/core/bits.hpp>
+#include <inkling/core/detail/bits.hpp>
 #include <inkling/simd/target.hpp>
 
 #if INKLING_HAS_NEON
 #include <arm_neon.h>
 
-namespace inkling::inline v1::detail::simd {
+namespace inkling { inline namespace v1 { namespace detail::simd {
 
 /// `scalar`'s operations on two lanes.
 struct neon {
@@ -54,5 +54,5 @@ struct neon {
   }
 };
 
-}  // namespace inkling::inline v1::detail::simd
+}}}  // namespace inkling::v1::detail::simd
 #endif

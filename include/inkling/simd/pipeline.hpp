@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <concepts>
 #include <cstddef>
 #include <cstdint>
@@ -9,7 +10,7 @@
 // registers, their cache lines are fetched, and some groups later the table is probed. Hashing is arithmetic and
 // probing is mostly waiting, so in one loop each hides in the other. Without wide registers, key by key is faster.
 
-namespace inkling::inline v1::detail {
+namespace inkling { inline namespace v1 { namespace detail {
 
 inline constexpr std::size_t group_keys = 8;
 
@@ -81,7 +82,7 @@ INKLING_INLINE std::size_t pipe(Isa isa, const Keys& keys, const Table& table,
   const std::size_t reach = reach_of(keys) / group_keys;
   for (std::size_t step = 0, steps = reach == 0 ? 0 : groups + lead; step < steps; ++step) {
     // Past the end it locates the last group again: under a condition, GCC would rebuild every constant each time.
-    const std::size_t first = smaller(step, reach - 1) * group_keys;
+    const std::size_t first = (std::min)(step, reach - 1) * group_keys;
     fetch_keys_after(keys, first);
     for_each_register_of_group<Isa>([&](std::size_t lane) INKLING_INLINE_LAMBDA {
       table.locate(isa, hashes_at<Isa>(keys, first + lane), ring[step % ring_groups], lane);
@@ -184,4 +185,4 @@ INKLING_INLINE std::size_t look_up(const piped_keys auto& keys, const piped_tabl
 }
 
 }  // namespace simd
-}  // namespace inkling::inline v1::detail
+}}}  // namespace inkling::v1::detail

@@ -1,19 +1,20 @@
 #pragma once
 
+#include <algorithm>
 #include <bit>
 #include <concepts>
 #include <cstddef>
 #include <cstdint>
 #include <inkling/simd/pipeline.hpp>
 
-namespace inkling::inline v1::detail::simd {
+namespace inkling { inline namespace v1 { namespace detail::simd {
 
 /// Takes up to `most` keys off the front of `keys`. Copies to `kept`, in order, all of their hashes that are at most
 /// `ceiling`. Returns how many that is.
 template <std::same_as<word_keys> Keys>  // a template, so that only files with number keys compile it
 std::size_t sift(Keys& keys, std::size_t most, std::uint64_t ceiling, std::uint64_t* kept) noexcept {
   Keys part = keys;
-  part.count = smaller(keys.count, most);
+  part.count = (std::min)(keys.count, most);
   keys.words += 8 * part.count;
   keys.count -= part.count;
   const std::byte* const upcoming = keys.count >= most ? keys.words : part.words;
@@ -39,4 +40,4 @@ std::size_t sift(Keys& keys, std::size_t most, std::uint64_t ceiling, std::uint6
   });
 }
 
-}  // namespace inkling::inline v1::detail::simd
+}}}  // namespace inkling::v1::detail::simd

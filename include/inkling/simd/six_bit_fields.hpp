@@ -3,13 +3,13 @@
 #include <concepts>
 #include <cstddef>
 #include <cstdint>
-#include <inkling/core/bits.hpp>
+#include <inkling/core/detail/bits.hpp>
 #include <inkling/simd/dispatch.hpp>
 
 // Kernels over six-bit fields that are packed low bit first. A lane works on a group: eight fields in six bytes.
 // They are templates so that only the files that use them compile them.
 
-namespace inkling::inline v1::detail::simd::six_bit {
+namespace inkling { inline namespace v1 { namespace detail::simd::six_bit {
 
 inline constexpr std::size_t group_fields = 8;
 inline constexpr std::size_t group_bytes = 6;
@@ -124,4 +124,4 @@ void keep_larger(Byte* target, const Byte* source, std::size_t groups) noexcept 
   });
 }
 
-}  // namespace inkling::inline v1::detail::simd::six_bit
+}}}  // namespace inkling::v1::detail::simd::six_bit

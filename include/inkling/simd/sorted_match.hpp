@@ -4,14 +4,14 @@
 #include <concepts>
 #include <cstddef>
 #include <cstdint>
-#include <inkling/core/bits.hpp>
+#include <inkling/core/detail/bits.hpp>
 #include <inkling/simd/dispatch.hpp>
 #include <span>
 #include <utility>
 
 // Kernels on arrays of words that never descend. They are templates so that only the files that use them compile them.
 
-namespace inkling::inline v1::detail::simd {
+namespace inkling { inline namespace v1 { namespace detail::simd {
 
 /// Words are matched a quad at a time, against a block of two quads.
 inline constexpr std::size_t match_quad = 4;
@@ -98,4 +98,4 @@ std::size_t mark_distinct(std::span<const Word> words, std::uint8_t* bitmap) noe
   });
 }
 
-}  // namespace inkling::inline v1::detail::simd
+}}}  // namespace inkling::v1::detail::simd

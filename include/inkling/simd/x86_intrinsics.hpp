@@ -16,7 +16,7 @@
 // clang-format on
 
 // AVX-512's part alone has thousands of functions. The few in use are spelt out here, under Intel's names.
-namespace inkling::inline v1::detail::simd {
+namespace inkling { inline namespace v1 { namespace detail::simd {
 
 // The header's own types, so that files that do and do not include it agree on every class.
 using __m512i = long long __attribute__((vector_size(64), may_alias));
@@ -86,7 +86,7 @@ INKLING_INTRINSIC __mmask8 _mm256_testn_epi32_mask(__m256i left, __m256i right) 
 
 #undef INKLING_INTRINSIC
 
-}  // namespace inkling::inline v1::detail::simd
+}}}  // namespace inkling::v1::detail::simd
 #elif INKLING_HAS_X86_SIMD && defined(__clang__) && __clang_major__ == 19 && defined(__linux__) && \
     !defined(__IMMINTRIN_H)
 // clang-format off

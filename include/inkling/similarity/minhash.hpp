@@ -3,10 +3,10 @@
 #include <inkling/core/bounded.hpp>
 #include <inkling/core/confidence.hpp>
 #include <inkling/simd/keyed_facade.hpp>
-#include <inkling/similarity/detail/minhash_state.hpp>
+#include <inkling/similarity/detail/minhash/minhash_state.hpp>
 #include <inkling/similarity/shingles.hpp>
 
-namespace inkling::inline v1 {
+namespace inkling { inline namespace v1 {
 
 /// Estimates how similar two sets are: the size of their intersection over the size of their union.
 /// Guarantee: unbiased at every size, with a standard error of at most 0.5 / sqrt(slots) once the slots are full.
@@ -28,4 +28,4 @@ class minhash : public detail::keyed_facade<minhash<Key, Hash>, detail::minhash_
   }
 };
 
-}  // namespace inkling::inline v1
+}}  // namespace inkling::v1

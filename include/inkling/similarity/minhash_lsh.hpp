@@ -2,12 +2,12 @@
 
 #include <concepts>
 #include <cstdint>
-#include <inkling/core/facade.hpp>
-#include <inkling/similarity/detail/minhash_lsh_state.hpp>
+#include <inkling/core/detail/facade.hpp>
+#include <inkling/similarity/detail/minhash_lsh/minhash_lsh_state.hpp>
 #include <inkling/similarity/minhash.hpp>
 #include <vector>
 
-namespace inkling::inline v1 {
+namespace inkling { inline namespace v1 {
 
 template <class Sketch>
 concept minhash_sketch = std::same_as<Sketch, minhash<typename Sketch::key_type, typename Sketch::hasher_type>>;
@@ -73,4 +73,4 @@ class minhash_lsh
   }
 };
 
-}  // namespace inkling::inline v1
+}}  // namespace inkling::v1

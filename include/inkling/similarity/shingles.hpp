@@ -4,15 +4,15 @@
 #include <concepts>
 #include <cstddef>
 #include <cstdint>
-#include <inkling/core/bits.hpp>
+#include <inkling/core/detail/bits.hpp>
 #include <inkling/core/error.hpp>
-#include <inkling/core/keys.hpp>
+#include <inkling/core/detail/key_kinds.hpp>
 #include <iterator>
 #include <span>
 #include <string_view>
 #include <type_traits>
 
-namespace inkling::inline v1 {
+namespace inkling { inline namespace v1 {
 namespace detail {
 
 /// A string or byte range that outlives the call: anything but an owning temporary.
@@ -174,7 +174,7 @@ class word_shingles {
   std::size_t width_;
 };
 
-}  // namespace inkling::inline v1
+}}  // namespace inkling::v1
 
 template <>
 inline constexpr bool std::ranges::enable_view<inkling::shingles> = true;

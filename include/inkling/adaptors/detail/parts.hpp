@@ -3,14 +3,14 @@
 #include <concepts>
 #include <cstddef>
 #include <inkling/core/concepts.hpp>
-#include <inkling/core/table.hpp>
+#include <inkling/core/detail/table.hpp>
 #include <memory_resource>
 #include <type_traits>
 #include <utility>
 
 // Adaptors hold any mergeable type, also a user's own, which may have no resource and no `clear`.
 
-namespace inkling::inline v1::detail {
+namespace inkling { inline namespace v1 { namespace detail {
 
 template <class S>
 concept has_resource = std::constructible_from<S, const S&, resource_ptr> && requires(const S& part) {
@@ -89,4 +89,4 @@ std::size_t memory_bytes_of([[maybe_unused]] const S& part) {
   }
 }
 
-}  // namespace inkling::inline v1::detail
+}}}  // namespace inkling::v1::detail

@@ -3,10 +3,10 @@
 #include <concepts>
 #include <cstddef>
 #include <cstdint>
-#include <inkling/core/byte_reader.hpp>
-#include <inkling/core/byte_writer.hpp>
+#include <inkling/core/detail/byte_reader.hpp>
+#include <inkling/core/detail/byte_writer.hpp>
 
-namespace inkling::inline v1::detail {
+namespace inkling { inline namespace v1 { namespace detail {
 
 inline constexpr unsigned min_loglog_precision = 4;
 inline constexpr unsigned max_loglog_precision = 21;
@@ -75,4 +75,4 @@ struct loglog_header {
   }
 };
 
-}  // namespace inkling::inline v1::detail
+}}}  // namespace inkling::v1::detail

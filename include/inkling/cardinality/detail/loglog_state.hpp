@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cmath>
 #include <bit>
 #include <concepts>
 #include <cstddef>
@@ -7,16 +8,15 @@
 #include <cstring>
 #include <inkling/cardinality/detail/loglog_header.hpp>
 #include <inkling/cardinality/detail/tokens.hpp>
-#include <inkling/core/frame.hpp>
-#include <inkling/core/math.hpp>
-#include <inkling/core/table.hpp>
+#include <inkling/core/detail/frame.hpp>
+#include <inkling/core/detail/table.hpp>
 #include <inkling/simd/dispatch.hpp>
 #include <optional>
 #include <span>
 #include <string>
 #include <utility>
 
-namespace inkling::inline v1::detail {
+namespace inkling { inline namespace v1 { namespace detail {
 
 /// What a sketch's registers say, before a confidence turns it into bounds.
 struct register_estimate {
@@ -192,13 +192,13 @@ class loglog_state {
       return count < found.certain ? found.certain : (count < distinct_hashes ? count : distinct_hashes);
     };
     // The estimate's logarithm is much nearer to normal than the estimate is.
-    const double reach = math::exp(standard_scores(wanted) * found.relative_error);
+    const double reach = std::exp(standard_scores(wanted) * found.relative_error);
     const double value = possible(found.value);
     // Just past the change of form, the registers alone would as often as not say less than the tokens did.
     const double least = form_ == loglog_form::outgrown ? first_dense_count() : 0;
-    return {.value = math::fmax(value, least),
+    return {.value = std::fmax(value, least),
             .lower = possible(value / reach),
-            .upper = math::fmax(possible(value * reach), least)};
+            .upper = std::fmax(possible(value * reach), least)};
   }
 
   void save(byte_writer& out) const {
@@ -392,4 +392,4 @@ class loglog_state {
   loglog_form form_ = loglog_form::sparse;
 };
 
-}  // namespace inkling::inline v1::detail
+}}}  // namespace inkling::v1::detail

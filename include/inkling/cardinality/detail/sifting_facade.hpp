@@ -9,7 +9,7 @@
 #include <inkling/simd/text_fetcher.hpp>
 #include <span>
 
-namespace inkling::inline v1::detail {
+namespace inkling { inline namespace v1 { namespace detail {
 
 /// The range call of the distinct counts. Once one has seen many keys, no hash above its state's `ceiling()` can change
 /// it, so those are dropped where they are made. The rest go to `insert_each(hashes)`, which may write over them.
@@ -78,4 +78,4 @@ class sifting_facade : public keyed_facade<Derived, State, Key, Hash> {
   }
 };
 
-}  // namespace inkling::inline v1::detail
+}}}  // namespace inkling::v1::detail

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cmath>
 #include <bit>
 #include <concepts>
 #include <cstddef>
@@ -7,13 +8,12 @@
 #include <cstring>
 #include <inkling/core/bounded.hpp>
 #include <inkling/core/confidence.hpp>
-#include <inkling/core/math.hpp>
 #include <span>
 
 // The sparse form of HyperLogLog and ExaLogLog. A token is all that either needs of a hash, at any precision: its low
 // 26 bits, and under them six bits that count the leading zeros of the other 38.
 
-namespace inkling::inline v1::detail {
+namespace inkling { inline namespace v1 { namespace detail {
 
 inline constexpr unsigned token_address_bits = 26;
 inline constexpr unsigned max_token_zeros = 64 - token_address_bits;
@@ -145,7 +145,7 @@ class token_set {
       return count;
     }
     double shared = 0;
-    double chance = math::exp(-mean);
+    double chance = std::exp(-mean);
     for (double so_far = chance; so_far < share && so_far + chance > so_far; so_far += chance) {
       chance *= mean / ++shared;
     }
@@ -213,4 +213,4 @@ class token_set {
   run tokens_;
 };
 
-}  // namespace inkling::inline v1::detail
+}}}  // namespace inkling::v1::detail

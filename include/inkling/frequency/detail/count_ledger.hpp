@@ -3,12 +3,12 @@
 #include <algorithm>
 #include <bit>
 #include <cstdint>
-#include <inkling/core/byte_reader.hpp>
-#include <inkling/core/byte_writer.hpp>
+#include <inkling/core/detail/byte_reader.hpp>
+#include <inkling/core/detail/byte_writer.hpp>
 #include <inkling/core/error.hpp>
 #include <inkling/frequency/detail/real_count.hpp>
 
-namespace inkling::inline v1::detail {
+namespace inkling { inline namespace v1 { namespace detail {
 
 /// What a frequency sketch knows of its counts as a whole. They are stored as integers in units of 2^-`bits()`: whole
 /// numbers until a decay makes fractions, which then take the bits that the total does not need. As the total grows
@@ -84,4 +84,4 @@ struct count_ledger {
   }
 };
 
-}  // namespace inkling::inline v1::detail
+}}}  // namespace inkling::v1::detail

@@ -4,12 +4,12 @@
 #include <bit>
 #include <concepts>
 #include <cstdint>
-#include <inkling/core/bits.hpp>
+#include <inkling/core/detail/bits.hpp>
 #include <inkling/core/error.hpp>
 #include <inkling/frequency/detail/count_ledger.hpp>
 #include <span>
 
-namespace inkling::inline v1::detail {
+namespace inkling { inline namespace v1 { namespace detail {
 
 /// One call of `decay`: scales counts into finer units, and remembers the most that one of them lost to rounding.
 class decay_pass {
@@ -65,4 +65,4 @@ class decay_pass {
 /// Refuses a factor outside [0, 1]. False for 1, which changes nothing.
 inline bool decays(double factor) { return checked_real("factor", factor, 0, 1) < 1; }
 
-}  // namespace inkling::inline v1::detail
+}}}  // namespace inkling::v1::detail

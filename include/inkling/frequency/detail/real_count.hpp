@@ -2,9 +2,9 @@
 
 #include <compare>
 #include <cstdint>
-#include <inkling/core/bits.hpp>
+#include <inkling/core/detail/bits.hpp>
 
-namespace inkling::inline v1::detail {
+namespace inkling { inline namespace v1 { namespace detail {
 
 /// A `share` in [0, 1), in units of 2^-64 and rounded down. It is exact from 2^-12 up.
 constexpr std::uint64_t to_fraction(double share) noexcept { return static_cast<std::uint64_t>(share * 0x1p64); }
@@ -38,4 +38,4 @@ struct real_count {
   friend constexpr auto operator<=>(const real_count&, const real_count&) = default;
 };
 
-}  // namespace inkling::inline v1::detail
+}}}  // namespace inkling::v1::detail

@@ -3,10 +3,10 @@
 #include <bit>
 #include <cstddef>
 #include <cstdint>
-#include <inkling/core/bits.hpp>
+#include <inkling/core/detail/bits.hpp>
 #include <span>
 
-namespace inkling::inline v1::detail {
+namespace inkling { inline namespace v1 { namespace detail {
 
 struct murmur3_halves {
   std::uint64_t first;
@@ -44,4 +44,4 @@ inline murmur3_halves murmur3(std::span<const std::byte> bytes, std::uint64_t se
   return {first, second + first};
 }
 
-}  // namespace inkling::inline v1::detail
+}}}  // namespace inkling::v1::detail

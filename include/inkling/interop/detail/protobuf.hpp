@@ -3,12 +3,12 @@
 #include <concepts>
 #include <cstddef>
 #include <cstdint>
-#include <inkling/core/byte_reader.hpp>
-#include <inkling/core/byte_writer.hpp>
+#include <inkling/core/detail/byte_reader.hpp>
+#include <inkling/core/detail/byte_writer.hpp>
 
 // As much of the protobuf wire format as Datadog's messages need.
 
-namespace inkling::inline v1::detail::protobuf {
+namespace inkling { inline namespace v1 { namespace detail::protobuf {
 
 enum class wire : std::uint8_t { varint = 0, fixed64 = 1, delimited = 2, fixed32 = 5 };
 
@@ -69,4 +69,4 @@ inline void write_double(byte_writer& out, std::uint64_t field, double value) {
   }
 }
 
-}  // namespace inkling::inline v1::detail::protobuf
+}}}  // namespace inkling::v1::detail::protobuf

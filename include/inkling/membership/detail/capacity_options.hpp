@@ -2,13 +2,13 @@
 
 #include <concepts>
 #include <cstdint>
-#include <inkling/core/byte_reader.hpp>
-#include <inkling/core/byte_writer.hpp>
+#include <inkling/core/detail/byte_reader.hpp>
+#include <inkling/core/detail/byte_writer.hpp>
 #include <string>
 
 // The handling of options that the filters with a fixed capacity share.
 
-namespace inkling::inline v1::detail {
+namespace inkling { inline namespace v1 { namespace detail {
 
 template <class Options>
 concept capacity_options = requires(Options goal) {
@@ -44,4 +44,4 @@ Options merged_goal(const Options& ours, const Options& theirs, bool same_layout
   return ours.false_positive_rate < theirs.false_positive_rate ? ours : theirs;
 }
 
-}  // namespace inkling::inline v1::detail
+}}}  // namespace inkling::v1::detail

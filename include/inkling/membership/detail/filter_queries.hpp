@@ -6,7 +6,7 @@
 #include <initializer_list>
 #include <inkling/simd/keyed_facade.hpp>
 
-namespace inkling::inline v1 {
+namespace inkling { inline namespace v1 {
 
 /// Where `may_contain_each` puts its answers: a contiguous range of `bool` or `std::uint8_t`.
 template <class Range>
@@ -140,4 +140,4 @@ template <class Derived, structure_state State, class Key, hasher<Key> Hash>
 using filter_facade = filter_queries<keyed_facade<Derived, State, Key, Hash>>;
 
 }  // namespace detail
-}  // namespace inkling::inline v1
+}}  // namespace inkling::v1

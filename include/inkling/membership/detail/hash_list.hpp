@@ -1,11 +1,12 @@
 #pragma once
 
+#include <algorithm>
 #include <bit>
 #include <cstddef>
 #include <cstdint>
 #include <cstring>
-#include <inkling/core/merge_sort.hpp>
-#include <inkling/core/table.hpp>
+#include <inkling/core/detail/merge_sort.hpp>
+#include <inkling/core/detail/table.hpp>
 #include <inkling/simd/pipeline.hpp>
 #include <span>
 #include <utility>
@@ -13,7 +14,7 @@
 // What a static filter is built from. Sorting makes its bytes independent of the keys' order and repeats, and walks
 // its table from one end to the other.
 
-namespace inkling::inline v1::detail {
+namespace inkling { inline namespace v1 { namespace detail {
 
 /// Repeats included. It keeps every position in a static filter below 2^32.
 inline constexpr std::uint64_t max_static_keys = 3'000'000'000;
@@ -51,7 +52,7 @@ class hash_list {
       return;
     }
     if (more.size() > hashes_.size() - size_) {
-      table<std::uint64_t> larger(checked_size(std::uint64_t{size_} + more.size()) + size_, uninitialized,
+      table<std::uint64_t> (std::max)(checked_size(std::uint64_t{size_} + more.size()) + size_, uninitialized,
                                   hashes_.resource());
       if (size_ != 0) {
         std::memcpy(larger.data(), hashes_.data(), size_ * sizeof(std::uint64_t));
@@ -70,7 +71,7 @@ class hash_list {
 
   /// Two counting passes on the top bits: the first makes parts that fit in cache, and the second nearly sorts each.
   void sort_distinct() {
-    const int part_bits = width_of(smaller(size_ / keys_per_part, max_parts - 1));
+    const int part_bits = width_of((std::min)(size_ / keys_per_part, max_parts - 1));
     const int run_bits = width_of(size_ >> part_bits);
     table<std::uint64_t> parts(size_, uninitialized, hashes_.resource());
     table<std::uint32_t> part_ends(std::size_t{1} << part_bits, uninitialized, hashes_.resource());
@@ -161,7 +162,7 @@ class hash_list {
     std::uint64_t largest = hashes[0];
     for (std::size_t index = 1; index < count; ++index) {
       const std::uint64_t next = hashes[index];
-      const std::uint64_t lower = smaller(next, largest);
+      const std::uint64_t lower = (std::min)(next, largest);
       largest ^= next ^ lower;
       std::size_t place = index - 1;
       for (; place > 0 && hashes[place - 1] > lower; --place) {
@@ -176,4 +177,4 @@ class hash_list {
   std::size_t size_ = 0;
 };
 
-}  // namespace inkling::inline v1::detail
+}}}  // namespace inkling::v1::detail

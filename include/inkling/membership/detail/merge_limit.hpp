@@ -1,11 +1,11 @@
 #pragma once
 
 #include <cstdint>
-#include <inkling/core/byte_reader.hpp>
-#include <inkling/core/byte_writer.hpp>
+#include <inkling/core/detail/byte_reader.hpp>
+#include <inkling/core/detail/byte_writer.hpp>
 #include <inkling/core/error.hpp>
 
-namespace inkling::inline v1::detail {
+namespace inkling { inline namespace v1 { namespace detail {
 
 /// The rates of growing filters add when they merge. This refuses a merge that would pass twice the target's rate, so
 /// any two filters of one rate merge. Version 1 frames were made under no such rule, and stay exempt from it.
@@ -42,4 +42,4 @@ class merge_limit {
   bool exempt_ = false;
 };
 
-}  // namespace inkling::inline v1::detail
+}}}  // namespace inkling::v1::detail

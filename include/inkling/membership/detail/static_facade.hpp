@@ -3,13 +3,13 @@
 #include <concepts>
 #include <cstdint>
 #include <initializer_list>
-#include <inkling/core/facade.hpp>
+#include <inkling/core/detail/facade.hpp>
 #include <inkling/membership/detail/filter_queries.hpp>
 #include <inkling/membership/detail/hash_list.hpp>
 #include <memory_resource>
 #include <utility>
 
-namespace inkling::inline v1::detail {
+namespace inkling { inline namespace v1 { namespace detail {
 
 /// A state that is built once, from sorted and distinct hashes. `check` refuses bad options before a key is read.
 template <class State>
@@ -71,4 +71,4 @@ class static_facade : public facade<Derived, State, key_hashing<Key, Hash>> {
 template <class Derived, static_state State, class Key, hasher<Key> Hash>
 using static_filter_facade = filter_queries<static_facade<Derived, State, Key, Hash>>;
 
-}  // namespace inkling::inline v1::detail
+}}}  // namespace inkling::v1::detail

@@ -2,13 +2,13 @@
 
 #include <cstddef>
 #include <cstdint>
-#include <inkling/core/byte_reader.hpp>
-#include <inkling/core/table.hpp>
+#include <inkling/core/detail/byte_reader.hpp>
+#include <inkling/core/detail/table.hpp>
 #include <optional>
 #include <string>
 #include <utility>
 
-namespace inkling::inline v1::detail {
+namespace inkling { inline namespace v1 { namespace detail {
 
 /// A probe that can describe, save and relocate the bytes that it reads.
 template <class Probe>
@@ -63,4 +63,4 @@ class static_table {
   Probe probe_;
 };
 
-}  // namespace inkling::inline v1::detail
+}}}  // namespace inkling::v1::detail

@@ -3,7 +3,7 @@
 #include <concepts>
 #include <cstddef>
 #include <cstdint>
-#include <inkling/core/conversion.hpp>
+#include <inkling/core/detail/conversion.hpp>
 #include <inkling/quantile/detail/numbers.hpp>
 #include <limits>
 #include <tuple>
@@ -12,7 +12,7 @@
 
 // What the quantile sketches do with an argument of another type than their values.
 
-namespace inkling::inline v1::detail {
+namespace inkling { inline namespace v1 { namespace detail {
 
 /// An argument that converts to `T` unasked, but perhaps not to the same value.
 template <class Source, class T>
@@ -79,4 +79,4 @@ neighbours<T> neighbours_of(Source value) noexcept {
   }
 }
 
-}  // namespace inkling::inline v1::detail
+}}}  // namespace inkling::v1::detail

@@ -1,18 +1,19 @@
 #pragma once
 
+#include <algorithm>
 #include <bit>
 #include <cmath>
 #include <concepts>
 #include <cstdint>
-#include <inkling/core/bits.hpp>
+#include <inkling/core/detail/bits.hpp>
 #include <inkling/core/error.hpp>
-#include <inkling/core/math.hpp>
+#include <inkling/core/detail/math.hpp>
 #include <inkling/simd/dispatch.hpp>
 #include <limits>
 #include <span>
 #include <type_traits>
 
-namespace inkling::inline v1 {
+namespace inkling { inline namespace v1 {
 
 /// An integer of up to 64 bits, a `float` or a `double`.
 template <class T>
@@ -123,7 +124,7 @@ template <sketch_number T, std::destructible Sketch, std::invocable<std::span<co
 void insert_in_runs(Sketch& sketch, std::span<const T> values, InsertRun insert_run) {
   constexpr std::size_t block = 32;
   constexpr std::size_t longest_run = 2048;  // so that a run is still in the first-level cache when it is used
-  const auto take = [&values](std::size_t most) { return values.first(smaller(values.size(), most)); };
+  const auto take = [&values](std::size_t most) { return values.first((std::min)(values.size(), most)); };
   while (!values.empty()) {
     std::size_t done = 0;
     if (!sketch.empty() && values.size() <= UINT64_MAX - sketch.count()) {
@@ -142,4 +143,4 @@ void insert_in_runs(Sketch& sketch, std::span<const T> values, InsertRun insert_
 }
 
 }  // namespace detail
-}  // namespace inkling::inline v1
+}}  // namespace inkling::v1

@@ -3,12 +3,12 @@
 #include <algorithm>
 #include <cstddef>
 #include <cstdint>
-#include <inkling/quantile/detail/bin_layout.hpp>
+#include <inkling/quantile/detail/ddsketch/bin_layout.hpp>
 #include <numeric>
 #include <span>
 #include <vector>
 
-namespace inkling::inline v1::detail {
+namespace inkling { inline namespace v1 { namespace detail {
 
 /// Sorts `bins`, and adds up those of one index.
 inline void sort_and_combine(std::vector<indexed_count>& bins) {
@@ -151,4 +151,4 @@ class ordered_bins {
   mutable std::vector<indexed_count> sorted_log_;
 };
 
-}  // namespace inkling::inline v1::detail
+}}}  // namespace inkling::v1::detail

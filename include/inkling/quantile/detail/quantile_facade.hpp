@@ -5,15 +5,15 @@
 #include <cstdint>
 #include <initializer_list>
 #include <inkling/core/bounded.hpp>
-#include <inkling/core/facade.hpp>
-#include <inkling/core/value_codec.hpp>
+#include <inkling/core/detail/facade.hpp>
+#include <inkling/core/detail/value_codec.hpp>
 #include <inkling/quantile/detail/arguments.hpp>
 #include <inkling/quantile/detail/numbers.hpp>
 #include <span>
 #include <type_traits>
 #include <vector>
 
-namespace inkling::inline v1 {
+namespace inkling { inline namespace v1 {
 
 /// An input range whose elements convert to `T`.
 template <class Range, class T>
@@ -183,4 +183,4 @@ class quantile_facade : public facade<Derived, State> {
 };
 
 }  // namespace detail
-}  // namespace inkling::inline v1
+}}  // namespace inkling::v1

@@ -5,7 +5,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <cstring>
-#include <inkling/core/bits.hpp>
+#include <inkling/core/detail/bits.hpp>
 #include <inkling/simd/bitonic.hpp>
 #include <inkling/simd/count_below.hpp>
 #include <limits>
@@ -15,7 +15,7 @@
 // Sorts in place. Unlike std::sort, these leave equivalent values in the same order under every standard library, stay
 // in bounds whatever the comparison answers, and do not branch on the numbers they sort.
 
-namespace inkling::inline v1::detail {
+namespace inkling { inline namespace v1 { namespace detail {
 
 template <std::movable T, std::predicate<const T&, const T&> Less>
 void heap_sort(T* values, std::size_t count, const Less& less) {
@@ -88,10 +88,10 @@ inline int split_budget(std::size_t count) noexcept { return 2 * static_cast<int
 
 template <std::movable T, std::predicate<const T&, const T&> Less>
 void sort_values(T* values, std::size_t count, const Less& less) {
-  const auto insertion_sort = [&less](T* piece, std::size_t size) {
+  const auto insertion_sort = [&less](T* message_part, std::size_t size) {
     for (std::size_t next = 1; next < size; ++next) {
-      for (std::size_t index = next; index > 0 && less(piece[index], piece[index - 1]); --index) {
-        std::swap(piece[index], piece[index - 1]);
+      for (std::size_t index = next; index > 0 && less(message_part[index], message_part[index - 1]); --index) {
+        std::swap(message_part[index], message_part[index - 1]);
       }
     }
   };
@@ -143,4 +143,4 @@ void sort_numbers(T* values, std::size_t count) noexcept {
   }
 }
 
-}  // namespace inkling::inline v1::detail
+}}}  // namespace inkling::v1::detail

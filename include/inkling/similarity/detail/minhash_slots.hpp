@@ -3,14 +3,14 @@
 #include <bit>
 #include <cstddef>
 #include <cstdint>
-#include <inkling/core/byte_reader.hpp>
+#include <inkling/core/detail/byte_reader.hpp>
 #include <inkling/core/error.hpp>
 #include <inkling/simd/dispatch.hpp>
 #include <span>
 
 // The slots of a MinHash, wherever they lie: in a sketch or in an index.
 
-namespace inkling::inline v1::detail {
+namespace inkling { inline namespace v1 { namespace detail {
 
 using slot_span = std::span<const std::uint32_t>;
 
@@ -24,7 +24,7 @@ INKLING_INLINE constexpr std::uint32_t slot_rank(std::uint64_t fraction) noexcep
   const std::uint64_t kept = fraction >> 7;
   // Clang would otherwise use BSR, which is microcode on AMD.
   const std::uint64_t exponent =
-      63 - opaque(static_cast<std::uint64_t>(std::countl_zero(kept >> rank_mantissa_bits | 1)));
+      63 - hide_from_optimiser(static_cast<std::uint64_t>(std::countl_zero(kept >> rank_mantissa_bits | 1)));
   return (static_cast<std::uint32_t>(exponent) << rank_mantissa_bits) + static_cast<std::uint32_t>(kept >> exponent);
 }
 
@@ -87,4 +87,4 @@ inline slot_overlap overlap_of(slot_span left, slot_span right) noexcept {
   });
 }
 
-}  // namespace inkling::inline v1::detail
+}}}  // namespace inkling::v1::detail

@@ -1,0 +1,181 @@
+#pragma once
+
+#include <atomic>
+#include <concepts>
+#include <cstddef>
+#include <cstdint>
+#include <inkling/adaptors/detail/concurrent/generations.hpp>
+#include <inkling/core/detail/facade.hpp>
+#include <inkling/simd/hash_blocks.hpp>
+#include <inkling/simd/split_block.hpp>
+#include <span>
+#include <utility>
+
+namespace inkling { inline namespace v1 { namespace detail {
+
+/// Whether a thread's next key is likely to be new. Looking a key up before inserting it leaves a repeat's cache lines
+/// shared between the CPUs, but adds to the cost of a new key, whose lines then come once to read and once to write.
+/// Only speed rests on it, so threads that share one may lose each other's updates.
+class alignas(stripe_alignment) novelty_forecast {
+ public:
+  [[nodiscard]] INKLING_INLINE bool expects_new() const noexcept {
+    return new_share_.load(std::memory_order_relaxed) > whole * 2 / 3;
+  }
+
+  INKLING_INLINE void record(bool was_new) noexcept {
+    const unsigned share = new_share_.load(std::memory_order_relaxed);
+    new_share_.store(share - share / memory + unsigned{was_new} * (whole / memory), std::memory_order_relaxed);
+  }
+
+ private:
+  static constexpr unsigned whole = 1024;
+  static constexpr unsigned memory = 16;  ///< About how many keys the moving average spans.
+
+  std::atomic<unsigned> new_share_ = 0;
+};
+
+/// A classic or blocked Bloom filter whose words are read and set atomically. Lookups write nothing.
+template <structure_state State>
+class atomic_bloom {
+  using bank_visit = typename generations<State>::visit;
+
+ public:
+  explicit atomic_bloom(State state) : banks_(std::move(state)) {}
+
+  [[nodiscard]] typename State::options parameters() const noexcept { return banks_.first().parameters(); }
+  [[nodiscard]] resource_ptr resource() const noexcept { return banks_.first().resource(); }
+  [[nodiscard]] std::size_t heap_bytes() const noexcept { return banks_.bank_count() * banks_.first().heap_bytes(); }
+
+  [[nodiscard]] INKLING_INLINE bool may_contain(std::uint64_t hash) const noexcept {
+    return banks_.read([hash](State& bank) INKLING_INLINE_LAMBDA { return has(bank, hash); });
+  }
+
+  std::size_t may_contain_each(std::same_as<hashed_keys> auto keys, std::uint8_t* answers) const noexcept {
+    State& bank = banks_.peek(banks_.number());
+    std::size_t hits = 0;
+    for (std::size_t index = 0; index < keys.ready.size(); ++index) {
+      fetch_ahead(bank, keys.ready, keys.upcoming, index, /*to_write=*/false);
+      answers[index] = may_contain(keys.ready[index]) ? 1 : 0;
+      hits += answers[index];
+    }
+    return hits;
+  }
+
+  [[nodiscard]] double false_positive_rate() const {
+    return snapshot(std::pmr::new_delete_resource()).probe().false_positive_rate();
+  }
+
+  INKLING_INLINE bool insert(std::uint64_t hash) noexcept {
+    novelty_forecast& forecast = own_forecast();
+    bool is_new = false;
+    if (forecast.expects_new() || !may_contain(hash)) {
+      const bank_visit bank(banks_);
+      claim_lines(*bank, hash);
+      is_new = add(*bank, hash);
+    }
+    forecast.record(is_new);
+    return is_new;
+  }
+
+  void insert_block(hash_block ready, hash_block upcoming) noexcept {
+    novelty_forecast& forecast = own_forecast();
+    const bank_visit bank(banks_);
+    for (std::size_t index = 0; index < ready.size(); ++index) {
+      const bool expects_new = forecast.expects_new();
+      fetch_ahead(*bank, ready, upcoming, index, expects_new);
+      forecast.record((expects_new || !has(*bank, ready[index])) && add(*bank, ready[index]));
+    }
+  }
+
+  [[nodiscard]] State snapshot(resource_ptr resource) const {
+    State copy = banks_.first().blank(resource);
+    banks_.between_turns([&copy](State& bank) { copy_bits(bank, copy); });
+    return copy;
+  }
+
+  [[nodiscard]] State take() {
+    const auto blank = [this] { return banks_.first().blank(resource()); };
+    State taken = blank();
+    banks_.turn(blank, [&taken](State& bank) {
+      copy_bits(bank, taken);
+      wipe(bank);
+    });
+    return taken;
+  }
+
+  void clear() { banks_.between_turns(wipe); }
+
+ private:
+  novelty_forecast& own_forecast() noexcept { return forecasts_[thread_number() % max_stripes]; }
+
+  /// Calls `visit(word, mask)` for the key's bits.
+  template <std::invocable<std::uint64_t&, std::uint64_t> Visit>
+  INKLING_INLINE static void for_each_word(State& bank, std::uint64_t hash, Visit visit) noexcept {
+    std::uint64_t* const words = bank.bits().words().data();
+    if constexpr (State::kind == structure_kind::bloom_filter) {
+      bank.for_each_bit(hash, [&](std::uint64_t bit) INKLING_INLINE_LAMBDA {
+        visit(words[to_size(bit / 64)], little_endian(std::uint64_t{1} << bit % 64));
+      });
+    } else {
+      std::uint64_t* const block = &words[bank.probe().offset_of(hash) / sizeof(std::uint64_t)];
+      const auto visit_pair = [&](std::size_t pair) INKLING_INLINE_LAMBDA {
+        visit(block[pair], little_endian(simd::split_block_mask(static_cast<std::uint32_t>(hash), pair)));
+      };
+      visit_pair(0), visit_pair(1), visit_pair(2), visit_pair(3);
+    }
+  }
+
+  /// Asks for the lines of a key a few places after `ready[index]`. Not many: another CPU could take them back.
+  INKLING_INLINE static void fetch_ahead(State& bank, hash_block ready, hash_block upcoming, std::size_t index,
+                                         bool to_write) noexcept {
+    const std::size_t ahead = index + 8;
+    if (ahead >= ready.size() + upcoming.size()) {
+      return;
+    }
+    const std::uint64_t hash = ahead < ready.size() ? ready[ahead] : upcoming[ahead - ready.size()];
+    if (to_write) {
+      claim_lines(bank, hash);
+    } else if (bank.heap_bytes() > simd::cached_table_bytes) {
+      for_each_word(bank, hash,
+                    [](std::uint64_t& word, std::uint64_t) INKLING_INLINE_LAMBDA { simd::prefetch(&word); });
+    }
+  }
+
+  INKLING_INLINE static bool has(State& bank, std::uint64_t hash) noexcept {
+    std::uint64_t missing = 0;
+    for_each_word(bank, hash, [&](std::uint64_t& word, std::uint64_t mask) INKLING_INLINE_LAMBDA {
+      missing |= mask & ~shared(word).load();
+    });
+    return missing == 0;
+  }
+
+  /// Each atomic write would wait for its line alone, so all are asked for first.
+  INKLING_INLINE static void claim_lines(State& bank, std::uint64_t hash) noexcept {
+    for_each_word(bank, hash,
+                  [](std::uint64_t& word, std::uint64_t) INKLING_INLINE_LAMBDA { simd::prefetch_to_write(&word); });
+  }
+
+  /// It writes every word: with no branch on what they hold, the next insert's misses overlap this one's.
+  INKLING_INLINE static bool add(State& bank, std::uint64_t hash) noexcept {
+    std::uint64_t missing = 0;
+    for_each_word(bank, hash, [&](std::uint64_t& word, std::uint64_t mask) INKLING_INLINE_LAMBDA {
+      missing |= mask & ~shared(word).load();
+      shared(word).fetch_or(mask);  // on x86, using its result would make it a loop
+    });
+    return missing != 0;
+  }
+
+  static void copy_bits(State& bank, State& copy) noexcept {
+    const std::span<std::uint64_t> words = bank.bits().words();
+    for (std::size_t index = 0; index < words.size(); ++index) {
+      copy.bits().words()[index] = shared(words[index]).load();
+    }
+  }
+
+  static void wipe(State& bank) noexcept { wipe_shared(bank.bits().words()); }
+
+  generations<State> banks_;
+  novelty_forecast forecasts_[max_stripes];
+};
+
+}}}  // namespace inkling::v1::detail

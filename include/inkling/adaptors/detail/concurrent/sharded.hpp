@@ -1,0 +1,224 @@
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <exception>
+#include <initializer_list>
+#include <inkling/adaptors/detail/parts.hpp>
+#include <inkling/adaptors/detail/concurrent/shard_lock.hpp>
+#include <inkling/adaptors/detail/concurrent/threads.hpp>
+#include <memory_resource>
+#include <mutex>
+#include <optional>
+#include <span>
+#include <utility>
+
+namespace inkling { inline namespace v1 { namespace detail {
+
+/// The weight that a sketch has taken in, of which the limit is 2^64 - 1; 0 for a type that does not say.
+template <mergeable S>
+std::uint64_t weight_inside([[maybe_unused]] const S& part) {
+  if constexpr (frequency_sketch<S>) {
+    return part.total_weight();
+  } else if constexpr (quantile_sketch<S>) {
+    return part.count();
+  } else {
+    return 0;
+  }
+}
+
+/// A copy of `S` behind its own lock for each stripe of threads, made when one of them first inserts.
+/// Shards that each stay within the limit on weight could pass it together, and then never merge. So before one grows
+/// heavy they are all united in the first, which takes every insert, or refuses it, until the next `take` or `clear`.
+template <mergeable S>
+class sharded {
+ public:
+  static constexpr bool is_lock_free = false;
+
+  explicit sharded(S&& contents)
+      : blank_(blank_of(contents, resource_of(contents))), is_united_(weight_inside(contents) > heavy_weight) {
+    shards_[0].part.emplace(std::move(contents));
+  }
+
+  /// Takes what `S::insert` takes. It returns nothing: one shard cannot tell whether a key is new.
+  template <class Item = item_of<S>, class... More>
+    requires inserts<S, Item, More...>
+  INKLING_INLINE void insert(Item&& item, More&&... more) {
+    shard& own = lock_shard_for((as_weight(more) | ... | std::uint64_t{0}));
+    const std::scoped_lock lock(std::adopt_lock, own.mutex);
+    started(own).insert(std::forward<Item>(item), std::forward<More>(more)...);
+  }
+
+  template <std::ranges::input_range Range = std::initializer_list<item_of<S>>>
+    requires inserts_range<S, Range>
+  void insert_range(Range&& items) {
+    shard& own = lock_shard_for(0);
+    const std::scoped_lock lock(std::adopt_lock, own.mutex);
+    started(own).insert_range(items);
+  }
+
+  /// With every lock held, so that a merge which throws has removed nothing.
+  [[nodiscard]] S take() {
+    const all_locks locks = lock_all();
+    std::optional<S> merged;
+    for (const shard& each : shards_) {
+      gather(each, resource_of(blank_), merged);
+    }
+    // The result is made first, since even a move may throw.
+    const clear_on_success finish{*this};
+    return merged ? std::move(*merged) : copy_on(blank_, resource_of(blank_));
+  }
+
+  void clear() {
+    const all_locks locks = lock_all();
+    drop_parts();
+  }
+
+  [[nodiscard]] auto parameters() const
+    requires requires(const S& part) { part.parameters(); }
+  {
+    return blank_.parameters();
+  }
+
+  [[nodiscard]] std::size_t memory_bytes() const {
+    std::size_t total = sizeof(*this) + memory_bytes_of(blank_) - sizeof(S);
+    for (const shard& each : shards_) {
+      const std::scoped_lock lock(each.mutex);
+      total += each.part ? memory_bytes_of(*each.part) - sizeof(S) : 0;
+    }
+    return total;
+  }
+
+ protected:
+  [[nodiscard]] S snapshot_on(resource_ptr resource) const {
+    const std::scoped_lock no_uniting(uniting_);  // which could move a part to a shard that was already passed
+    std::optional<S> merged;
+    for (const shard& each : shards_) {
+      const std::scoped_lock lock(each.mutex);
+      gather(each, resource, merged);
+    }
+    return merged ? std::move(*merged) : copy_on(blank_, resource);
+  }
+
+ private:
+  /// All shards together stay far enough below the limit that inserts without a weight never reach it.
+  static constexpr std::uint64_t heavy_weight = (std::uint64_t{1} << 62) / max_stripes;
+
+  using all_locks = std::array<std::unique_lock<shard_lock>, max_stripes>;
+
+  struct alignas(stripe_alignment) shard {
+    mutable shard_lock mutex;
+    std::optional<S> part;
+  };
+
+  struct clear_on_success {
+    sharded& owner;
+    int exceptions_before = std::uncaught_exceptions();
+
+    ~clear_on_success() {
+      if (std::uncaught_exceptions() == exceptions_before) {
+        owner.drop_parts();
+      }
+    }
+  };
+
+  shard& own_shard() noexcept { return shards_[thread_number() & stripe_mask_]; }
+
+  /// What an insert's further argument adds to `weight_inside`.
+  template <class Argument>
+  static std::uint64_t as_weight([[maybe_unused]] const Argument& argument) noexcept {
+    if constexpr (std::integral<Argument> && (frequency_sketch<S> || quantile_sketch<S>)) {
+      return argument > 0 ? static_cast<std::uint64_t>(argument) : 0;
+    } else {
+      return 0;
+    }
+  }
+
+  INKLING_INLINE static bool stays_light(const shard& each, std::uint64_t weight) {
+    return weight == 0 || saturating_sum(each.part ? weight_inside(*each.part) : 0, weight) <= heavy_weight;
+  }
+
+  /// The shard that must take an insert of this weight. The caller unlocks it.
+  INKLING_INLINE shard& lock_shard_for(std::uint64_t weight) {
+    shard& own = own_shard();
+    own.mutex.lock();
+    if (own.part && stays_light(own, weight)) [[likely]] {  // once they are united, only the first has a part
+      return own;
+    }
+    return choose_shard(own, weight);
+  }
+
+  /// `own` is locked on entry, and the result is on return.
+  INKLING_NOINLINE shard& choose_shard(shard& own, std::uint64_t weight) {
+    if (is_united_ ? &own == shards_ : stays_light(own, weight)) {
+      return own;
+    }
+    bool was_united = is_united_;
+    own.mutex.unlock();
+    for (;; was_united = false) {
+      if (!was_united) {
+        unite();
+      }
+      shards_[0].mutex.lock();
+      if (is_united_) {
+        return shards_[0];
+      }
+      shards_[0].mutex.unlock();  // a take came between
+    }
+  }
+
+  INKLING_INLINE S& started(shard& each) { return each.part ? *each.part : start(each); }
+  INKLING_NOINLINE S& start(shard& each) { return each.part.emplace(copy_on(blank_, resource_of(blank_))); }
+
+  void unite() {
+    const std::scoped_lock no_snapshot(uniting_);
+    const all_locks locks = lock_all();
+    if (is_united_) {
+      return;
+    }
+    for (shard& each : std::span(shards_).subspan(1)) {
+      if (each.part) {
+        started(shards_[0]).merge(*each.part);
+        each.part.reset();
+      }
+    }
+    is_united_ = true;
+  }
+
+  [[nodiscard]] all_locks lock_all() {
+    all_locks locks;
+    for (std::size_t index = 0; index < max_stripes; ++index) {
+      locks[index] = std::unique_lock(shards_[index].mutex);
+    }
+    return locks;
+  }
+
+  /// With every lock held.
+  void drop_parts() noexcept {
+    for (shard& each : shards_) {
+      each.part.reset();
+    }
+    is_united_ = false;
+  }
+
+  static void gather(const shard& each, resource_ptr resource, std::optional<S>& merged) {
+    // A frequency sketch that has decayed to nothing still has the slack that keeps its bounds true.
+    if (!each.part || (!frequency_sketch<S> && is_known_empty(*each.part))) {
+      return;
+    }
+    if (merged) {
+      merged->merge(*each.part);
+    } else {
+      merged.emplace(copy_on(*each.part, resource));
+    }
+  }
+
+  shard shards_[max_stripes];
+  S blank_;
+  std::size_t stripe_mask_ = stripe_count() - 1;
+  bool is_united_;  // written with every lock held, and read with any one
+  mutable std::mutex uniting_;
+};
+
+}}}  // namespace inkling::v1::detail

@@ -1,0 +1,242 @@
+#pragma once
+
+#include <cmath>
+#include <algorithm>
+#include <bit>
+#include <concepts>
+#include <cstddef>
+#include <cstdint>
+#include <inkling/cardinality/detail/loglog_state.hpp>
+#include <inkling/core/detail/math.hpp>
+
+namespace inkling { inline namespace v1 {
+
+struct exaloglog_options {
+  std::uint64_t precision = 11;  ///< 4 to 21: 2^precision registers, for a standard error of 0.362 / sqrt of that.
+
+  friend bool operator==(const exaloglog_options&, const exaloglog_options&) = default;
+};
+
+namespace detail {
+
+/// Registers of 28 bits, packed low bit first: the paper's t = 2 and d = 20. A hash gives its register a value, four
+/// to each level of leading zeros. The top eight bits hold the largest value so far; the other twenty say which of the
+/// values just below it came too. Value 0 comes with the first hash, which spares inserts a special case.
+class exaloglog_layout {
+ public:
+  using options = exaloglog_options;
+  static constexpr structure_kind kind = structure_kind::exaloglog;
+  static constexpr unsigned bits = 28;
+
+  explicit constexpr exaloglog_layout(unsigned precision) noexcept : precision_(precision) {}
+
+  [[nodiscard]] constexpr std::size_t register_count() const noexcept { return std::size_t{1} << precision_; }
+  /// A doubling of the count changes each register about four times.
+  [[nodiscard]] std::uint32_t changes_between_scans() const noexcept { return std::uint32_t{1} << precision_; }
+
+  [[nodiscard]] INKLING_INLINE bool may_change(const std::byte* bytes, std::uint64_t hash) const noexcept {
+    const std::uint32_t held = get(bytes, index_of(hash));
+    // Bit 0 stands for the lowest value that the register knows; those above its largest have not come.
+    const unsigned place = value_of(hash) + window - (held >> window);
+    const std::uint32_t missing = ~aged(held, 0) >> (std::min)(place, 31U);
+    return (missing & ~place >> 31) != 0;
+  }
+
+  INKLING_INLINE bool insert(std::byte* bytes, std::uint64_t hash) const noexcept {
+    const std::size_t index = index_of(hash);
+    const unsigned value = value_of(hash);
+    const std::uint32_t held = get(bytes, index);
+    const unsigned largest = held >> window;
+    const std::uint32_t updated =
+        value > largest ? value << window | aged(held, value - largest) : held | (aged(0, largest - value) & history);
+    if (updated == held) {
+      return false;
+    }
+    flip(bytes, index, held ^ updated);
+    return true;
+  }
+
+  /// Two registers, seven bytes, at a time: a store that overlapped the next load would stall it.
+  void merge(std::byte* bytes, const std::byte* others) const noexcept {
+    for (std::size_t index = 0; index < register_count(); index += 2) {
+      const std::uint32_t first = combined(get(bytes, index), get(others, index));
+      const std::uint32_t second = combined(get(bytes, index + 1), get(others, index + 1));
+      store_le(bytes + index * bits / 8, first);
+      store_le(bytes + index * bits / 8 + 3, second << 4 | first >> 24);
+    }
+  }
+
+  template <std::invocable<std::uint64_t> Visitor>
+  void for_each_hash(const std::byte* bytes, Visitor visit) const {
+    for (std::size_t index = 0; index < register_count(); ++index) {
+      const known_values known = unpack(get(bytes, index));
+      for (std::uint32_t left = known.seen; left != 0; left &= left - 1) {
+        const unsigned ordinal = known.first + static_cast<unsigned>(std::countr_zero(left));
+        visit(hash_with(index * per_level + ordinal % per_level, address_bits(), ordinal / per_level));
+      }
+    }
+  }
+
+  [[nodiscard]] unsigned useless_zeros(const std::byte* bytes, unsigned /*known*/) const noexcept {
+    unsigned lowest_missing = max_value();
+    for (std::size_t index = 0; index < register_count(); ++index) {
+      const known_values known = unpack(get(bytes, index));
+      const unsigned missing = known.first + static_cast<unsigned>(std::countr_one(known.seen));
+      lowest_missing = missing < lowest_missing ? missing : lowest_missing;
+    }
+    return lowest_missing / per_level;
+  }
+
+  [[nodiscard]] bool is_sound(const std::byte* bytes) const noexcept {
+    bool any = false;
+    for (std::size_t index = 0; index < register_count(); ++index) {
+      const std::uint32_t held = get(bytes, index);
+      const unsigned largest = held >> window;
+      const bool ends_at_zero =
+          largest > window || (largest > 0 && static_cast<unsigned>(std::countr_zero(held)) + largest == window);
+      if (held != 0 && (largest > max_value() || !ends_at_zero)) {
+        return false;
+      }
+      any = any || held != 0;
+    }
+    return any;
+  }
+
+  /// The count that makes these registers most likely, less its bias of the order 1 / registers.
+  [[nodiscard]] register_estimate estimate(const std::byte* bytes) const noexcept {
+    // The paper's constants for t = 2 and d = 20.
+    constexpr double bias = 0.1055;
+    constexpr double error = 0.3622;
+    const evidence found = gather_evidence(bytes);
+    const auto count = static_cast<double>(register_count());
+    return {.value = most_likely_load(found) * count / (1 + bias / count),
+            .relative_error = error / std::sqrt(count - 1),
+            .certain = found.all_seen};
+  }
+
+ private:
+  static constexpr unsigned per_level = 4;
+  static constexpr unsigned window = 20;
+  static constexpr std::uint32_t history = (std::uint32_t{1} << window) - 1;
+  static constexpr std::size_t level_slots = 64;  // the levels of the lowest precision, and a window past them
+
+  /// Of the values from `first + 1` up, a register knows which came: bit i of `seen` stands for `first + 1 + i`.
+  struct known_values {
+    unsigned first;
+    std::uint32_t seen;
+  };
+
+  /// The paper's alpha and betas.
+  struct evidence {
+    std::uint32_t seen[level_slots] = {};  // how many values of each level came
+    double all_seen = 0;
+    double chance_of_unseen = 0;  // summed over the values that certainly did not come
+  };
+
+  [[nodiscard]] constexpr unsigned address_bits() const noexcept { return precision_ + 2; }
+  [[nodiscard]] constexpr unsigned top_level() const noexcept { return 64 - address_bits(); }
+  [[nodiscard]] constexpr unsigned max_value() const noexcept { return (top_level() + 1) * per_level; }
+
+  [[nodiscard]] INKLING_INLINE std::size_t index_of(std::uint64_t hash) const noexcept {
+    return to_size(hash / per_level) & (register_count() - 1);
+  }
+  [[nodiscard]] INKLING_INLINE unsigned value_of(std::uint64_t hash) const noexcept {
+    return static_cast<unsigned>(zeros_above(hash, address_bits()) * per_level + hash % per_level + 1);
+  }
+
+  /// How many of the 2^(64 - precision) hashes that pick a register give one value of this level.
+  [[nodiscard]] constexpr std::uint64_t hashes_for(unsigned level) const noexcept {
+    return level < top_level() ? std::uint64_t{1} << (top_level() - 1 - level) : 1;
+  }
+
+  INKLING_INLINE static std::uint32_t get(const std::byte* bytes, std::size_t index) noexcept {
+    return load_le<std::uint32_t>(bytes + index * bits / 8) >> index * bits % 8 & ((std::uint32_t{1} << bits) - 1);
+  }
+
+  INKLING_INLINE static void flip(std::byte* bytes, std::size_t index, std::uint32_t changed) noexcept {
+    std::byte* const word = bytes + index * bits / 8;
+    store_le(word, load_le<std::uint32_t>(word) ^ changed << index * bits % 8);
+  }
+
+  /// What is left of a register's values, its largest among them, below a value that is larger by `steps`.
+  INKLING_INLINE static std::uint32_t aged(std::uint32_t held, unsigned steps) noexcept {
+    return ((held & history) | (history + 1)) >> (steps < 31 ? steps : 31);
+  }
+
+  INKLING_INLINE static std::uint32_t combined(std::uint32_t left, std::uint32_t right) noexcept {
+    const std::uint32_t higher = left > right ? left : right;
+    const std::uint32_t lower = left ^ right ^ higher;
+    return higher | (aged(lower, (higher >> window) - (lower >> window)) & history);
+  }
+
+  INKLING_INLINE static known_values unpack(std::uint32_t held) noexcept {
+    const unsigned largest = held >> window;
+    const unsigned span = largest < window + 1 ? largest : window + 1;
+    return {largest - span, aged(held, window + 1 - span)};
+  }
+
+  [[nodiscard]] evidence gather_evidence(const std::byte* bytes) const noexcept {
+    evidence found;
+    std::uint64_t unseen = 0;  // in hashes, modulo 2^64: the total is less, since some value came
+    for (std::size_t index = 0; index < register_count(); ++index) {
+      const known_values known = unpack(get(bytes, index));
+      const unsigned level = known.first / per_level;
+      const unsigned skipped = known.first % per_level;
+      unseen += (2 * per_level - skipped) * hashes_for(level);  // a window never starts at the top level
+      // The bits of each level are counted in place, six levels at once.
+      const std::uint32_t aligned = known.seen << skipped;
+      const std::uint32_t pairs = aligned - (aligned >> 1 & 0x555555);
+      const std::uint32_t counts = (pairs & 0x333333) + (pairs >> 2 & 0x333333);
+      for (unsigned step = 0; step < 6; ++step) {
+        found.seen[level + step] += counts >> per_level * step & 15;
+      }
+    }
+    for (unsigned level = 0; level <= top_level(); ++level) {
+      unseen -= found.seen[level] * hashes_for(level);
+      found.all_seen += found.seen[level];
+    }
+    found.chance_of_unseen = chance_of(unseen);
+    return found;
+  }
+
+  [[nodiscard]] double chance_of(std::uint64_t hashes) const noexcept {
+    return static_cast<double>(hashes) / static_cast<double>(std::uint64_t{1} << (64 - precision_));
+  }
+
+  /// The keys a register, x, at which the sum of y / (e^y - 1) over seen values equals x times the chance of an unseen
+  /// one; y is x times a value's chance. Their difference is convex, so Newton's method climbs straight to the root.
+  [[nodiscard]] double most_likely_load(const evidence& found) const noexcept {
+    if (found.chance_of_unseen == 0) {
+      return math::infinity;
+    }
+    double chance_of_seen = 0;
+    for (unsigned level = 0; level <= top_level(); ++level) {
+      chance_of_seen += found.seen[level] * chance_of(hashes_for(level));
+    }
+    double load = found.all_seen / (found.chance_of_unseen + chance_of_seen / 2);
+    for (int round = 0; round < 100; ++round) {
+      double excess = -found.chance_of_unseen * load;
+      double decline = found.chance_of_unseen * load;  // minus the slope, times the load
+      for (unsigned level = 0; level <= top_level(); ++level) {
+        if (found.seen[level] != 0) {
+          const double expected = load * chance_of(hashes_for(level));
+          const double term = expected < 700 ? expected / std::expm1(expected) : 0;
+          excess += found.seen[level] * term;
+          decline += found.seen[level] * term * (expected + term - 1);
+        }
+      }
+      load *= 1 + excess / decline;
+      if (excess < 1e-9 * decline) {
+        break;
+      }
+    }
+    return load;
+  }
+
+  unsigned precision_;
+};
+
+using exaloglog_state = loglog_state<exaloglog_layout>;
+
+}  // namespace detail
+}}  // namespace inkling::v1

@@ -1,0 +1,187 @@
+#pragma once
+
+#include <cmath>
+#include <bit>
+#include <concepts>
+#include <cstddef>
+#include <cstdint>
+#include <cstring>
+#include <inkling/cardinality/detail/loglog_state.hpp>
+#include <inkling/core/detail/math.hpp>
+#include <inkling/simd/six_bit_fields.hpp>
+#include <span>
+
+namespace inkling { inline namespace v1 {
+
+struct hyperloglog_options {
+  std::uint64_t precision = 14;  ///< 4 to 21: 2^precision registers, for a standard error of 1.04 / sqrt of that.
+
+  friend bool operator==(const hyperloglog_options&, const hyperloglog_options&) = default;
+};
+
+namespace detail {
+
+/// Ertl's sigma ("New cardinality estimation algorithms for HyperLogLog sketches", 2017): what the `share` of
+/// registers that are zero would add to the mean of 2^-rank, if ranks went on below zero. `share` is below 1.
+inline double weight_of_empty_registers(double share) noexcept {
+  double sum = share;
+  for (double before = -1, scale = 1; sum > before; scale *= 2) {
+    before = sum;
+    share *= share;
+    sum += share * scale;
+  }
+  return sum;
+}
+
+/// Ertl's tau: the same for full registers, in units of the largest rank that is not full. `share` are not full.
+inline double weight_of_full_registers(double share) noexcept {
+  if (share == 0 || share == 1) {
+    return 0;
+  }
+  double sum = 1 - share;
+  for (double before = 2, scale = 0.5; sum < before; scale /= 2) {
+    before = sum;
+    share = std::sqrt(share);
+    sum -= (1 - share) * (1 - share) * scale;
+  }
+  return sum / 3;
+}
+
+inline constexpr double half_over_log_two = 0.721347520444481703680;
+
+/// Six-bit registers, packed low bit first. Each holds the largest rank among the hashes that pick it.
+class hyperloglog_layout {
+ public:
+  using options = hyperloglog_options;
+  static constexpr structure_kind kind = structure_kind::hyperloglog;
+  static constexpr unsigned bits = 6;
+
+  struct update {
+    std::size_t index;
+    std::uint8_t rank;  ///< 1 to `max_rank()`.
+  };
+
+  explicit constexpr hyperloglog_layout(unsigned precision) noexcept : precision_(precision) {}
+
+  [[nodiscard]] constexpr std::size_t register_count() const noexcept { return std::size_t{1} << precision_; }
+  [[nodiscard]] constexpr unsigned max_rank() const noexcept { return 65 - precision_; }
+  /// A doubling of the count changes about half of the registers.
+  [[nodiscard]] std::uint32_t changes_between_scans() const noexcept { return (std::uint32_t{1} << precision_) / 8; }
+
+  /// The low bits pick the register; the rank is one more than the leading zeros of the others.
+  [[nodiscard]] INKLING_INLINE constexpr update split(std::uint64_t hash) const noexcept {
+    return {to_size(hash) & (register_count() - 1), static_cast<std::uint8_t>(zeros_above(hash, precision_) + 1)};
+  }
+
+  [[nodiscard]] INKLING_INLINE static unsigned get(const std::byte* bytes, std::size_t index) noexcept {
+    return unsigned{load_le<std::uint16_t>(bytes + index * bits / 8)} >> index * bits % 8 & 63;
+  }
+
+  /// True if `rank` was above the register.
+  INKLING_INLINE static bool raise_to(std::byte* bytes, std::size_t index, unsigned rank) noexcept {
+    const unsigned held = get(bytes, index);
+    if (rank <= held) {
+      return false;
+    }
+    std::byte* const pair = bytes + index * bits / 8;
+    store_le(pair, static_cast<std::uint16_t>(load_le<std::uint16_t>(pair) + ((rank - held) << index * bits % 8)));
+    return true;
+  }
+
+  /// A shift is cheaper than counting zeros.
+  [[nodiscard]] INKLING_INLINE bool may_change(const std::byte* bytes, std::uint64_t hash) const noexcept {
+    return hash <= UINT64_MAX >> get(bytes, split(hash).index);
+  }
+
+  INKLING_INLINE bool insert(std::byte* bytes, std::uint64_t hash) const noexcept {
+    if (!may_change(bytes, hash)) [[likely]] {
+      return false;
+    }
+    const update wanted = split(hash);
+    return raise_to(bytes, wanted.index, wanted.rank);
+  }
+
+  void merge(std::same_as<std::byte> auto* bytes, const std::byte* others) const noexcept {
+    simd::six_bit::keep_larger(bytes, others, groups());
+  }
+
+  template <std::invocable<std::uint64_t> Visitor>
+  void for_each_hash(const std::byte* bytes, Visitor visit) const {
+    for (std::size_t index = 0; index < register_count(); ++index) {
+      if (const unsigned rank = get(bytes, index); rank != 0) {
+        visit(hash_with(index, precision_, rank - 1));
+      }
+    }
+  }
+
+  [[nodiscard]] unsigned useless_zeros(const std::byte* bytes, unsigned known) const noexcept {
+    while (count_at_least(bytes, known + 1) == register_count()) {
+      ++known;
+    }
+    return known;
+  }
+
+  [[nodiscard]] bool is_sound(const std::byte* bytes) const noexcept {
+    return count_at_least(bytes, 1) != 0 && count_at_least(bytes, max_rank() + 1) == 0;
+  }
+
+  /// Ertl's improved estimator, less its bias of the order 1 / registers.
+  [[nodiscard]] register_estimate estimate(const std::same_as<std::byte> auto* bytes) const noexcept {
+    const std::uint64_t unit = std::uint64_t{1} << (max_rank() - 1);
+    const std::uint64_t used = count_at_least(bytes, 1);
+    // Summed as integers, so every path gives the same answer. Empty registers are taken out; full ones add nothing.
+    const std::uint64_t halvings =
+        simd::six_bit::sum_of_halvings(bytes, groups(), unit) - (register_count() - used) * unit;
+    const auto count = static_cast<double>(register_count());
+    const double empty_share = 1 - static_cast<double>(used) / count;
+    const double full_share = static_cast<double>(count_at_least(bytes, max_rank())) / count;
+    const double mean =
+        weight_of_empty_registers(empty_share) +
+        (static_cast<double>(halvings) / count + weight_of_full_registers(1 - full_share)) / static_cast<double>(unit);
+    // The bias runs from linear counting's 1/2 to 3 ln 2 - 1 as the registers fill; the cube root is a fit to
+    // simulations. The same number gives the error.
+    constexpr double variance = 1.0794415416798357;
+    const double bias = variance - (variance - 0.5) * std::cbrt(empty_share);
+    return {.value = mean > 0 ? half_over_log_two * (count - bias) / mean : math::infinity,
+            .relative_error = std::sqrt(variance / (count - 2)),
+            .certain = static_cast<double>(used)};
+  }
+
+ private:
+  [[nodiscard]] std::size_t groups() const noexcept { return register_count() / simd::six_bit::group_fields; }
+
+  [[nodiscard]] std::uint64_t count_at_least(const std::byte* bytes, unsigned rank) const noexcept {
+    return simd::six_bit::count_at_least(bytes, groups(), rank);
+  }
+
+  unsigned precision_;
+};
+
+using hyperloglog_state = loglog_state<hyperloglog_layout>;
+
+/// Writes one byte for each register, whether the state is sparse or dense. `ranks` has 2^precision of them, or a
+/// smaller power of two to fold down to.
+inline void export_registers(const hyperloglog_state& state, std::span<std::uint8_t> ranks) noexcept {
+  const hyperloglog_layout layout(static_cast<unsigned>(std::countr_zero(ranks.size())));
+  std::memset(ranks.data(), 0, ranks.size());
+  state.for_each_hash([ranks, layout](std::uint64_t hash) {
+    const auto [index, rank] = layout.split(hash);
+    ranks[index] = rank > ranks[index] ? rank : ranks[index];
+  });
+}
+
+/// A dense state whose register `index` holds `rank_at(index)`, or the largest rank if that is less. It asks for each
+/// register once, in order, after its only allocation. If all are zero, the state is the empty one.
+template <std::invocable<std::size_t> Ranks>
+hyperloglog_state import_registers(const hyperloglog_options& goal, resource_ptr resource, Ranks rank_at) {
+  return hyperloglog_state::from_packed(goal, resource, [&](std::span<std::byte> bytes) {
+    const hyperloglog_layout layout(static_cast<unsigned>(goal.precision));
+    for (std::size_t index = 0; index < layout.register_count(); ++index) {
+      const unsigned rank = rank_at(index);
+      hyperloglog_layout::raise_to(bytes.data(), index, rank < layout.max_rank() ? rank : layout.max_rank());
+    }
+  });
+}
+
+}  // namespace detail
+}}  // namespace inkling::v1

@@ -1,0 +1,114 @@
+#pragma once
+
+#include <concepts>
+#include <inkling/core/detail/frame.hpp>
+#include <inkling/core/detail/hasher_identity.hpp>
+#include <inkling/core/detail/key_hashing.hpp>
+#include <inkling/core/detail/table.hpp>
+#include <optional>
+#include <utility>
+
+namespace inkling { inline namespace v1 { namespace detail {
+
+/// Marks the constructor that wraps a finished state.
+struct from_state_t {};
+inline constexpr from_state_t from_state;
+
+template <class S>
+concept structure = requires { typename std::remove_cvref_t<S>::hasher_type; };
+
+/// The one door to a structure's insides, for frames, views, adaptors and foreign formats.
+struct access {
+  template <structure S>
+  static constexpr auto& state(S& object) noexcept {
+    return object.state_;
+  }
+
+  /// The hasher, or `no_hasher`.
+  template <structure S>
+  static typename S::hasher_type hasher_of(const S& object) {
+    if constexpr (std::same_as<typename S::hasher_type, no_hasher>) {
+      return {};
+    } else {
+      return object.hash_function();
+    }
+  }
+
+  template <structure S>
+  static constexpr frame_type frame_type_of() {
+    return S::saved_as();
+  }
+
+  template <structure S>
+  static constexpr bool can_save = requires(const S& object, byte_writer& out) { object.save_payload(out); };
+
+  template <structure S>
+  static void save(const S& object, byte_writer& out) {
+    object.save_payload(out);
+  }
+
+  /// Empty only after `in` has failed.
+  template <structure S>
+  static std::optional<S> load(byte_reader& in, const typename S::hasher_type& hash, resource_ptr resource) {
+    return S::load_payload(in, hash, resource);
+  }
+};
+
+/// The header of `S`'s frames, but for the size. `saved_key` is the shape of the keys that went into the frame.
+template <structure S>
+frame_header header_of(const typename S::hasher_type& hash, type_shape saved_key = access::frame_type_of<S>().key) {
+  frame_header header{.type = access::frame_type_of<S>()};
+  if constexpr (!std::same_as<typename S::hasher_type, no_hasher>) {
+    header.hasher = identity_of<typename S::key_type>(hash, saved_key);
+  }
+  return header;
+}
+
+/// Refuses a sound frame that does not hold an `S` with this hasher.
+template <structure S>
+void require_frame_of(byte_reader& in, const frame_header& found, const typename S::hasher_type& hash) {
+  constexpr frame_type wanted = access::frame_type_of<S>();
+  constexpr bool has_hasher = !std::same_as<typename S::hasher_type, no_hasher>;
+  if (found.version == 1) {
+    require_same_summary(in, found.summary, summary_of(wanted, has_hasher));
+  } else {
+    require_same_type(in, found.type, wanted);
+    if constexpr (requires { typename S::hasher_type::hashes_sign; }) {
+      if (in.ok() && may_change_sign(found.type.key, wanted.key)) {
+        refuse_type(in, "key type", text_of(found.type.key), text_of(wanted.key));
+      }
+    }
+  }
+  if (!in.ok()) {
+    return;
+  }
+  const hasher_identity ours = header_of<S>(hash, found.version == 1 ? wanted.key : found.type.key).hasher;
+  if (!(found.version == 1 ? matches_version_1(found.hasher.fingerprint, ours, std::is_empty_v<typename S::hasher_type>)
+                           : matches(found.hasher, ours))) {
+    refuse_hasher(in, found.hasher, ours);
+  }
+}
+
+/// Whether two structures give every key the same hash, as far as can be told.
+template <structure Left, structure Right>
+bool hash_alike([[maybe_unused]] const Left& left, [[maybe_unused]] const Right& right) {
+  if constexpr (std::same_as<typename Left::hasher_type, no_hasher>) {
+    return true;
+  } else {
+    return same_hasher<typename Left::key_type>(left.hash_function(), right.hash_function());
+  }
+}
+
+/// Two structures combine only if they hash alike.
+template <structure Left, structure Right>
+void require_same_hasher(const Left& left, const Right& right) {
+  if (!hash_alike(left, right)) {
+    fail(errc::incompatible, {"the hashers differ; both sides need the same hasher and seed"});
+  }
+}
+
+/// The non-public class that does `S`'s work. `S(from_state, state, hash)` wraps one.
+template <structure S>
+using state_of = std::remove_reference_t<decltype(access::state(std::declval<S&>()))>;
+
+}}}  // namespace inkling::v1::detail

@@ -1,0 +1,178 @@
+#pragma once
+
+#include <cmath>
+#include <cstddef>
+#include <cstdint>
+#include <inkling/interop/detail/protobuf.hpp>
+#include <inkling/quantile/detail/ddsketch/ddsketch_state.hpp>
+#include <span>
+#include <vector>
+
+// The DDSketch message of Datadog's ddsketch.proto, field for field.
+
+namespace inkling { inline namespace v1 { namespace detail::datadog_format {
+
+using protobuf::tag;
+using protobuf::wire;
+
+enum class interpolation : std::uint8_t { none = 0, linear = 1, quadratic = 2, cubic = 3 };
+
+class message {
+ public:
+  double gamma = 0;
+  double index_offset = 0;
+  interpolation curve = interpolation::none;
+  std::vector<indexed_count> positive;
+  std::vector<indexed_count> negative;
+  std::uint64_t zeros = 0;
+
+  explicit message(byte_reader& in) {
+    protobuf::for_each_field(in, in.remaining(), 4, [&](std::uint64_t field) {
+      if (field == tag(1, wire::delimited)) {
+        read_mapping(in);
+      } else if (field == tag(2, wire::delimited) || field == tag(3, wire::delimited)) {
+        read_store(in, field == tag(2, wire::delimited) ? positive : negative);
+      } else if (field == tag(4, wire::fixed64)) {
+        zeros = read_count(in);
+      } else {
+        return false;
+      }
+      return true;
+    });
+    in.require(gamma > 1 && is_finite(gamma), {"the DDSketch's gamma is missing or ", gamma, "; it must be above 1"});
+    in.require(std::fabs(index_offset) <= INT32_MAX,
+               {"the DDSketch's indexOffset is ", index_offset, "; it must fit in 32 bits"});
+  }
+
+ private:
+  void read_mapping(byte_reader& in) {
+    protobuf::for_each_field(in, protobuf::delimited_end(in), 3, [&](std::uint64_t field) {
+      if (field == tag(1, wire::fixed64) || field == tag(2, wire::fixed64)) {
+        (field == tag(1, wire::fixed64) ? gamma : index_offset) = in.fixed<double>();
+      } else if (field == tag(3, wire::varint)) {
+        curve = static_cast<interpolation>(in.varint("the DDSketch's interpolation", 0, 3));
+      } else {
+        return false;
+      }
+      return true;
+    });
+  }
+
+  std::uint64_t read_count(byte_reader& in) {
+    const auto real = in.fixed<double>();
+    if (!in.require(real >= 0 && real < 0x1p64 && real == std::floor(real),
+                    {"a DDSketch bin has the count ", real, "; it must be a whole number from 0 to 2^64 - 1"})) {
+      return 0;
+    }
+    const auto count = static_cast<std::uint64_t>(real);
+    in.require(count <= UINT64_MAX - total_, {"the DDSketch's counts add up to more than 2^64 - 1"});
+    total_ += count;
+    return count;
+  }
+
+  indexed_count read_map_entry(byte_reader& in) {
+    indexed_count bin{};
+    protobuf::for_each_field(in, protobuf::delimited_end(in), 2, [&](std::uint64_t field) {
+      if (field == tag(1, wire::varint)) {
+        bin.index = protobuf::read_sint32(in);
+      } else if (field == tag(2, wire::fixed64)) {
+        bin.count = read_count(in);
+      } else {
+        return false;
+      }
+      return true;
+    });
+    return bin;
+  }
+
+  /// A store has a map of bins and a run of them, which add up. The run's first index may come after it.
+  void read_store(byte_reader& in, std::vector<indexed_count>& bins) {
+    std::vector<std::uint64_t> run;
+    std::int64_t index = 0;
+    const auto keep = [&bins](indexed_count bin) {
+      if (bin.count != 0) {
+        bins.push_back(bin);
+      }
+    };
+    protobuf::for_each_field(in, protobuf::delimited_end(in), 3, [&](std::uint64_t field) {
+      if (field == tag(1, wire::delimited)) {
+        keep(read_map_entry(in));
+      } else if (field == tag(2, wire::fixed64)) {
+        run.push_back(read_count(in));
+      } else if (field == tag(2, wire::delimited)) {
+        const std::size_t end = protobuf::delimited_end(in);
+        in.require((end - in.position()) % sizeof(double) == 0, {"a DDSketch's run of counts ends inside a number"});
+        while (in.position() < end) {
+          run.push_back(read_count(in));
+        }
+      } else if (field == tag(3, wire::varint)) {
+        index = protobuf::read_sint32(in);
+      } else {
+        return false;
+      }
+      return true;
+    });
+    for (const std::uint64_t count : run) {
+      in.require(index <= INT32_MAX, {"a DDSketch's run of counts goes past index 2^31 - 1"});
+      keep({static_cast<std::int32_t>(index++), count});
+    }
+  }
+
+  std::uint64_t total_ = 0;
+};
+
+inline void write_run(byte_writer& out, std::span<const indexed_count> bins, std::int32_t shift) {
+  protobuf::write_delimited(out, 2, [bins](byte_writer& run) {
+    std::int32_t next = bins.front().index;
+    for (const auto [index, count] : bins) {
+      for (; next <= index; ++next) {
+        run.fixed(next == index ? static_cast<double>(count) : 0.0);
+      }
+    }
+  });
+  out.varint(tag(3, wire::varint));
+  out.signed_varint(bins.front().index + shift);
+}
+
+inline void write_map(byte_writer& out, std::span<const indexed_count> bins) {
+  for (const indexed_count bin : bins) {
+    protobuf::write_delimited(out, 1, [bin](byte_writer& entry) {
+      entry.varint(tag(1, wire::varint));
+      entry.signed_varint(bin.index);
+      protobuf::write_double(entry, 2, static_cast<double>(bin.count));
+    });
+  }
+}
+
+/// Python and JavaScript round a bin's number up, and drop the map when they read, so they always get a run.
+inline void write_store(byte_writer& out, std::uint64_t field, const ordered_bins& ordered, bool for_python_js) {
+  constexpr std::size_t short_run = std::size_t{1} << 17;  // all doubles at 1%
+  const std::vector<indexed_count> bins = ordered.list();
+  const std::size_t run = bins.empty() ? 0 : ordered.range().size();
+  if (for_python_js && run > ddsketch_bin_limit) {
+    fail(errc::capacity, {"Python and JavaScript need a count for each of ", run, " consecutive bins; the limit is ",
+                          ddsketch_bin_limit, ", so use a coarser accuracy or set max_bins"});
+  }
+  protobuf::write_delimited(out, field, [&](byte_writer& body) {
+    if (!for_python_js && run > short_run && run / 2 > bins.size()) {
+      write_map(body, bins);
+    } else if (run != 0) {
+      write_run(body, bins, for_python_js ? 1 : 0);
+    }
+  });
+}
+
+template <sketch_number T>
+void write(byte_writer& out, const ddsketch_state<T>& sketch, bool for_python_js) {
+  protobuf::write_delimited(out, 1, [&sketch](byte_writer& mapping) {
+    const double accuracy = sketch.mapping().accuracy();
+    // As Python rounds it: its merge needs equality.
+    protobuf::write_double(mapping, 1, 1 + 2 * accuracy / (1 - accuracy));
+    protobuf::write_double(mapping, 2, sketch.mapping().offset());
+  });
+  write_store(out, 2, sketch.bins(bin_sign::positive), for_python_js);
+  write_store(out, 3, sketch.bins(bin_sign::negative), for_python_js);
+  protobuf::write_double(out, 4, static_cast<double>(sketch.zeros()));
+}
+
+}}}  // namespace inkling::v1::detail::datadog_format

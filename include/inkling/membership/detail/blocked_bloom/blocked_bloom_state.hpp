@@ -1,0 +1,160 @@
+#pragma once
+
+#include <bit>
+#include <cstdint>
+#include <inkling/core/detail/bit_array.hpp>
+#include <inkling/core/detail/frame.hpp>
+#include <inkling/membership/detail/blocked_bloom/blocked_bloom_sizing.hpp>
+#include <inkling/membership/detail/blocked_bloom/blocked_bloom_table.hpp>
+#include <inkling/membership/detail/bloom/bloom_fill.hpp>
+#include <inkling/membership/detail/capacity_options.hpp>
+#include <inkling/simd/merge.hpp>
+#include <inkling/simd/split_block.hpp>
+#include <optional>
+#include <string>
+
+namespace inkling { inline namespace v1 {
+
+struct blocked_bloom_filter_options {
+  std::uint64_t capacity = 0;  ///< The most distinct keys it will hold. It has no default.
+  double false_positive_rate = 0.01;
+
+  friend bool operator==(const blocked_bloom_filter_options&, const blocked_bloom_filter_options&) = default;
+};
+
+namespace detail {
+
+/// Reads a table of split blocks that lies anywhere.
+class blocked_bloom_probe {
+ public:
+  blocked_bloom_probe(const blocked_bloom_filter_options& goal, bit_span bits) noexcept : goal_(goal), bits_(bits) {}
+
+  static std::optional<blocked_bloom_probe> parse(byte_reader& in) {
+    const auto goal = load_goal<blocked_bloom_filter_options>(in);
+    const std::uint64_t blocks = in.varint("the block count", 1, max_split_blocks);
+    const bit_span bits(in.table(blocks, simd::split_block_bytes));
+    return in.ok() ? std::optional(blocked_bloom_probe(goal, bits)) : std::nullopt;
+  }
+
+  [[nodiscard]] const blocked_bloom_filter_options& parameters() const noexcept { return goal_; }
+  [[nodiscard]] bit_span bits() const noexcept { return bits_; }
+  [[nodiscard]] bool empty() const noexcept { return bits_.none(); }
+  [[nodiscard]] std::uint64_t block_count() const noexcept { return bits_.bytes().size() / simd::split_block_bytes; }
+  [[nodiscard]] INKLING_INLINE split_block_table table() const noexcept {
+    return {bits_.bytes().data(), bits_.bytes().size()};
+  }
+
+  /// Where the key's block starts, in bytes.
+  [[nodiscard]] INKLING_INLINE std::size_t offset_of(std::uint64_t hash) const noexcept {
+    return to_size(table().offsets_of<simd::scalar>(hash));
+  }
+
+  [[nodiscard]] INKLING_INLINE bool may_contain(std::uint64_t hash) const noexcept { return table().has(hash); }
+
+  std::size_t may_contain_each(const piped_keys auto& keys, std::uint8_t* answers) const noexcept {
+    return simd::look_up(keys, table(), answers);
+  }
+
+  [[nodiscard]] INKLING_NOINLINE double false_positive_rate() const noexcept {
+    double sum = 0;
+    for (std::size_t first = 0; first < bits_.word_count(); first += 4) {
+      double chance = 1;
+      for (std::size_t pair = 0; pair < 4; ++pair) {
+        const std::uint64_t word = bits_.word(first + pair);
+        chance *= std::popcount(word >> 32) * std::popcount(word << 32) / (32.0 * 32.0);
+      }
+      sum += chance;
+    }
+    // A key that shares its block and its low 32 hash bits with one inside has the same eight bits.
+    const auto blocks = static_cast<double>(block_count());
+    return (sum + estimated_size() * 0x1p-32 * (1 - sum / blocks)) / blocks;
+  }
+
+  [[nodiscard]] double estimated_size() const noexcept {
+    return keys_for_fill(static_cast<double>(bits_.ones()) / 8, 32 * block_count());  // one bit in each of 8 lanes
+  }
+
+ private:
+  blocked_bloom_filter_options goal_;
+  bit_span bits_;
+};
+
+class blocked_bloom_state {
+ public:
+  using options = blocked_bloom_filter_options;
+  using probe_type = blocked_bloom_probe;
+  static constexpr structure_kind kind = structure_kind::blocked_bloom_filter;
+  static constexpr bool needs_options = true;
+
+  blocked_bloom_state(const options& goal, resource_ptr resource)
+      : blocked_bloom_state(goal, blocks_for(goal), resource) {}
+  /// An empty table of `block_count` blocks, from 1 to `max_split_blocks`, whatever `goal` calls for.
+  blocked_bloom_state(const options& goal, std::uint64_t block_count, resource_ptr resource)
+      : goal_(goal), block_count_(block_count), bits_(4 * block_count, resource) {}
+  /// A copy of whole blocks that came with no options. It reports the capacity that they have at the default rate.
+  blocked_bloom_state(bit_span blocks, resource_ptr resource)
+      : block_count_(blocks.word_count() / 4), bits_(blocks, resource) {
+    goal_.capacity = split_block_capacity(block_count_, goal_.false_positive_rate);
+  }
+  blocked_bloom_state(const probe_type& saved, resource_ptr resource)
+      : goal_(saved.parameters()), block_count_(saved.block_count()), bits_(saved.bits(), resource) {}
+  blocked_bloom_state(const blocked_bloom_state& other, resource_ptr resource)
+      : blocked_bloom_state(other.probe(), resource) {}
+
+  static std::uint64_t blocks_for(const options& goal) {
+    return split_blocks_for(goal.capacity, goal.false_positive_rate);
+  }
+
+  static std::size_t heap_bytes_for(const options& goal) {
+    return checked_table_bytes(blocks_for(goal), simd::split_block_bytes);
+  }
+
+  [[nodiscard]] INKLING_INLINE probe_type probe() const noexcept { return {goal_, bits_.bits()}; }
+  [[nodiscard]] options parameters() const noexcept { return goal_; }
+  [[nodiscard]] bool empty() const noexcept { return probe().empty(); }
+  [[nodiscard]] std::size_t heap_bytes() const noexcept { return bits_.size_bytes(); }
+  [[nodiscard]] resource_ptr resource() const noexcept { return bits_.resource(); }
+  [[nodiscard]] bit_array& bits() noexcept { return bits_; }
+  [[nodiscard]] std::string describe() const { return describe_goal(goal_); }
+
+  INKLING_INLINE bool insert(std::uint64_t hash) noexcept { return probe().table().add(bits_.bytes().data(), hash); }
+
+  void insert_block(std::same_as<hash_block> auto ready, hash_block upcoming) noexcept {
+    probe().table().add_each(bits_.bytes().data(), hashed_keys{ready, upcoming});
+  }
+
+  void insert_words(std::same_as<word_keys> auto keys) noexcept {
+    probe().table().add_each(bits_.bytes().data(), keys);
+  }
+
+  /// An empty one of this shape. It reads nothing that an insert writes.
+  [[nodiscard]] blocked_bloom_state blank(resource_ptr resource) const { return {goal_, block_count_, resource}; }
+
+  void clear() { bits_.reset(4 * block_count_); }
+
+  void merge(const blocked_bloom_state& other) {
+    goal_ = merged_goal(goal_, other.goal_, heap_bytes() == other.heap_bytes());
+    simd::merge_words(bits_.bytes().data(), other.bits_.bits().bytes().data(), bits_.words().size(), simd::bitwise_or);
+  }
+
+  void save(byte_writer& out) const {
+    save_goal(out, goal_);
+    out.varint(probe().block_count());
+    out.table(bits_.bits().bytes());
+  }
+
+  static std::optional<blocked_bloom_state> load(byte_reader& in, resource_ptr resource) {
+    const std::optional<probe_type> saved = probe_type::parse(in);
+    return saved ? std::optional(blocked_bloom_state(*saved, resource)) : std::nullopt;
+  }
+
+  friend bool operator==(const blocked_bloom_state&, const blocked_bloom_state&) = default;
+
+ private:
+  options goal_;
+  std::uint64_t block_count_;  // for `clear` after a move, since the options do not give a Parquet filter's size
+  bit_array bits_;
+};
+
+}  // namespace detail
+}}  // namespace inkling::v1

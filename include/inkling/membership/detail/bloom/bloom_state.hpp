@@ -1,0 +1,121 @@
+#pragma once
+
+#include <cstdint>
+#include <inkling/core/detail/bit_array.hpp>
+#include <inkling/core/detail/frame.hpp>
+#include <inkling/membership/detail/bloom/bloom_table.hpp>
+#include <inkling/membership/detail/capacity_options.hpp>
+#include <inkling/simd/merge.hpp>
+#include <optional>
+#include <string>
+
+namespace inkling { inline namespace v1 {
+
+struct bloom_filter_options {
+  std::uint64_t capacity = 0;  ///< The most distinct keys it will hold. It has no default.
+  double false_positive_rate = 0.01;
+
+  friend bool operator==(const bloom_filter_options&, const bloom_filter_options&) = default;
+};
+
+namespace detail {
+
+/// Reads a classic filter that lies anywhere.
+class bloom_probe : public bloom_table<bit_cells> {
+ public:
+  bloom_probe(const bloom_filter_options& goal, const bloom_shape& layout, bit_span bits) noexcept
+      : bloom_table(layout, bits.bytes().data()), goal_(goal), bits_(bits) {}
+
+  static std::optional<bloom_probe> parse(byte_reader& in) {
+    const auto goal = load_goal<bloom_filter_options>(in);
+    const bloom_shape layout = bloom_shape::load(in);
+    const bit_span bits(in.table(layout.word_count(), 8));
+    return in.ok() ? std::optional(bloom_probe(goal, layout, bits)) : std::nullopt;
+  }
+
+  [[nodiscard]] const bloom_filter_options& parameters() const noexcept { return goal_; }
+  [[nodiscard]] bit_span bits() const noexcept { return bits_; }
+  [[nodiscard]] bool empty() const noexcept { return bits_.none(); }
+  [[nodiscard]] double false_positive_rate() const noexcept { return shape().rate_with(bits_.ones()); }
+  [[nodiscard]] double estimated_size() const noexcept { return shape().keys_with(bits_.ones()); }
+
+ private:
+  bloom_filter_options goal_;
+  bit_span bits_;
+};
+
+class bloom_state {
+ public:
+  using options = bloom_filter_options;
+  using probe_type = bloom_probe;
+  static constexpr structure_kind kind = structure_kind::bloom_filter;
+  static constexpr bool needs_options = true;
+
+  bloom_state(const options& goal, resource_ptr resource)
+      : goal_(goal),
+        shape_(bloom_shape::checked(goal.capacity, goal.false_positive_rate)),
+        bits_(shape_.word_count(), resource) {}
+  bloom_state(const probe_type& saved, resource_ptr resource)
+      : goal_(saved.parameters()), shape_(saved.shape()), bits_(saved.bits(), resource) {}
+  bloom_state(const bloom_state& other, resource_ptr resource) : bloom_state(other.probe(), resource) {}
+
+  static std::size_t heap_bytes_for(const options& goal) {
+    return checked_table_bytes(bloom_shape::checked(goal.capacity, goal.false_positive_rate).word_count(), 8);
+  }
+
+  [[nodiscard]] INKLING_INLINE probe_type probe() const noexcept { return {goal_, shape_, bits_.bits()}; }
+  [[nodiscard]] options parameters() const noexcept { return goal_; }
+  [[nodiscard]] bool empty() const noexcept { return probe().empty(); }
+  [[nodiscard]] std::size_t heap_bytes() const noexcept { return bits_.size_bytes(); }
+  [[nodiscard]] resource_ptr resource() const noexcept { return bits_.resource(); }
+  [[nodiscard]] bit_array& bits() noexcept { return bits_; }
+  [[nodiscard]] std::string describe() const { return describe_goal(goal_); }
+
+  /// Calls `visit(bit)` with the number of each of the key's bits in `bits()`.
+  template <std::invocable<std::uint64_t> Visit>
+  INKLING_INLINE void for_each_bit(std::uint64_t hash, Visit&& visit) const {
+    shape_.for_each_cell(hash, visit);
+  }
+
+  INKLING_INLINE bool insert(std::uint64_t hash) noexcept { return probe().insert(bits_.bytes().data(), hash); }
+
+  void insert_block(std::same_as<hash_block> auto ready, hash_block upcoming) noexcept {
+    probe().insert_each(bits_.bytes().data(), hashed_keys{ready, upcoming});
+  }
+
+  void insert_words(std::same_as<word_keys> auto keys) noexcept { probe().insert_each(bits_.bytes().data(), keys); }
+
+  /// An empty one of this shape. It reads nothing that an insert writes.
+  [[nodiscard]] bloom_state blank(resource_ptr resource) const { return {goal_, shape_, resource}; }
+
+  void clear() { bits_.reset(shape_.word_count()); }
+
+  void merge(const bloom_state& other) {
+    goal_ = merged_goal(goal_, other.goal_, shape_ == other.shape_);
+    simd::merge_words(bits_.bytes().data(), other.bits_.bits().bytes().data(), bits_.words().size(), simd::bitwise_or);
+  }
+
+  void save(byte_writer& out) const {
+    save_goal(out, goal_);
+    shape_.save(out);
+    out.table(bits_.bits().bytes());
+  }
+
+  static std::optional<bloom_state> load(byte_reader& in, resource_ptr resource) {
+    const std::optional<probe_type> saved = probe_type::parse(in);
+    return saved ? std::optional(bloom_state(*saved, resource)) : std::nullopt;
+  }
+
+  friend bool operator==(const bloom_state&, const bloom_state&) = default;
+
+ private:
+  bloom_state(const options& goal, const bloom_shape& shape, resource_ptr resource)
+      : goal_(goal), shape_(shape), bits_(shape.word_count(), resource) {}
+
+  options goal_;
+  bloom_shape shape_;
+  bit_array bits_;
+};
+
+}  // namespace detail
+}}  // namespace inkling::v1

@@ -1,0 +1,90 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <inkling/membership/detail/cuckoo/cuckoo_layout.hpp>
+
+// Finds a slot for a fingerprint. Nothing moves until a whole chain of evictions is known, so a refusal changes
+// nothing.
+
+namespace inkling { inline namespace v1 { namespace detail {
+
+/// Puts the fingerprint in the emptier of its buckets, which puts off evictions. False if both are full.
+INKLING_INLINE bool cuckoo_add_directly(const cuckoo_layout& layout, std::byte* table,
+                                        const cuckoo_place& place) noexcept {
+  if (layout.is_narrow()) {
+    // Free slots come last, so the smaller word has at least as many.
+    const std::uint64_t first = load_bits(table, place.first) & layout.bucket_mask();
+    const std::uint64_t second = load_bits(table, place.second) & layout.bucket_mask();
+    const std::uint64_t emptier = second < first ? second : first;
+    if (emptier > layout.bucket_mask() >> layout.bits()) {
+      return false;
+    }
+    const std::uint64_t to_second = 0 - static_cast<std::uint64_t>(second < first);  // a branch would mispredict
+    flip_bits(table, place.first ^ ((place.first ^ place.second) & to_second),
+              emptier ^ (emptier << layout.bits() | place.fingerprint));
+    return true;
+  }
+  const unsigned first = layout.find(table, place.first, 0);
+  const unsigned second = layout.find(table, place.second, 0);
+  const unsigned used = second < first ? second : first;
+  if (used == cuckoo_layout::slots_per_bucket) {
+    return false;
+  }
+  layout.set_slot(table, second < first ? place.second : place.first, used, place.fingerprint);
+  return true;
+}
+
+/// Searches breadth first for the shortest chain of evictions that ends at a free slot; being shortest, it visits no
+/// bucket twice. Nodes 0 and 1 are the key's full buckets, and slot `s` of node `n` leads to node `4 n + 2 + s`.
+INKLING_NOINLINE inline bool cuckoo_add_by_evicting(const cuckoo_layout layout, std::byte* table,
+                                                    const cuckoo_place place) noexcept {
+  constexpr unsigned ways = cuckoo_layout::slots_per_bucket;
+  constexpr unsigned max_parents = 2 * (1 + 4 + 16 + 64 + 256 + 1024);  // chains of up to six evictions
+  std::uint32_t buckets[max_parents];
+  buckets[0] = static_cast<std::uint32_t>(place.first / layout.start_of(1));
+  buckets[1] = static_cast<std::uint32_t>(layout.other_bucket(buckets[0], place.fingerprint));
+  for (unsigned parent = 0; parent < max_parents; ++parent) {
+    for (unsigned slot = 0; slot < ways; ++slot) {
+      const std::uint64_t evicted = layout.slot(table, layout.start_of(buckets[parent]), slot);
+      const std::uint64_t target = layout.other_bucket(buckets[parent], evicted);
+      unsigned node = ways * parent + 2 + slot;
+      if (layout.slot(table, layout.start_of(target), ways - 1) != 0) {
+        if (node < max_parents) {
+          buckets[node] = static_cast<std::uint32_t>(target);
+        }
+        continue;
+      }
+      std::uint64_t start = layout.start_of(target);
+      unsigned vacant = layout.find(table, start, 0);
+      for (; node >= 2; node = (node - 2) / ways) {
+        const std::uint64_t source = layout.start_of(buckets[(node - 2) / ways]);
+        layout.set_slot(table, start, vacant, layout.slot(table, source, (node - 2) % ways));
+        start = source;
+        vacant = (node - 2) % ways;
+      }
+      layout.set_slot(table, start, vacant, place.fingerprint);
+      return true;
+    }
+  }
+  return false;
+}
+
+INKLING_INLINE bool cuckoo_add(const cuckoo_layout& layout, std::byte* table, const cuckoo_place& place) noexcept {
+  return cuckoo_add_directly(layout, table, place) || cuckoo_add_by_evicting(layout, table, place);
+}
+
+/// Takes one copy of the fingerprint out of a bucket, and keeps the free slots last.
+inline bool cuckoo_remove(const cuckoo_layout& layout, std::byte* table, std::uint64_t start,
+                          std::uint64_t fingerprint) noexcept {
+  const unsigned found = layout.find(table, start, fingerprint);
+  if (found == cuckoo_layout::slots_per_bucket) {
+    return false;
+  }
+  const unsigned last = layout.find(table, start, 0) - 1;
+  layout.set_slot(table, start, found, layout.slot(table, start, last));
+  layout.set_slot(table, start, last, 0);
+  return true;
+}
+
+}}}  // namespace inkling::v1::detail

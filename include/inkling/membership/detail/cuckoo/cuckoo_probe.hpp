@@ -1,0 +1,83 @@
+#pragma once
+
+#include <cmath>
+#include <cstddef>
+#include <cstdint>
+#include <inkling/core/detail/frame.hpp>
+#include <inkling/membership/detail/capacity_options.hpp>
+#include <inkling/membership/detail/cuckoo/cuckoo_table.hpp>
+#include <optional>
+#include <span>
+
+namespace inkling { inline namespace v1 {
+
+struct cuckoo_filter_options {
+  std::uint64_t capacity = 0;  ///< The most keys it will hold at once. It has no default.
+  double false_positive_rate = 0.01;
+
+  friend bool operator==(const cuckoo_filter_options&, const cuckoo_filter_options&) = default;
+};
+
+namespace detail {
+
+/// The expected number of `keys` that share an absent key's fingerprint and buckets. Fingerprint 1 also stands for 0,
+/// and the last term is for hashes that are equal outright. Only exact scalings are added, so FMA changes nothing.
+inline double expected_cuckoo_matches(std::uint64_t keys, std::uint64_t buckets, unsigned bits) noexcept {
+  const double compared = 2 * static_cast<double>(keys) / static_cast<double>(buckets);
+  const int width = static_cast<int>(bits);
+  return std::ldexp(compared, -width) + std::ldexp(compared, 1 - 2 * width) +
+         std::ldexp(static_cast<double>(keys), -63);
+}
+
+/// Reads a cuckoo table that lies anywhere.
+class cuckoo_probe {
+ public:
+  cuckoo_probe(const cuckoo_filter_options& goal, const cuckoo_layout& layout, std::uint64_t size, bool is_set,
+               const std::byte* table) noexcept
+      : goal_(goal), layout_(layout), size_(size), is_set_(is_set), table_(table) {}
+
+  static std::optional<cuckoo_probe> parse(byte_reader& in) {
+    const auto goal = load_goal<cuckoo_filter_options>(in);
+    const std::uint64_t buckets = in.varint("the bucket count", 2, cuckoo_layout::max_buckets);
+    in.require(buckets % 2 == 0, {"the bucket count is ", buckets, "; it must be even"});
+    const cuckoo_layout layout(
+        buckets,
+        static_cast<unsigned>(in.varint("the fingerprint width", cuckoo_layout::min_bits, cuckoo_layout::max_bits)));
+    const std::uint64_t size = in.varint("the size", 0, layout.slot_count());
+    const bool is_set = in.version() != 1 && in.varint("the mark of dropped copies", 0, 1) == 1;
+    const std::span<const std::byte> table = in.table(layout.table_bytes());
+    return in.ok() ? std::optional(cuckoo_probe(goal, layout, size, is_set, table.data())) : std::nullopt;
+  }
+
+  [[nodiscard]] const cuckoo_filter_options& parameters() const noexcept { return goal_; }
+  [[nodiscard]] const cuckoo_layout& layout() const noexcept { return layout_; }
+  [[nodiscard]] std::span<const std::byte> bytes() const noexcept { return {table_, to_size(layout_.table_bytes())}; }
+  [[nodiscard]] std::uint64_t size() const noexcept { return size_; }
+  /// Whether copies were dropped, so that one fingerprint may stand for several keys.
+  [[nodiscard]] bool is_set() const noexcept { return is_set_; }
+  [[nodiscard]] bool empty() const noexcept { return size_ == 0; }
+
+  [[nodiscard]] INKLING_INLINE bool may_contain(std::uint64_t hash) const noexcept { return layout_.has(table_, hash); }
+
+  std::size_t may_contain_each(const piped_keys auto& keys, std::uint8_t* answers) const noexcept {
+    const cuckoo_table stages{table_, layout_};
+    const std::size_t marked =
+        layout_.is_narrow() ? simd::dispatch_wide(simd::marking_misses(keys, narrow_cuckoo_table{stages}, answers)) : 0;
+    return simd::finish_lookups(keys, stages, marked, answers);
+  }
+
+  [[nodiscard]] double false_positive_rate() const noexcept {
+    const double each = expected_cuckoo_matches(1, layout_.buckets(), layout_.bits());
+    return empty() ? 0 : -std::expm1(static_cast<double>(size_) * std::log1p(-each));
+  }
+
+ private:
+  cuckoo_filter_options goal_;
+  cuckoo_layout layout_;
+  std::uint64_t size_;
+  bool is_set_;
+  const std::byte* table_;
+};
+
+}  // namespace detail
+}}  // namespace inkling::v1

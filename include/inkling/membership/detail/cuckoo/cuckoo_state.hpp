@@ -1,0 +1,269 @@
+#pragma once
+
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
+#include <inkling/core/detail/table.hpp>
+#include <inkling/membership/detail/cuckoo/cuckoo_placement.hpp>
+#include <inkling/membership/detail/cuckoo/cuckoo_probe.hpp>
+#include <optional>
+#include <string>
+#include <utility>
+
+namespace inkling { inline namespace v1 { namespace detail {
+
+class cuckoo_state {
+ public:
+  using options = cuckoo_filter_options;
+  using probe_type = cuckoo_probe;
+  static constexpr structure_kind kind = structure_kind::cuckoo_filter;
+  static constexpr bool needs_options = true;
+  static constexpr std::uint64_t max_capacity = 16'000'000'000;
+
+  cuckoo_state(const options& goal, resource_ptr resource)
+      : goal_(goal), layout_(layout_for(goal)), table_(layout_.table_bytes(), resource) {}
+  cuckoo_state(const probe_type& saved, resource_ptr resource)
+      : goal_(saved.parameters()),
+        layout_(saved.layout()),
+        size_(saved.size()),
+        is_set_(saved.is_set()),
+        table_(saved.bytes(), resource) {}
+  cuckoo_state(const cuckoo_state& other, resource_ptr resource)
+      : goal_(other.goal_),
+        layout_(other.layout_),
+        size_(other.size_),
+        is_set_(other.is_set_),
+        table_(other.table_, resource) {}
+
+  static std::size_t heap_bytes_for(const options& goal) {
+    return checked_table_bytes(layout_for(goal).table_bytes(), 1);
+  }
+
+  [[nodiscard]] INKLING_INLINE probe_type probe() const noexcept {
+    return {goal_, layout_, size_, is_set_, table_.data()};
+  }
+  [[nodiscard]] options parameters() const noexcept { return goal_; }
+  [[nodiscard]] std::uint64_t size() const noexcept { return size_; }
+  [[nodiscard]] bool empty() const noexcept { return size_ == 0; }
+  [[nodiscard]] std::size_t heap_bytes() const noexcept { return table_.size_bytes(); }
+  [[nodiscard]] resource_ptr resource() const noexcept { return table_.resource(); }
+  [[nodiscard]] std::string describe() const { return concat({size_, " keys, ", describe_goal(goal_)}); }
+
+  INKLING_INLINE bool try_insert(std::uint64_t hash) noexcept {
+    const bool added = cuckoo_add(layout_, table_.data(), layout_.place_of(hash));
+    size_ += added ? 1 : 0;
+    return added;
+  }
+
+  INKLING_INLINE void insert(std::uint64_t hash) {
+    if (!try_insert(hash)) [[unlikely]] {
+      refuse_key();
+    }
+  }
+
+  void insert_block(std::same_as<hash_block> auto ready, hash_block upcoming) {
+    insert_each(hashed_keys{ready, upcoming});
+  }
+
+  void insert_words(std::same_as<word_keys> auto keys) { insert_each(keys); }
+
+  bool erase(std::uint64_t hash) {
+    if (is_set_) [[unlikely]] {
+      refuse_erase();
+    }
+    const cuckoo_place place = layout_.place_of(hash);
+    const bool found = cuckoo_remove(layout_, table_.data(), place.first, place.fingerprint) ||
+                       cuckoo_remove(layout_, table_.data(), place.second, place.fingerprint);
+    size_ -= found ? 1 : 0;
+    return found;
+  }
+
+  void clear() {
+    if (table_.size() == 0) {  // it was moved from
+      table_ = table<std::byte>(layout_.table_bytes(), resource());
+    } else {
+      table_.zero();
+    }
+    size_ = 0;
+    is_set_ = false;
+  }
+
+  void merge(const cuckoo_state& other) {
+    if (!try_merge(other)) {
+      refuse_merge(other);
+    }
+  }
+
+  /// As `merge`, but if the copies do not fit, it keeps one of each fingerprint. Nothing can be erased after that.
+  void unite(const cuckoo_state& other) {
+    if (!is_set_ && try_merge(other)) {
+      return;
+    }
+    require_same_shape(other);
+    cuckoo_state united(*this, std::pmr::new_delete_resource());
+    united.clear();
+    united.is_set_ = true;
+    if (!united.add_all(*this, copies::drop) || !united.add_all(other, copies::drop)) {
+      refuse_merge(other);
+    }
+    adopt(std::move(united));
+  }
+
+  void save(byte_writer& out) const {
+    save_goal(out, goal_);
+    out.varint(layout_.buckets());
+    out.varint(layout_.bits());
+    out.varint(size_);
+    out.varint(is_set_ ? 1 : 0);
+    out.table(table_.span());
+  }
+
+  static std::optional<cuckoo_state> load(byte_reader& in, resource_ptr resource) {
+    const std::optional<probe_type> saved = probe_type::parse(in);
+    return saved && check_table(in, *saved) ? std::optional(cuckoo_state(*saved, resource)) : std::nullopt;
+  }
+
+  friend bool operator==(const cuckoo_state&, const cuckoo_state&) = default;
+
+ private:
+  enum class copies : std::uint8_t { keep, drop };
+
+  void require_same_shape(const cuckoo_state& other) const {
+    if (goal_ != other.goal_ || layout_ != other.layout_) {
+      fail_to_merge(describe_goal(goal_), describe_goal(other.goal_));
+    }
+  }
+
+  /// Works on a copy, since the last fingerprint may be the one that does not fit.
+  bool try_merge(const cuckoo_state& other) {
+    require_same_shape(other);
+    if (size_ + other.size_ > layout_.slot_count()) {
+      return false;
+    }
+    cuckoo_state merged(*this, std::pmr::new_delete_resource());
+    merged.is_set_ = is_set_ || other.is_set_;
+    if (!merged.add_all(other, copies::keep)) {
+      return false;
+    }
+    adopt(std::move(merged));
+    return true;
+  }
+
+  /// Stops at the first fingerprint that does not fit, and returns whether there was none.
+  bool add_all(const cuckoo_state& other, copies repeated) noexcept {
+    const cuckoo_layout layout = layout_;  // a local, which no store to the table can change
+    for (std::uint64_t bucket = 0; bucket < layout.buckets(); ++bucket) {
+      for (unsigned slot = 0; slot < cuckoo_layout::slots_per_bucket; ++slot) {
+        const std::uint64_t fingerprint = layout.slot(other.table_.data(), layout.start_of(bucket), slot);
+        if (fingerprint == 0) {
+          break;
+        }
+        const cuckoo_place place = layout.place_in(bucket, fingerprint);
+        if (repeated == copies::drop && layout.wide_has(table_.data(), place)) {
+          continue;
+        }
+        if (!cuckoo_add(layout, table_.data(), place)) {
+          return false;
+        }
+        ++size_;
+      }
+    }
+    return true;
+  }
+
+  /// Takes the contents of a filter of this shape that was built in scratch memory.
+  void adopt(cuckoo_state&& built) noexcept {
+    if (built.resource() == resource()) {
+      table_ = std::move(built.table_);
+    } else {
+      std::ranges::copy(built.table_, table_.begin());
+    }
+    size_ = built.size_;
+    is_set_ = built.is_set_;
+  }
+
+  void insert_each(piped_keys auto keys) {
+    std::byte* const bytes = table_.data();
+    const cuckoo_table stages{bytes, layout_};
+    const std::size_t piped =
+        simd::dispatch_wide<simd::path::avx2>([=, this](simd::wide_instruction_set auto isa) INKLING_INLINE_LAMBDA {
+          return simd::pipe(isa, keys, stages, [&](std::size_t /*index*/, const auto& group) INKLING_INLINE_LAMBDA {
+            for (std::size_t key = 0; key < group_keys; ++key) {
+              if (!cuckoo_add(stages.layout, bytes, cuckoo_table::place_at(group, key))) [[unlikely]] {
+                size_ += key;
+                refuse_key();
+              }
+            }
+            size_ += group_keys;
+          });
+        });
+    simd::key_by_key(keys, piped, stages,
+                     [this](std::size_t /*index*/, std::uint64_t hash) INKLING_INLINE_LAMBDA { insert(hash); });
+  }
+
+  static std::uint64_t floor_sqrt(std::uint64_t number) noexcept {
+    std::uint64_t root = 0;
+    for (std::uint64_t bit = std::uint64_t{1} << 31; bit != 0; bit >>= 1) {
+      root |= (root | bit) * (root | bit) <= number ? bit : 0;
+    }
+    return root;
+  }
+
+  static cuckoo_layout layout_for(const options& goal) {
+    const std::uint64_t keys = checked_count("capacity", goal.capacity, 1, max_capacity);
+    checked_probability("false_positive_rate", goal.false_positive_rate);
+    // A load of 95%, and spare slots for the luck of small tables, where a few buckets may draw too many keys.
+    const std::uint64_t slot_count = keys + keys / 19 + 3 * floor_sqrt(keys) + 32;
+    const std::uint64_t buckets =
+        2 * divide_rounding_up(slot_count, std::uint64_t{2} * cuckoo_layout::slots_per_bucket);
+    for (unsigned bits = cuckoo_layout::min_bits; bits <= cuckoo_layout::max_bits; ++bits) {
+      if (expected_cuckoo_matches(keys, buckets, bits) <= goal.false_positive_rate) {
+        return {buckets, bits};
+      }
+    }
+    fail(errc::parameter,
+         {"false_positive_rate is ", goal.false_positive_rate, "; at a capacity of ", keys, " it must be above ",
+          rounded{expected_cuckoo_matches(keys, buckets, cuckoo_layout::max_bits)}, ", as a hash has only 64 bits"});
+  }
+
+  static bool check_table(byte_reader& in, const probe_type& saved) {
+    const cuckoo_layout& layout = saved.layout();
+    std::uint64_t used = 0;
+    bool has_gap = false;
+    for (std::uint64_t bucket = 0; bucket < layout.buckets(); ++bucket) {
+      unsigned taken = 0;
+      for (unsigned slot = 0; slot < cuckoo_layout::slots_per_bucket; ++slot) {
+        const unsigned in_use = layout.slot(saved.bytes().data(), layout.start_of(bucket), slot) != 0 ? 1 : 0;
+        taken |= in_use << slot;
+        used += in_use;
+      }
+      has_gap |= (taken & (taken + 1)) != 0;
+    }
+    in.require(!has_gap, {"a bucket has a free slot before a used one"});
+    in.require(load_le<std::uint64_t>(saved.bytes().last(8).data()) == 0, {"the padding after the table is not zero"});
+    return in.require(used == saved.size(), {"the size is ", saved.size(), ", but ", used, " slots are in use"});
+  }
+
+  [[noreturn]] INKLING_COLD void refuse_key() const {
+    fail(errc::capacity, {"no room for the key in a cuckoo_filter of ", describe(),
+                          "; it holds its capacity in distinct keys, and at most 8 copies of one"});
+  }
+
+  [[noreturn]] INKLING_COLD void refuse_merge(const cuckoo_state& other) const {
+    fail(errc::capacity, {"no room for ", other.size_, " more keys in a cuckoo_filter of ", describe(),
+                          "; it holds its capacity in distinct keys, and at most 8 copies of one"});
+  }
+
+  [[noreturn]] INKLING_COLD static void refuse_erase() {
+    fail(errc::incompatible, {"this cuckoo_filter is a window's merge, and had room for only one copy of each key, so "
+                              "an erase could lose another key; erase from the window's buckets"});
+  }
+
+  options goal_;
+  cuckoo_layout layout_;
+  std::uint64_t size_ = 0;
+  bool is_set_ = false;
+  table<std::byte> table_;
+};
+
+}}}  // namespace inkling::v1::detail

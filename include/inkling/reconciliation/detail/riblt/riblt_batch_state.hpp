@@ -1,0 +1,101 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <inkling/core/detail/frame.hpp>
+#include <inkling/core/detail/list.hpp>
+#include <inkling/core/detail/type_shape.hpp>
+#include <inkling/reconciliation/detail/riblt/riblt_types.hpp>
+#include <optional>
+#include <string>
+#include <utility>
+
+namespace inkling { inline namespace v1 { namespace detail {
+
+template <riblt_key Key>
+class riblt_batch_state {
+ public:
+  using options = riblt_options;
+  static constexpr structure_kind kind = structure_kind::riblt_batch;
+  static constexpr type_shape element = shape_of<Key>;
+
+  riblt_batch_state(const options& goal, resource_ptr resource)
+      : irregular_(checked_options(goal).irregular), symbols_(resource) {}
+  riblt_batch_state(bool irregular, std::uint64_t position, set_digest sender,
+                    list<riblt_symbol<Key>>&& symbols) noexcept
+      : irregular_(irregular), position_(position), sender_(sender), symbols_(std::move(symbols)) {}
+  riblt_batch_state(const riblt_batch_state& other, resource_ptr resource)
+      : riblt_batch_state(other.irregular_, other.position_, other.sender_, {other.symbols_, resource}) {}
+
+  /// The limits are each peer's own business, and do not travel.
+  [[nodiscard]] options parameters() const noexcept { return {.irregular = irregular_}; }
+  [[nodiscard]] std::uint64_t position() const noexcept { return position_; }
+  [[nodiscard]] set_digest sender() const noexcept { return sender_; }
+  [[nodiscard]] const list<riblt_symbol<Key>>& symbols() const noexcept { return symbols_; }
+  [[nodiscard]] std::size_t size() const noexcept { return symbols_.size(); }
+  [[nodiscard]] bool empty() const noexcept { return symbols_.empty(); }
+  [[nodiscard]] resource_ptr resource() const noexcept { return symbols_.resource(); }
+  [[nodiscard]] std::string describe() const {
+    return concat({size(), " ", code_name(irregular_), " symbols from position ", position_});
+  }
+
+  [[nodiscard]] std::size_t heap_bytes() const noexcept {
+    std::size_t total = symbols_.heap_bytes();
+    for (const riblt_symbol<Key>& symbol : symbols_) {
+      total += heap_bytes_of(symbol.sum);
+    }
+    return total;
+  }
+
+  void save(byte_writer& out) const {
+    out.varint(irregular_ ? 1 : 0);
+    out.varint(key_width);
+    out.varint(sender_.size);
+    out.fixed(sender_.checksum);
+    out.varint(position_);
+    out.varint(size());
+    std::uint64_t position = position_;
+    for (const riblt_symbol<Key>& symbol : symbols_) {
+      write_value(out, symbol.sum);
+      out.fixed(symbol.checksum);
+      out.signed_varint(static_cast<std::int64_t>(symbol.count - expected_count(irregular_, sender_.size, position++)));
+    }
+  }
+
+  static std::optional<riblt_batch_state> load(byte_reader& in, resource_ptr resource) {
+    const bool irregular = in.varint("irregular", 0, 1) != 0;
+    if (const std::uint64_t width = in.varint(); width != key_width) {
+      in.refuse({"the batch has keys of ", width, " bytes; ", key_width, " were asked for"}, errc::incompatible);
+    }
+    const set_digest sender{in.varint("the size of the sender's set", 0, max_riblt_keys), in.fixed<std::uint64_t>()};
+    const std::uint64_t first = in.varint("the position", 0, end_of_stream);
+    const std::uint64_t count = in.varint("the symbol count", 0, end_of_stream - first);
+    if (!in.holds(count, key_width + sizeof(std::uint64_t) + 1)) {
+      return std::nullopt;
+    }
+    list<riblt_symbol<Key>> symbols(resource);
+    symbols.reserve(count);
+    for (std::size_t index = 0; index < count && in.ok(); ++index) {
+      symbols.emplace_back();
+      riblt_symbol<Key>& symbol = symbols.back();
+      symbol.sum = read_value<Key>(in);
+      symbol.checksum = in.fixed<std::uint64_t>();
+      symbol.count =
+          expected_count(irregular, sender.size, first + index) + static_cast<std::uint64_t>(in.signed_varint());
+      in.require(symbol.count <= sender.size, {"a symbol counts ", symbol.count, " keys of a set of ", sender.size});
+    }
+    return riblt_batch_state(irregular, first, sender, std::move(symbols));
+  }
+
+  friend bool operator==(const riblt_batch_state&, const riblt_batch_state&) = default;
+
+ private:
+  static constexpr std::size_t key_width = owned_bytes<Key> ? 0 : sizeof(Key);
+
+  bool irregular_;
+  std::uint64_t position_ = 0;
+  set_digest sender_;
+  list<riblt_symbol<Key>> symbols_;
+};
+
+}}}  // namespace inkling::v1::detail
