@@ -23,8 +23,7 @@
 #include "support/generator.hpp"
 #include "support/timing.hpp"
 
-namespace inkling::bench {
-namespace {
+namespace inkling::bench { namespace {
 
 using key = std::uint64_t;
 using key_span = std::span<const key>;
@@ -159,8 +158,7 @@ void map_time(key_span keys) {
   }
 }
 
-}  // namespace
-}  // namespace inkling::bench
+}}  // namespace inkling::bench
 
 int main(int argc, char** argv) {
   const std::string_view mode = argc == 2 ? argv[1] : "";

@@ -17,8 +17,7 @@
 
 #include "support/race.hpp"
 
-namespace inkling::bench {
-namespace {
+namespace inkling::bench { namespace {
 
 constexpr std::size_t calls_per_thread = 500'000;
 
@@ -194,5 +193,4 @@ void add_adaptor_races() {
 
 const registration adaptor_races(add_adaptor_races);
 
-}  // namespace
-}  // namespace inkling::bench
+}}  // namespace inkling::bench

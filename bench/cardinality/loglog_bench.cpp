@@ -12,8 +12,7 @@
 #include "support/inserting.hpp"
 #include "support/race.hpp"
 
-namespace inkling::bench::loglog {
-namespace {
+namespace inkling::bench::loglog { namespace {
 
 constexpr std::size_t key_count = 10'000'000;
 constexpr std::size_t hours = 720;
@@ -75,5 +74,4 @@ void add_races() {
 
 const registration races(add_races);
 
-}  // namespace
-}  // namespace inkling::bench::loglog
+}}  // namespace inkling::bench::loglog

@@ -8,8 +8,7 @@
 #include "support/inserting.hpp"
 #include "support/race.hpp"
 
-namespace inkling::bench {
-namespace {
+namespace inkling::bench { namespace {
 
 using theta = theta_sketch<std::uint64_t>;
 
@@ -50,5 +49,4 @@ void add_theta_races() {
 
 const registration theta_sketch_races(add_theta_races);
 
-}  // namespace
-}  // namespace inkling::bench
+}}  // namespace inkling::bench

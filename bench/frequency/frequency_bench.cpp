@@ -10,8 +10,7 @@
 #include "support/race.hpp"
 #include "support/zipf.hpp"
 
-namespace inkling::bench {
-namespace {
+namespace inkling::bench { namespace {
 
 constexpr std::size_t frequency_updates = 1'000'000;
 
@@ -56,5 +55,4 @@ void add_count_min_and_top_k_races() {
 
 const registration frequency_races(add_count_min_and_top_k_races);
 
-}  // namespace
-}  // namespace inkling::bench
+}}  // namespace inkling::bench

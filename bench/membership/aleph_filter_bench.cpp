@@ -7,8 +7,7 @@
 #include "support/generator.hpp"
 #include "support/race.hpp"
 
-namespace inkling::bench {
-namespace {
+namespace inkling::bench { namespace {
 
 using timed_aleph = aleph_filter<std::uint64_t>;
 using aleph_rival = scalable_bloom_filter<std::uint64_t>;
@@ -89,5 +88,4 @@ void add_aleph_races() {
 
 const registration aleph_filter_races(add_aleph_races);
 
-}  // namespace
-}  // namespace inkling::bench
+}}  // namespace inkling::bench

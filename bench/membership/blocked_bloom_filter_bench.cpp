@@ -6,8 +6,7 @@
 #include <boost/bloom.hpp>
 #endif
 
-namespace inkling::bench {
-namespace {
+namespace inkling::bench { namespace {
 
 template <bloom_race_key Key>
 #if INKLING_BENCH_BOOST
@@ -28,5 +27,4 @@ void add_blocked_bloom_filter_races() {
 
 const registration blocked_bloom_filter_races(add_blocked_bloom_filter_races);
 
-}  // namespace
-}  // namespace inkling::bench
+}}  // namespace inkling::bench

@@ -13,8 +13,7 @@
 #include "membership/bloom_races.hpp"
 #include "support/bare_accesses.hpp"
 
-namespace inkling::bench::floors {
-namespace {
+namespace inkling::bench::floors { namespace {
 
 using key = std::uint64_t;
 
@@ -126,6 +125,5 @@ void add_races() {
 
 const registration races(add_races);
 
-}  // namespace
-}  // namespace inkling::bench::floors
+}}  // namespace inkling::bench::floors
 #endif

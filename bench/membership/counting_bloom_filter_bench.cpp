@@ -2,8 +2,7 @@
 
 #include "membership/bloom_races.hpp"
 
-namespace inkling::bench {
-namespace {
+namespace inkling::bench { namespace {
 
 void add_counting_bloom_filter_races() {
   add_bloom_races<counting_bloom_filter<std::uint64_t>>("counting_bloom_filter", "1e5", 100'000);
@@ -12,5 +11,4 @@ void add_counting_bloom_filter_races() {
 
 const registration counting_bloom_filter_races(add_counting_bloom_filter_races);
 
-}  // namespace
-}  // namespace inkling::bench
+}}  // namespace inkling::bench

@@ -7,8 +7,7 @@
 #include "support/generator.hpp"
 #include "support/race.hpp"
 
-namespace inkling::bench {
-namespace {
+namespace inkling::bench { namespace {
 
 using timed_cuckoo = cuckoo_filter<std::uint64_t>;
 
@@ -78,5 +77,4 @@ void add_cuckoo_races() {
 
 const registration cuckoo_filter_races(add_cuckoo_races);
 
-}  // namespace
-}  // namespace inkling::bench
+}}  // namespace inkling::bench

@@ -2,8 +2,7 @@
 
 #include "membership/bloom_races.hpp"
 
-namespace inkling::bench {
-namespace {
+namespace inkling::bench { namespace {
 
 /// A million keys from an initial capacity of 1,024: ten stages.
 outcome race_scalable_bloom(bool inserts, bool by_range) {
@@ -25,5 +24,4 @@ void add_scalable_bloom_filter_races() {
 
 const registration scalable_bloom_filter_races(add_scalable_bloom_filter_races);
 
-}  // namespace
-}  // namespace inkling::bench
+}}  // namespace inkling::bench

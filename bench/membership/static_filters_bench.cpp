@@ -12,8 +12,7 @@
 
 // The filters that are built from all their keys, at a rate of 1/256. Binary Fuse 8 is the others' yardstick.
 
-namespace inkling::bench {
-namespace {
+namespace inkling::bench { namespace {
 
 using static_yardstick = binary_fuse8<std::uint64_t>;
 
@@ -89,5 +88,4 @@ void add_static_filter_races() {
 
 const registration static_filter_races(add_static_filter_races);
 
-}  // namespace
-}  // namespace inkling::bench
+}}  // namespace inkling::bench

@@ -2,8 +2,7 @@
 
 #include "membership/bloom_races.hpp"
 
-namespace inkling::bench {
-namespace {
+namespace inkling::bench { namespace {
 
 using timed_tiny_bloom = tiny_bloom_filter<std::uint64_t>;
 
@@ -34,5 +33,4 @@ void add_tiny_bloom_filter_races() {
 
 const registration tiny_bloom_filter_races(add_tiny_bloom_filter_races);
 
-}  // namespace
-}  // namespace inkling::bench
+}}  // namespace inkling::bench

@@ -12,8 +12,7 @@
 #include "support/inserting.hpp"
 #include "support/race.hpp"
 
-namespace inkling::bench {
-namespace {
+namespace inkling::bench { namespace {
 
 std::vector<double> log_normal_latencies(std::size_t count) {
   test::generator random(1);
@@ -71,5 +70,4 @@ void add_quantile_races() {
 
 const registration quantile_races(add_quantile_races);
 
-}  // namespace
-}  // namespace inkling::bench
+}}  // namespace inkling::bench

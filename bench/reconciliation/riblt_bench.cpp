@@ -9,8 +9,7 @@
 #include "support/generator.hpp"
 #include "support/race.hpp"
 
-namespace inkling::bench {
-namespace {
+namespace inkling::bench { namespace {
 
 /// Both peers' whole work, from their keys to the difference. The unit is a key of one set.
 template <riblt_key Key>
@@ -50,5 +49,4 @@ void add_riblt_races() {
 
 const registration riblt_races(add_riblt_races);
 
-}  // namespace
-}  // namespace inkling::bench
+}}  // namespace inkling::bench

@@ -13,8 +13,7 @@
 #include "support/generator.hpp"
 #include "support/race.hpp"
 
-namespace inkling::bench::scaling {
-namespace {
+namespace inkling::bench::scaling { namespace {
 
 constexpr std::size_t base_count = 1'000'000;
 
@@ -141,5 +140,4 @@ void add_scaling_races() {
 
 const registration races(add_scaling_races);
 
-}  // namespace
-}  // namespace inkling::bench::scaling
+}}  // namespace inkling::bench::scaling

@@ -7,8 +7,7 @@
 #include "support/generator.hpp"
 #include "support/race.hpp"
 
-namespace inkling::bench {
-namespace {
+namespace inkling::bench { namespace {
 
 using word_minhash = minhash<std::uint64_t>;
 using word_lsh = minhash_lsh<std::size_t, word_minhash>;
@@ -94,5 +93,4 @@ void add_minhash_races() {
 
 const registration minhash_races(add_minhash_races);
 
-}  // namespace
-}  // namespace inkling::bench
+}}  // namespace inkling::bench

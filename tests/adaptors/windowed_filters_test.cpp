@@ -14,8 +14,7 @@
 #include "membership/growing_cases.hpp"
 #include "support/laws.hpp"
 
-namespace inkling::test {
-namespace {
+namespace inkling::test { namespace {
 
 /// Each bucket gets `keys` of its own, counting from `first`.
 template <mergeable S>
@@ -204,5 +203,4 @@ TEST_CASE("a window of cuckoo filters keeps the copies that fit") {
   CHECK(all.may_contain(7));
 }
 
-}  // namespace
-}  // namespace inkling::test
+}}  // namespace inkling::test

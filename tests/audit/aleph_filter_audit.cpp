@@ -6,8 +6,7 @@
 
 #include "audit/audit.hpp"
 
-namespace inkling::audit {
-namespace {
+namespace inkling::audit { namespace {
 
 using audited_aleph = aleph_filter<std::uint64_t>;
 
@@ -115,5 +114,4 @@ void audit_aleph_filter(report& out) {
 
 const registration aleph_filter_audit("aleph_filter", audit_aleph_filter);
 
-}  // namespace
-}  // namespace inkling::audit
+}}  // namespace inkling::audit

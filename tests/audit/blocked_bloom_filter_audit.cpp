@@ -2,8 +2,7 @@
 
 #include "audit/bloom_audit.hpp"
 
-namespace inkling::audit {
-namespace {
+namespace inkling::audit { namespace {
 
 void audit_blocked_bloom_filter(report& out) {
   audit_bloom_at_capacity<blocked_bloom_filter<std::uint64_t>>(out);
@@ -12,5 +11,4 @@ void audit_blocked_bloom_filter(report& out) {
 
 const registration blocked_bloom_filter_audit("blocked_bloom_filter", audit_blocked_bloom_filter);
 
-}  // namespace
-}  // namespace inkling::audit
+}}  // namespace inkling::audit

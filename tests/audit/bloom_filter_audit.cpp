@@ -3,8 +3,7 @@
 
 #include "audit/bloom_audit.hpp"
 
-namespace inkling::audit {
-namespace {
+namespace inkling::audit { namespace {
 
 /// Queries that are rare by chance are made on purpose: a hash is built whose first probes all hit, and the others are
 /// left to fall where they do. Were later probes tied to earlier ones, as in double hashing, they would hit too often.
@@ -54,5 +53,4 @@ void audit_bloom_filter(report& out) {
 
 const registration bloom_filter_audit("bloom_filter", audit_bloom_filter);
 
-}  // namespace
-}  // namespace inkling::audit
+}}  // namespace inkling::audit

@@ -5,8 +5,7 @@
 
 #include "audit/audit.hpp"
 
-namespace inkling::audit {
-namespace {
+namespace inkling::audit { namespace {
 
 /// Key i weighs `weight_of(i)`. Each seed asks about every key for undercounts, and one for the coverage, so that the
 /// trials are independent.
@@ -78,5 +77,4 @@ void audit_count_min(report& out) {
 
 const registration count_min_audit("count_min", audit_count_min);
 
-}  // namespace
-}  // namespace inkling::audit
+}}  // namespace inkling::audit

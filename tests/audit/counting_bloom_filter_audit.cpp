@@ -2,8 +2,7 @@
 
 #include "audit/bloom_audit.hpp"
 
-namespace inkling::audit {
-namespace {
+namespace inkling::audit { namespace {
 
 /// Ten times the capacity passes through, so a counter that an erase left behind would raise the rate.
 void audit_counting_bloom_churn(report& out) {
@@ -32,5 +31,4 @@ void audit_counting_bloom_filter(report& out) {
 
 const registration counting_bloom_filter_audit("counting_bloom_filter", audit_counting_bloom_filter);
 
-}  // namespace
-}  // namespace inkling::audit
+}}  // namespace inkling::audit

@@ -5,8 +5,7 @@
 
 #include "audit/audit.hpp"
 
-namespace inkling::audit {
-namespace {
+namespace inkling::audit { namespace {
 
 using audited_cuckoo = cuckoo_filter<std::uint64_t>;
 
@@ -53,5 +52,4 @@ void audit_cuckoo_filter(report& out) {
 
 const registration cuckoo_filter_audit("cuckoo_filter", audit_cuckoo_filter);
 
-}  // namespace
-}  // namespace inkling::audit
+}}  // namespace inkling::audit

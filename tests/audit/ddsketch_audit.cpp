@@ -3,8 +3,7 @@
 #include "audit/audit.hpp"
 #include "audit/streams.hpp"
 
-namespace inkling::audit {
-namespace {
+namespace inkling::audit { namespace {
 
 // The guarantee is certain, so the only tolerance is for the rounding of log and exp.
 void audit_ddsketch_stream(report& out, std::string_view kind, std::size_t size, const ddsketch_options& options) {
@@ -42,5 +41,4 @@ void audit_ddsketch(report& out) {
 
 const registration ddsketch_audit("ddsketch", audit_ddsketch);
 
-}  // namespace
-}  // namespace inkling::audit
+}}  // namespace inkling::audit

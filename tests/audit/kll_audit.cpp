@@ -3,8 +3,7 @@
 #include "audit/audit.hpp"
 #include "audit/streams.hpp"
 
-namespace inkling::audit {
-namespace {
+namespace inkling::audit { namespace {
 
 /// Gathers the errors of many sketches of one stream.
 class kll_trials {
@@ -111,5 +110,4 @@ void audit_kll(report& out) {
 
 const registration kll_audit("kll", audit_kll);
 
-}  // namespace
-}  // namespace inkling::audit
+}}  // namespace inkling::audit

@@ -13,8 +13,7 @@
 
 #include "audit/audit.hpp"
 
-namespace inkling::audit::loglog {
-namespace {
+namespace inkling::audit::loglog { namespace {
 
 /// What the manual says of one kind of sketch.
 struct promise {
@@ -166,5 +165,4 @@ void audit_exaloglog(report& out) {
 const registration hyperloglog_audit("hyperloglog", audit_hyperloglog);
 const registration exaloglog_audit("exaloglog", audit_exaloglog);
 
-}  // namespace
-}  // namespace inkling::audit::loglog
+}}  // namespace inkling::audit::loglog

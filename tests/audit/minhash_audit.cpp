@@ -9,8 +9,7 @@
 
 #include "audit/audit.hpp"
 
-namespace inkling::audit {
-namespace {
+namespace inkling::audit { namespace {
 
 using audited_minhash = minhash<std::uint64_t>;
 
@@ -155,5 +154,4 @@ void audit_minhash_lsh(report& out) {
 const registration minhash_audit("minhash", audit_minhash);
 const registration minhash_lsh_audit("minhash_lsh", audit_minhash_lsh);
 
-}  // namespace
-}  // namespace inkling::audit
+}}  // namespace inkling::audit

@@ -7,8 +7,7 @@
 
 #include "audit/audit.hpp"
 
-namespace inkling::audit {
-namespace {
+namespace inkling::audit { namespace {
 
 std::uint64_t riblt_key_sum(std::span<const std::uint64_t> keys) {
   std::uint64_t sum = 0;
@@ -66,5 +65,4 @@ void audit_riblt(report& out) {
 
 const registration riblt_audit("riblt", audit_riblt);
 
-}  // namespace
-}  // namespace inkling::audit
+}}  // namespace inkling::audit

@@ -2,8 +2,7 @@
 
 #include "audit/bloom_audit.hpp"
 
-namespace inkling::audit {
-namespace {
+namespace inkling::audit { namespace {
 
 using audited_scalable_bloom = scalable_bloom_filter<std::uint64_t>;
 
@@ -53,5 +52,4 @@ void audit_scalable_bloom_filter(report& out) {
 
 const registration scalable_bloom_filter_audit("scalable_bloom_filter", audit_scalable_bloom_filter);
 
-}  // namespace
-}  // namespace inkling::audit
+}}  // namespace inkling::audit

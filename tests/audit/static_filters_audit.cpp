@@ -7,8 +7,7 @@
 
 #include "audit/audit.hpp"
 
-namespace inkling::audit {
-namespace {
+namespace inkling::audit { namespace {
 
 template <membership_filter Filter>
 struct static_filter_audit {
@@ -94,5 +93,4 @@ const registration binary_fuse_filter_audit("binary_fuse_filter", audit_binary_f
 const registration xor_filter_audit("xor_filter", audit_xor_filter);
 const registration ribbon_filter_audit("ribbon_filter", audit_ribbon_filter);
 
-}  // namespace
-}  // namespace inkling::audit
+}}  // namespace inkling::audit

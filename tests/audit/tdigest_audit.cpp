@@ -4,8 +4,7 @@
 #include "audit/audit.hpp"
 #include "audit/streams.hpp"
 
-namespace inkling::audit {
-namespace {
+namespace inkling::audit { namespace {
 
 // A t-digest has no proven bound, so the documented figures are held against the worst seed, for every stream alike.
 class tdigest_trials {
@@ -76,5 +75,4 @@ void audit_tdigest(report& out) {
 
 const registration tdigest_audit("tdigest", audit_tdigest);
 
-}  // namespace
-}  // namespace inkling::audit
+}}  // namespace inkling::audit

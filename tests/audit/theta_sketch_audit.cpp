@@ -8,8 +8,7 @@
 
 #include "audit/audit.hpp"
 
-namespace inkling::audit {
-namespace {
+namespace inkling::audit { namespace {
 
 using theta = theta_sketch<std::uint64_t>;
 
@@ -151,5 +150,4 @@ void audit_theta_sketch(report& out) {
 
 const registration theta_sketch_audit("theta_sketch", audit_theta_sketch);
 
-}  // namespace
-}  // namespace inkling::audit
+}}  // namespace inkling::audit

@@ -3,8 +3,7 @@
 
 #include "audit/bloom_audit.hpp"
 
-namespace inkling::audit {
-namespace {
+namespace inkling::audit { namespace {
 
 void audit_tiny_bloom_filter(report& out) {
   for (const key_family keys : key_families) {
@@ -23,5 +22,4 @@ void audit_tiny_bloom_filter(report& out) {
 
 const registration tiny_bloom_filter_audit("tiny_bloom_filter", audit_tiny_bloom_filter);
 
-}  // namespace
-}  // namespace inkling::audit
+}}  // namespace inkling::audit

@@ -9,8 +9,7 @@
 
 // Top-K's promises hold for every stream, so nothing here has a tolerance.
 
-namespace inkling::audit {
-namespace {
+namespace inkling::audit { namespace {
 
 using top_k_of_hashes = top_k<std::uint64_t, prehashed>;
 
@@ -85,5 +84,4 @@ void audit_top_k(report& out) {
 
 const registration top_k_audit("top_k", audit_top_k);
 
-}  // namespace
-}  // namespace inkling::audit
+}}  // namespace inkling::audit

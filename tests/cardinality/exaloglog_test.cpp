@@ -10,8 +10,7 @@
 #include "support/catch.hpp"
 #include "support/laws.hpp"
 
-namespace inkling::test::exaloglog_cases {
-namespace {
+namespace inkling::test::exaloglog_cases { namespace {
 
 using sketch = exaloglog<std::uint64_t>;
 
@@ -88,5 +87,4 @@ TEST_CASE("exaloglog: payloads that no keys give are refused", "[exaloglog]") {
   CHECK(loglog::refuses<sketch>(frame, 3, {0, 128, 0}, "no key gives"));    // history with no value
 }
 
-}  // namespace
-}  // namespace inkling::test::exaloglog_cases
+}}  // namespace inkling::test::exaloglog_cases

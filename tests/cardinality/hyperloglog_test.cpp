@@ -11,8 +11,7 @@
 #include "support/catch.hpp"
 #include "support/laws.hpp"
 
-namespace inkling::test::hyperloglog_cases {
-namespace {
+namespace inkling::test::hyperloglog_cases { namespace {
 
 using sketch = hyperloglog<std::uint64_t>;
 
@@ -194,5 +193,4 @@ TEST_CASE("hyperloglog: payloads that no keys give are refused", "[hyperloglog]"
   CHECK(loglog::refuses<sketch>(frame, 12, {0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0}, "all zero"));
 }
 
-}  // namespace
-}  // namespace inkling::test::hyperloglog_cases
+}}  // namespace inkling::test::hyperloglog_cases

@@ -10,8 +10,7 @@
 
 #include "support/catch.hpp"
 
-namespace inkling::test::cardinality_version_1 {
-namespace {
+namespace inkling::test::cardinality_version_1 { namespace {
 
 template <cardinality_sketch S>
 S golden(const std::string& name) {
@@ -56,5 +55,4 @@ TEST_CASE("theta_sketch: a version 1 frame of five keys equals a fresh sketch of
   CHECK(golden<sketch>("theta_sketch_five_keys") == fresh);
 }
 
-}  // namespace
-}  // namespace inkling::test::cardinality_version_1
+}}  // namespace inkling::test::cardinality_version_1

@@ -8,8 +8,7 @@
 #include "support/catch.hpp"
 #include "support/resources.hpp"
 
-namespace inkling::test {
-namespace {
+namespace inkling::test { namespace {
 
 /// Grows a list of `value_at(index)`, and lets every allocation fail once before it succeeds.
 template <std::invocable<std::size_t> ValueAt>
@@ -78,5 +77,4 @@ TEST_CASE("a list refuses a size that no table can have", "[core]") {
   CHECK_THROWS_AS(values.reserve(UINT64_MAX / 4), parameter_error);
 }
 
-}  // namespace
-}  // namespace inkling::test
+}}  // namespace inkling::test

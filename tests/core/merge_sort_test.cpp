@@ -7,8 +7,7 @@
 #include "support/catch.hpp"
 #include "support/generator.hpp"
 
-namespace inkling::test {
-namespace {
+namespace inkling::test { namespace {
 
 TEST_CASE("merge_sort sorts, and keeps equivalent values in their order", "[core]") {
   const auto by_top_bits = [](std::uint64_t left, std::uint64_t right) { return left >> 59 < right >> 59; };
@@ -37,5 +36,4 @@ TEST_CASE("merge_sort is linear on values that are in order", "[core]") {
   CHECK(comparisons == values.size() - 1);
 }
 
-}  // namespace
-}  // namespace inkling::test
+}}  // namespace inkling::test

@@ -71,7 +71,7 @@ TEST_CASE("an Aleph table answers exactly as the multiset of its prefixes") {
         model.erase(longest);
       }
     }
-    detail::aleph_table (std::max)(2 * table.block_count(), table.slot_bits(), resource);
+    detail::aleph_table larger(2 * table.block_count(), table.slot_bits(), resource);
     larger.absorb(table);
     table = std::move(larger);
   }

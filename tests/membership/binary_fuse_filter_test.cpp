@@ -8,8 +8,7 @@
 #include "support/laws.hpp"
 #include "support/resources.hpp"
 
-namespace inkling::test {
-namespace {
+namespace inkling::test { namespace {
 
 using fuse8_of_words = binary_fuse8<std::uint64_t>;
 using fuse16_of_text = binary_fuse16<std::string>;
@@ -104,5 +103,4 @@ TEST_CASE("binary_fuse_filter at scale", "[.large]") {
   CHECK(scratch.peak_bytes() + layout.cell_count() < 20 * hashes.size());
 }
 
-}  // namespace
-}  // namespace inkling::test
+}}  // namespace inkling::test

@@ -6,8 +6,7 @@
 #include "support/laws.hpp"
 #include "support/simd_paths.hpp"
 
-namespace inkling::test {
-namespace {
+namespace inkling::test { namespace {
 
 using blocked_bloom = blocked_bloom_filter<std::uint64_t>;
 
@@ -93,5 +92,4 @@ TEST_CASE("an overfilled blocked_bloom_filter says so") {
   CHECK(std::isfinite(filter.estimated_size()));
 }
 
-}  // namespace
-}  // namespace inkling::test
+}}  // namespace inkling::test

@@ -6,8 +6,7 @@
 #include "membership/range_cases.hpp"
 #include "support/laws.hpp"
 
-namespace inkling::test {
-namespace {
+namespace inkling::test { namespace {
 
 using classic_bloom = bloom_filter<std::uint64_t>;
 
@@ -136,5 +135,4 @@ TEST_CASE("sizing_real agrees with floating point") {
   CHECK(wrong == 0);
 }
 
-}  // namespace
-}  // namespace inkling::test
+}}  // namespace inkling::test

@@ -5,8 +5,7 @@
 #include "membership/range_cases.hpp"
 #include "support/laws.hpp"
 
-namespace inkling::test {
-namespace {
+namespace inkling::test { namespace {
 
 using counting_bloom = counting_bloom_filter<std::uint64_t>;
 
@@ -93,5 +92,4 @@ TEST_CASE("counting_bloom_filter does not erase the key that an argument would b
   CHECK(filter.erase(std::int64_t{7}));
 }
 
-}  // namespace
-}  // namespace inkling::test
+}}  // namespace inkling::test

@@ -6,8 +6,7 @@
 #include "support/laws.hpp"
 #include "support/simd_paths.hpp"
 
-namespace inkling::test {
-namespace {
+namespace inkling::test { namespace {
 
 using ribbon_of_words = ribbon_filter<std::uint64_t>;
 
@@ -69,5 +68,4 @@ TEST_CASE("ribbon_filter at scale", "[.large]") {
   }
 }
 
-}  // namespace
-}  // namespace inkling::test
+}}  // namespace inkling::test

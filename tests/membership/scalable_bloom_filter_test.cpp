@@ -6,8 +6,7 @@
 #include "membership/range_cases.hpp"
 #include "support/laws.hpp"
 
-namespace inkling::test {
-namespace {
+namespace inkling::test { namespace {
 
 using scalable_bloom = scalable_bloom_filter<std::uint64_t>;
 
@@ -152,5 +151,4 @@ TEST_CASE("a frame cannot make a scalable_bloom_filter grow out of proportion") 
   CHECK(fails_with(errc::format, [&] { in.throw_if_failed(); }, "too small"));
 }
 
-}  // namespace
-}  // namespace inkling::test
+}}  // namespace inkling::test

@@ -5,8 +5,7 @@
 #include "support/frames.hpp"
 #include "support/laws.hpp"
 
-namespace inkling::test {
-namespace {
+namespace inkling::test { namespace {
 
 using tiny_bloom = tiny_bloom_filter<std::uint64_t>;
 
@@ -51,5 +50,4 @@ TEST_CASE("tiny_bloom_filter refuses a seed that it could not keep") {
   CHECK(fails_with(errc::incompatible, [&] { return deserialize<tiny_bloom>(frame, seeded); }, "no room for a seed"));
 }
 
-}  // namespace
-}  // namespace inkling::test
+}}  // namespace inkling::test

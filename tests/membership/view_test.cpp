@@ -10,8 +10,7 @@
 
 // The shared laws set each filter's view against the filter. These cases are about `view` itself.
 
-namespace inkling::test {
-namespace {
+namespace inkling::test { namespace {
 
 using viewed_filter = blocked_bloom_filter<std::string>;
 using filter_view = view<viewed_filter>;
@@ -67,5 +66,4 @@ TEST_CASE("may_contain_each refuses too little room before it writes") {
   CHECK_FALSE(answers[0]);
 }
 
-}  // namespace
-}  // namespace inkling::test
+}}  // namespace inkling::test

@@ -3,8 +3,7 @@
 #include "membership/static_cases.hpp"
 #include "support/laws.hpp"
 
-namespace inkling::test {
-namespace {
+namespace inkling::test { namespace {
 
 using xor8_of_words = xor8<std::uint64_t>;
 
@@ -18,5 +17,4 @@ TEST_CASE("xor_filter has the promised size and fixed bytes") {
   CHECK(static_frame_checksum<xor16<std::uint64_t>>(50'000, {}) == 0x2B3E935C);
 }
 
-}  // namespace
-}  // namespace inkling::test
+}}  // namespace inkling::test

@@ -16,8 +16,7 @@
 #include "support/resources.hpp"
 #include "support/simd_paths.hpp"
 
-namespace inkling::test {
-namespace {
+namespace inkling::test { namespace {
 
 using word_encoder = riblt_encoder<std::uint64_t>;
 using word_decoder = riblt_decoder<std::uint64_t>;
@@ -400,5 +399,4 @@ TEST_CASE("riblt never takes a key for the one that it would be cut to", "[riblt
   CHECK(sender.erase(std::int64_t{7}));
 }
 
-}  // namespace
-}  // namespace inkling::test
+}}  // namespace inkling::test

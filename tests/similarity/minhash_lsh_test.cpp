@@ -13,8 +13,7 @@
 #include "support/resources.hpp"
 #include "support/simd_paths.hpp"
 
-namespace inkling::test {
-namespace {
+namespace inkling::test { namespace {
 
 using lsh_sketch = minhash<std::uint64_t>;
 using lsh_index = minhash_lsh<int, lsh_sketch>;
@@ -261,5 +260,4 @@ TEST_CASE("minhash_lsh never takes an id for the one that it would be cut to", "
   CHECK_FALSE(pages.contains(std::pair(1, wide)));
 }
 
-}  // namespace
-}  // namespace inkling::test
+}}  // namespace inkling::test

@@ -5,8 +5,7 @@
 
 #include "support/laws.hpp"
 
-namespace inkling::test {
-namespace {
+namespace inkling::test { namespace {
 
 using text_minhash = minhash<std::string>;
 
@@ -91,5 +90,4 @@ TEST_CASE("minhash states its size, and refuses what does not fit", "[minhash]")
   CHECK(fails_with(errc::incompatible, [&] { return sketch.jaccard(text_minhash({}, {.seed = 1})); }, "hasher"));
 }
 
-}  // namespace
-}  // namespace inkling::test
+}}  // namespace inkling::test

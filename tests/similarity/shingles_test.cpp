@@ -7,8 +7,7 @@
 
 #include "support/catch.hpp"
 
-namespace inkling::test {
-namespace {
+namespace inkling::test { namespace {
 
 using shingle_list = std::vector<std::string_view>;
 
@@ -54,5 +53,4 @@ TEST_CASE("shingles refuse a width below 1 and a null text", "[shingles]") {
   CHECK(fails_with(errc::parameter, [] { return shingles(static_cast<const char*>(nullptr), 1); }));
 }
 
-}  // namespace
-}  // namespace inkling::test
+}}  // namespace inkling::test

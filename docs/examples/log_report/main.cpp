@@ -15,8 +15,7 @@
 #include "report.hpp"
 #include "sketch_log.hpp"
 
-namespace log_report {
-namespace {
+namespace log_report { namespace {
 
 constexpr std::uint64_t demo_lines = 2'000'000;
 
@@ -166,7 +165,6 @@ void run(const example::arguments& words) {
   }
 }
 
-}  // namespace
-}  // namespace log_report
+}}  // namespace log_report
 
 int main(int argc, char** argv) { return example::run("log_report", argc, argv, log_report::run); }

@@ -1,9 +1,11 @@
 #pragma once
 
+#include <algorithm>
+#include <cmath>
 #include <compare>
 #include <concepts>
 #include <inkling/core/detail/text.hpp>
-#include <iosfwd>
+#include <ostream>
 #include <string>
 #include <type_traits>
 #include <version>
@@ -65,7 +67,7 @@ inline std::string abbreviated(double number, int digits = 3) {
   constexpr double rounds_to_a_thousand = 999.5;
   double scaled = number;
   std::size_t thousands = 0;
-  for (; (scaled >= rounds_to_a_thousand || scaled <= -rounds_to_a_thousand); scaled /= 1000) {
+  for (; std::abs(scaled) >= rounds_to_a_thousand; scaled /= 1000) {
     if (++thousands > suffixes.size()) {
       return concat({rounded{number, digits}});
     }
@@ -75,7 +77,7 @@ inline std::string abbreviated(double number, int digits = 3) {
 
 /// Three digits, or as many more as keep the rounding within a quarter of `reach`: 1753 ± 1 is not 1.75k ± 1.
 inline std::string rounded_within(double number, double reach) {
-  const double magnitude = number < 0 ? -number : number;
+  const double magnitude = std::abs(number);
   double last_place = 1;
   while (last_place * 1000 <= magnitude) {
     last_place *= 10;
@@ -102,8 +104,8 @@ std::string to_text(const bounded<T>& estimate) {
     if (lower == upper) {
       return concat({rounded{value, sizeof(T) == sizeof(float) ? 7 : 15}});
     }
-    const double reach = upper - value > value - lower ? upper - value : value - lower;
-    const double magnitude = value < 0 ? -value : value;
+    const double reach = (std::max)(upper - value, value - lower);
+    const double magnitude = std::abs(value);
     if (reach < 0.995 * magnitude) {  // a larger percentage says less than the bounds themselves
       return concat({rounded_within(value, reach), " \xC2\xB1 ", rounded{100 * (reach / magnitude), 2}, "%"});
     }
@@ -116,9 +118,9 @@ std::string to_text(const bounded<T>& estimate) {
 
 }  // namespace detail
 
-template <class Traits, std::copyable T>
-  requires requires(std::basic_ostream<char, Traits>& out, const T& value) { out << value; }
-std::basic_ostream<char, Traits>& operator<<(std::basic_ostream<char, Traits>& out, const bounded<T>& estimate) {
+template <std::copyable T>
+  requires requires(std::ostream& out, const T& value) { out << value; }
+std::ostream& operator<<(std::ostream& out, const bounded<T>& estimate) {
   if constexpr (detail::printable_number<T>) {
     return out << detail::to_text(estimate);
   } else {

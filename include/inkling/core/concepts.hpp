@@ -3,8 +3,8 @@
 #include <concepts>
 #include <cstdint>
 #include <initializer_list>
-#include <inkling/core/detail/access.hpp>
 #include <inkling/core/bounded.hpp>
+#include <inkling/core/detail/access.hpp>
 #include <inkling/core/error.hpp>
 #include <span>
 

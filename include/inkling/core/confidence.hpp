@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cmath>
 #include <inkling/core/error.hpp>
 
@@ -33,7 +34,7 @@ inline double standard_scores(confidence wanted) noexcept {
     const double tails = std::erfc(score * root_of_half);
     score += (std::log(tails) - log_target) * tails / (root_of_two_over_pi * std::exp(-score * score / 2));
   }
-  return score > 0 ? score : 0;
+  return (std::max)(0.0, score);
 }
 
 }  // namespace detail

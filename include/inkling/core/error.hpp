@@ -87,7 +87,7 @@ namespace detail {
 
 /// `fail(errc::parameter, {"precision is ", precision, "; it must be 4 to 21"})`
 [[noreturn]] INKLING_COLD inline void fail(errc code, std::initializer_list<message_part> message) {
-  char text[1024] = {};  // far more than any message takes; a std::string would be compiled into every file
+  char text[1024] = {};  // far more than any message takes
   join(message, text, sizeof text - 1);
   raise(code, text);
 }
@@ -99,7 +99,8 @@ namespace detail {
 
 // Each check keeps its message out of line, so that its callers inline only the comparison.
 
-[[noreturn]] INKLING_COLD inline void fail_range(const char* name, message_part value, message_part lowest, message_part highest) {
+[[noreturn]] INKLING_COLD inline void fail_range(const char* name, message_part value, message_part lowest,
+                                                 message_part highest) {
   fail(errc::parameter, {name, " is ", value, "; it must be from ", lowest, " to ", highest});
 }
 

@@ -2,7 +2,7 @@
 
 #include <cstddef>
 #include <cstdint>
-#include <iosfwd>
+#include <ostream>
 #include <string>
 #include <string_view>
 #include <type_traits>
@@ -149,9 +149,9 @@ constexpr std::string_view name_of(hasher_kind hasher) noexcept {
   return detail::name_at(detail::hasher_names, static_cast<std::uint8_t>(hasher));
 }
 
-template <class Traits, class Enum>
+template <class Enum>
   requires requires(Enum value) { inkling::name_of(value); } && std::is_enum_v<Enum>
-std::basic_ostream<char, Traits>& operator<<(std::basic_ostream<char, Traits>& out, Enum value) {
+std::ostream& operator<<(std::ostream& out, Enum value) {
   return out << name_of(value);
 }
 

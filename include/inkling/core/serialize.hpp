@@ -2,14 +2,15 @@
 
 #include <cstddef>
 #include <cstring>
-#include <inkling/core/detail/access.hpp>
 #include <inkling/core/concepts.hpp>
+#include <inkling/core/detail/access.hpp>
 #include <inkling/core/detail/frame.hpp>
 #include <inkling/core/detail/frame_stream.hpp>
 #include <inkling/core/result.hpp>
-#include <iosfwd>
+#include <istream>
 #include <memory_resource>
 #include <optional>
+#include <ostream>
 #include <span>
 #include <vector>
 
@@ -81,6 +82,9 @@ std::optional<S> load_frame(byte_reader& in, const frame_header& found, const ty
 }
 
 template <class Source>
+concept input_stream = std::derived_from<std::remove_reference_t<Source>, std::istream>;
+
+template <class Source>
 concept frame_source = byte_range<std::remove_cvref_t<Source>> || input_stream<Source>;
 
 template <class S>
@@ -116,10 +120,10 @@ std::size_t serialize(const S& object, std::span<std::byte> out) {
 }
 
 /// Writes the frame with no copy of it in memory, and flushes. A stream that fails is an `error` with `errc::stream`.
-template <serializable S, class Traits>
-void serialize(const S& object, std::basic_ostream<char, Traits>& out) {
+template <serializable S>
+void serialize(const S& object, std::ostream& out) {
   const detail::frame_draft<S> draft(object);
-  detail::stream_sink<Traits> sink(out);
+  detail::stream_sink sink(out);
   draft.write(sink.writer());
   sink.finish();
 }
@@ -132,12 +136,12 @@ result<S> try_deserialize(const Bytes& bytes, const typename S::hasher_type& has
   detail::frame_header header;
   detail::byte_reader in = detail::open_frame(detail::as_byte_span(bytes), header, true);
   std::optional<S> loaded = detail::load_frame<S>(in, header, hash, resource);
-  return detail::finish_frame(in) && loaded ? result<S>(std::move(*loaded)) : result<S>(in.failure());
+  return in.finish() && loaded ? result<S>(std::move(*loaded)) : result<S>(in.failure());
 }
 
 /// Reads one frame and no more, so frames can follow each other. Memory grows only as bytes really arrive.
-template <serializable S, class Traits>
-result<S> try_deserialize(std::basic_istream<char, Traits>& in, const typename S::hasher_type& hash = {},
+template <serializable S>
+result<S> try_deserialize(std::istream& in, const typename S::hasher_type& hash = {},
                           std::pmr::memory_resource* resource = std::pmr::get_default_resource()) {
   return try_deserialize<S>(detail::read_frame(in), hash, resource);
 }
@@ -152,7 +156,7 @@ template <serializable S, detail::frame_source Source>
     detail::frame_header header;
     detail::byte_reader in = detail::open_frame(detail::as_byte_span(source), header, true);
     std::optional<S> loaded = detail::load_frame<S>(in, header, hash, resource);
-    if (!detail::finish_frame(in) || !loaded) {
+    if (!in.finish() || !loaded) {
       in.throw_failure();
     }
     return std::move(*loaded);

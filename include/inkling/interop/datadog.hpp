@@ -46,7 +46,7 @@ result<S> try_decode(const Bytes& bytes, dialect writer, decode_options how = {}
   std::optional<detail::state_of<S>> state = detail::datadog_format::read<typename S::value_type>(
       in, writer == dialect::python_js, how.max_bins == 0 ? ddsketch_options::unlimited : how.max_bins,
       detail::checked_resource(resource));
-  return state ? result<S>(S(detail::from_state, std::move(*state), {})) : result<S>(in.failure());
+  return state ? result<S>(detail::access::make<S>(std::move(*state), {})) : result<S>(in.failure());
 }
 
 template <sketch S, byte_source Bytes, std::derived_from<std::pmr::memory_resource> Resource>

@@ -166,9 +166,9 @@ result<S> try_decode(const Bytes& bytes, const decode_hint<S>& hint = {},
     return result<S>(in.failure());
   }
   if constexpr (compact_theta_sketch<S>) {
-    return result<S>(S(detail::from_state, std::move(*state), theta_hasher{}));
+    return result<S>(detail::access::make<S>(std::move(*state), theta_hasher{}));
   } else {
-    return result<S>(S(detail::from_state, std::move(*state), hint));
+    return result<S>(detail::access::make<S>(std::move(*state), hint));
   }
 }
 

@@ -69,7 +69,8 @@ class bloom_filter : public detail::facade<bloom_filter<Key>, detail::guava_stat
     if constexpr (std::ranges::sized_range<Range>) {
       detail::require_room(room, static_cast<std::size_t>(std::ranges::size(keys)));
     }
-    return detail::answer_one_by_one(*this, keys, {reinterpret_cast<std::uint8_t*>(std::ranges::data(out)), room});
+    return detail::answer_one_by_one(keys, detail::answer_span(out),
+                                     [this](const auto& key) { return may_contain(key); });
   }
 
   /// Guava's `expectedFpp`.
@@ -107,7 +108,7 @@ template <filter S, byte_source Bytes>
 result<S> try_decode(const Bytes& bytes, std::pmr::memory_resource* resource = std::pmr::get_default_resource()) {
   detail::byte_reader in(detail::as_byte_span(bytes));
   std::optional<detail::state_of<S>> state = detail::state_of<S>::decode(in, detail::checked_resource(resource));
-  return state ? result<S>(S(detail::from_state, std::move(*state), {})) : result<S>(in.failure());
+  return state ? result<S>(detail::access::make<S>(std::move(*state), {})) : result<S>(in.failure());
 }
 
 /// As `try_decode`, but throws the error.

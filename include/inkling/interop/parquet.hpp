@@ -81,7 +81,7 @@ result<S> try_decode(const Bytes& bytes, std::pmr::memory_resource* resource = s
     return result<S>(in.failure());
   }
   return result<S>(
-      S(detail::from_state, detail::blocked_bloom_state(bitset, detail::checked_resource(resource)), hasher{}));
+      detail::access::make<S>(detail::blocked_bloom_state(bitset, detail::checked_resource(resource)), hasher{}));
 }
 
 /// As `try_decode`, but throws the error.

@@ -50,7 +50,7 @@ result<probe_of<S>> parse_probe(std::span<const std::byte> bytes, view_options h
   byte_reader in = open_frame(bytes, header, how.verify_payload);
   require_frame_of<S>(in, header, hash);
   std::optional<probe_of<S>> probe = probe_of<S>::parse(in);
-  return finish_frame(in) && probe ? result<probe_of<S>>(std::move(*probe)) : result<probe_of<S>>(in.failure());
+  return in.finish() && probe ? result<probe_of<S>>(std::move(*probe)) : result<probe_of<S>>(in.failure());
 }
 
 }  // namespace detail
@@ -74,7 +74,7 @@ class view : public detail::filter_queries<detail::view_base<S>> {
       : base(detail::from_state, detail::parse_probe<S>(detail::as_byte_span(bytes), how, hash).value(), hash) {}
 
   /// The options of the filter that was saved.
-  [[nodiscard]] typename S::options parameters() const { return this->state_.parameters(); }
+  [[nodiscard]] typename S::options parameters() const { return detail::access::parameters_of<S>(this->state_); }
   [[nodiscard]] bool empty() const { return this->state_.empty(); }
   [[nodiscard]] static constexpr std::size_t memory_bytes() noexcept { return sizeof(view); }
 
@@ -92,7 +92,7 @@ class view : public detail::filter_queries<detail::view_base<S>> {
 
   template <class Traits>
   friend std::basic_ostream<char, Traits>& operator<<(std::basic_ostream<char, Traits>& out, const view& /*unused*/) {
-    return out << detail::concat({"view(", name_of(detail::state_of<S>::kind), ")"});
+    return out << detail::concat({"view(", name_of(detail::access::frame_type_of<S>().kind), ")"});
   }
 };
 

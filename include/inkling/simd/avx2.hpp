@@ -8,7 +8,7 @@
 #include <inkling/simd/target.hpp>
 
 #if INKLING_HAS_X86_SIMD
-#include <inkling/simd/x86_intrinsics.hpp>
+#include <immintrin.h>
 
 namespace inkling { inline namespace v1 { namespace detail::simd {
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <concepts>
 #include <cstddef>
 #include <cstdint>
@@ -51,8 +52,7 @@ struct word_keys {
 namespace simd {
 
 /// The default hasher on `count` words. `words` may be `hashes`.
-template <std::same_as<std::uint64_t> Word>  // a template, so that only files with integer keys compile it
-void hash_words(const void* words, std::size_t count, std::uint64_t mask, Word* hashes) noexcept {
+inline void hash_words(const void* words, std::size_t count, std::uint64_t mask, std::uint64_t* hashes) noexcept {
   dispatch([=](instruction_set auto widest) INKLING_INLINE_LAMBDA {
     for_each_register(widest, count, [=]<instruction_set Isa>(Isa, std::size_t index) INKLING_INLINE_LAMBDA {
       Isa::store(hashes + index,
@@ -101,7 +101,7 @@ class block_hasher {
 
   [[nodiscard]] std::size_t available() const {
     const auto left = static_cast<std::uint64_t>(end_ - next_);
-    return left < block_keys ? to_size(left) : block_keys;
+    return to_size(std::min<std::uint64_t>(left, block_keys));
   }
 
   [[nodiscard]] INKLING_INLINE std::uint64_t word_for(const element& key) const {
@@ -164,11 +164,34 @@ void for_each_hash_block(const key_hashing<Key, Hash>& hashing, Range& keys, Con
   }
 }
 
+/// A state that takes the blocks of `for_each_hash_block`.
+template <class State>
+concept block_inserter = requires(State& state, hash_block block) { state.insert_block(block, block); };
+
+/// One that is faster still when it hashes `word_keys` itself.
+template <class State>
+concept word_inserter = block_inserter<State> && requires(State& state, word_keys keys) { state.insert_words(keys); };
+
+template <class Key, hasher<Key> Hash, block_inserter State, key_range<Key> Range>
+void insert_blocks(const key_hashing<Key, Hash>& hashing, State& state, Range& keys) {
+  for_each_hash_block(hashing, keys,
+                      [&state](hash_block ready, hash_block upcoming) { state.insert_block(ready, upcoming); });
+}
+
+template <class Key, hasher<Key> Hash, word_inserter State, key_range<Key> Range>
+void insert_words_or_blocks(const key_hashing<Key, Hash>& hashing, State& state, Range& keys) {
+  if constexpr (word_range<Range, Key, Hash>) {
+    state.insert_words(word_keys::of(keys, hashing.hash_function()));
+  } else {
+    insert_blocks(hashing, state, keys);
+  }
+}
+
 /// Runs `work(index)` for each of `ready_count` keys and `fetch(index)` for each of `upcoming_count`, taking turns,
 /// so that memory is kept busy at an even pace.
 template <std::invocable<std::size_t> Work, std::invocable<std::size_t> Fetch>
 INKLING_INLINE void interleave(std::size_t ready_count, Work&& work, std::size_t upcoming_count, Fetch&& fetch) {
-  const std::size_t both = ready_count < upcoming_count ? ready_count : upcoming_count;
+  const std::size_t both = (std::min)(ready_count, upcoming_count);
   for (std::size_t index = 0; index < both; ++index) {
     fetch(index);
     work(index);

@@ -1,6 +1,7 @@
 #pragma once
 
-// The intrinsics that xxhash.h includes, under its own conditions. core/detail/xxhash.hpp says why they are needed beforehand.
+// The intrinsics that xxhash.h includes, under its own conditions. core/detail/xxhash.hpp says why they are needed
+// beforehand.
 
 #if defined(_MSC_VER)
 #include <intrin.h>

@@ -5,8 +5,8 @@
 #include <cstddef>
 #include <cstdint>
 #include <inkling/core/detail/bits.hpp>
-#include <inkling/core/error.hpp>
 #include <inkling/core/detail/key_kinds.hpp>
+#include <inkling/core/error.hpp>
 #include <iterator>
 #include <span>
 #include <string_view>

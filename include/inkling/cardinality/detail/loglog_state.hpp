@@ -1,7 +1,7 @@
 #pragma once
 
-#include <cmath>
 #include <bit>
+#include <cmath>
 #include <concepts>
 #include <cstddef>
 #include <cstdint>

@@ -20,8 +20,27 @@ concept structure = requires { typename std::remove_cvref_t<S>::hasher_type; };
 /// The one door to a structure's insides, for frames, views, adaptors and foreign formats.
 struct access {
   template <structure S>
+  static constexpr bool is_held = requires(const S& object) { object.held_; };
+
+  template <structure S>
+    requires is_held<S>
+  static constexpr auto& held(S& object) noexcept {
+    return object.held_;
+  }
+
+  template <structure S>
   static constexpr auto& state(S& object) noexcept {
-    return object.state_;
+    if constexpr (is_held<S>) {
+      return object.held_.state;
+    } else {
+      return object.state_;
+    }
+  }
+
+  /// The structure around a finished state.
+  template <structure S, std::move_constructible State>
+  static S make(State built, typename S::hasher_type hash = {}) {
+    return S(from_state, std::move(built), std::move(hash));
   }
 
   /// The hasher, or `no_hasher`.
@@ -36,21 +55,48 @@ struct access {
 
   template <structure S>
   static constexpr frame_type frame_type_of() {
-    return S::saved_as();
+    if constexpr (is_held<S>) {
+      return decltype(S::held_)::saved_as();
+    } else {
+      return S::saved_as();
+    }
   }
 
   template <structure S>
-  static constexpr bool can_save = requires(const S& object, byte_writer& out) { object.save_payload(out); };
+  static constexpr bool can_save = requires { decltype(S::held_)::saved_as(); } ||
+                                   requires(const S& object, byte_writer& out) { object.save_payload(out); };
 
   template <structure S>
   static void save(const S& object, byte_writer& out) {
-    object.save_payload(out);
+    if constexpr (is_held<S>) {
+      object.held_.state.save(out);
+    } else {
+      object.save_payload(out);
+    }
   }
 
   /// Empty only after `in` has failed.
   template <structure S>
   static std::optional<S> load(byte_reader& in, const typename S::hasher_type& hash, resource_ptr resource) {
-    return S::load_payload(in, hash, resource);
+    if constexpr (is_held<S>) {
+      auto built = decltype(S::held_)::load(in, hash, resource);
+      if (!built || !in.ok()) {
+        return std::nullopt;
+      }
+      return S(from_state, std::move(*built), hash);
+    } else {
+      return S::load_payload(in, hash, resource);
+    }
+  }
+
+  /// The options of the filter that `probe` reads.
+  template <structure S, std::copy_constructible Probe>
+  static typename S::options parameters_of(const Probe& probe) {
+    if constexpr (is_held<S>) {
+      return S::parameters_of(probe);
+    } else {
+      return probe.parameters();
+    }
   }
 };
 
@@ -99,15 +145,17 @@ bool hash_alike([[maybe_unused]] const Left& left, [[maybe_unused]] const Right&
   }
 }
 
+inline constexpr const char* different_hashers = "the hashers differ; both sides need the same hasher and seed";
+
 /// Two structures combine only if they hash alike.
 template <structure Left, structure Right>
 void require_same_hasher(const Left& left, const Right& right) {
   if (!hash_alike(left, right)) {
-    fail(errc::incompatible, {"the hashers differ; both sides need the same hasher and seed"});
+    fail(errc::incompatible, {different_hashers});
   }
 }
 
-/// The non-public class that does `S`'s work. `S(from_state, state, hash)` wraps one.
+/// The non-public class that does `S`'s work.
 template <structure S>
 using state_of = std::remove_reference_t<decltype(access::state(std::declval<S&>()))>;
 

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <algorithm>
 #include <bit>
 #include <concepts>
 #include <cstddef>
@@ -132,16 +131,6 @@ inline constexpr std::uint64_t golden_step = 0x9E3779B97F4A7C15;
 
 constexpr std::uint64_t divide_rounding_up(std::uint64_t dividend, std::uint64_t divisor) noexcept {
   return dividend / divisor + (dividend % divisor != 0 ? 1 : 0);
-}
-
-template <std::unsigned_integral Count>
-INKLING_INLINE constexpr Count (std::min)(Count left, Count right) noexcept {
-  return left < right ? left : right;
-}
-
-template <std::unsigned_integral Count>
-INKLING_INLINE constexpr Count (std::max)(Count left, Count right) noexcept {
-  return left < right ? right : left;
 }
 
 constexpr std::uint64_t saturating_sum(std::uint64_t left, std::uint64_t right) noexcept {

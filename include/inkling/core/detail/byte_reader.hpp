@@ -1,12 +1,11 @@
 #pragma once
 
-#include <algorithm>
 #include <bit>
 #include <cstddef>
 #include <cstdint>
 #include <inkling/core/detail/bits.hpp>
 #include <inkling/core/detail/byte_writer.hpp>
-#include <inkling/core/error.hpp>
+#include <inkling/core/detail/status.hpp>
 #include <span>
 
 namespace inkling { inline namespace v1 { namespace detail {
@@ -14,27 +13,22 @@ namespace inkling { inline namespace v1 { namespace detail {
 /// The version that is written. Every earlier one is read too.
 inline constexpr std::uint8_t format_version = 2;
 
-/// Reads what a `byte_writer` wrote, from bytes that may lie. It never throws, so that the `try_` calls work without
-/// exceptions: it keeps the first failure, and from then on every read gives zeros and every `require` is false.
+/// Reads what a `byte_writer` wrote, from bytes that may lie. It never throws: it keeps the first failure, and from
+/// then on every read gives zeros and every `require` is false.
 class byte_reader {
  public:
-  explicit byte_reader(std::span<const std::byte> input) noexcept : data_(input.data()), size_(input.size()) {
-    message_[0] = '\0';
-  }
+  explicit byte_reader(std::span<const std::byte> input) noexcept : data_(input.data()), size_(input.size()) {}
 
-  [[nodiscard]] bool ok() const noexcept { return !failed_; }
-  [[nodiscard]] error failure() const { return {code_, message_}; }
+  [[nodiscard]] bool ok() const noexcept { return outcome_.ok(); }
+  [[nodiscard]] error failure() const { return outcome_.failure(); }
+  /// For the work that follows the reading, such as a merge, to report to.
+  [[nodiscard]] status& outcome() noexcept { return outcome_; }
   [[nodiscard]] std::size_t position() const noexcept { return position_; }
   [[nodiscard]] std::size_t remaining() const noexcept { return size_ - position_; }
 
   INKLING_COLD void refuse(std::initializer_list<message_part> message, errc code = errc::format) noexcept {
-    if (ok()) {
-      const std::size_t length = join(message, message_, sizeof message_ - 1);
-      message_[(std::min)(length, sizeof message_ - 1)] = '\0';
-      failed_ = true;
-      code_ = code;
-      position_ = size_;
-    }
+    outcome_.refuse(code, message);
+    position_ = size_;
   }
 
   /// True if `condition` holds and nothing has failed before.
@@ -46,11 +40,12 @@ class byte_reader {
   }
 
   /// For readers that may throw.
-  [[noreturn]] void throw_failure() const { raise(code_, message_); }
-  void throw_if_failed() const {
-    if (!ok()) {
-      throw_failure();
-    }
+  [[noreturn]] void throw_failure() const { outcome_.throw_failure(); }
+  void throw_if_failed() const { outcome_.throw_if_failed(); }
+
+  /// True if the bytes were sound, and read to their end.
+  bool finish() {
+    return require(remaining() == 0, {"the frame has ", remaining(), " bytes more than its parameters call for"});
   }
 
   /// True if `count` elements of `element_bytes` each are left. Ask before allocating for them.
@@ -161,10 +156,8 @@ class byte_reader {
   const std::byte* data_;
   std::size_t size_;
   std::size_t position_ = 0;
-  bool failed_ = false;
-  errc code_ = errc::format;
   std::uint8_t version_ = format_version;
-  char message_[512];  // in place, so that a reader needs neither memory nor a destructor
+  status outcome_;
 };
 
 }}}  // namespace inkling::v1::detail

@@ -11,15 +11,7 @@
 
 // Keys that are made of other keys, and how to reach their parts.
 
-namespace inkling { inline namespace v1 {
-
-/// `Type`, const or not. With it one function hashes, saves and loads a struct, which then counts as a tuple:
-///
-///     auto inkling_fields(inkling::same_type<flow> auto& f) { return std::tie(f.source, f.port, f.host); }
-template <class T, class Type>
-concept same_type = std::same_as<std::remove_const_t<T>, Type>;
-
-namespace detail {
+namespace inkling { inline namespace v1 { namespace detail {
 
 template <class T>
 concept tuple_like = requires { std::tuple_size<T>::value; };
@@ -169,5 +161,4 @@ constexpr T from_ticks(typename T::rep ticks) {
   }
 }
 
-}  // namespace detail
-}}  // namespace inkling::v1
+}}}  // namespace inkling::v1::detail

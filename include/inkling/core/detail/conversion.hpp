@@ -3,8 +3,8 @@
 #include <concepts>
 #include <cstddef>
 #include <cstdint>
-#include <inkling/core/error.hpp>
 #include <inkling/core/detail/key_kinds.hpp>
+#include <inkling/core/error.hpp>
 #include <limits>
 #include <ratio>
 #include <type_traits>

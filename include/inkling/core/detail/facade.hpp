@@ -2,7 +2,7 @@
 
 #include <concepts>
 #include <cstddef>
-#include <inkling/core/detail/access.hpp>
+#include <inkling/core/detail/holder.hpp>
 #include <inkling/core/serialize.hpp>
 #include <iosfwd>
 #include <memory_resource>
@@ -19,17 +19,6 @@ namespace inkling { inline namespace v1 { namespace detail {
 ///  - `save(byte_writer&)` and `static std::optional<State> load(byte_reader&, resource)`, with `element`
 ///    for the frame's header. `load` never throws an `error`, and is empty only if the reader failed.
 /// It needs no plain copy and no assignment: the facade makes those from the two constructors below.
-template <class State>
-concept structure_state = std::is_nothrow_move_constructible_v<State> &&
-                          std::constructible_from<State, const State&, resource_ptr> && requires(const State& state) {
-                            { State::kind } -> std::convertible_to<structure_kind>;
-                            { state.parameters() } -> std::convertible_to<typename State::options>;
-                            { state.empty() } -> std::same_as<bool>;
-                            { state.heap_bytes() } -> std::same_as<std::size_t>;
-                            { state.resource() } -> std::same_as<resource_ptr>;
-                            { state.describe() } -> std::same_as<std::string>;
-                          };
-
 template <class State>
 concept has_default_options = !requires { State::needs_options; };
 

@@ -4,10 +4,10 @@
 #include <cstdint>
 #include <inkling/core/detail/byte_reader.hpp>
 #include <inkling/core/detail/byte_writer.hpp>
-#include <inkling/core/frame_info.hpp>
 #include <inkling/core/detail/frame_type.hpp>
 #include <inkling/core/detail/hasher_identity.hpp>
 #include <inkling/core/detail/xxhash.hpp>
+#include <inkling/core/frame_info.hpp>
 #include <span>
 
 // The envelope around every payload; the manual's format page specifies it.
@@ -145,12 +145,6 @@ inline byte_reader open_frame(std::span<const std::byte> input, frame_header& he
     read_type(in, header);
   }
   return in;
-}
-
-/// True if the payload was sound, and read to its end.
-inline bool finish_frame(byte_reader& in) {
-  return in.require(in.remaining() == 0,
-                    {"the frame has ", in.remaining(), " bytes more than its parameters call for"});
 }
 
 INKLING_COLD inline void refuse_hasher(byte_reader& in, hasher_identity found, hasher_identity wanted) {

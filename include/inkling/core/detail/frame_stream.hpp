@@ -3,22 +3,19 @@
 #include <cstddef>
 #include <cstdint>
 #include <inkling/core/detail/frame.hpp>
-#include <iosfwd>
+#include <istream>
+#include <ostream>
 #include <span>
 #include <vector>
 
-// Frames on standard streams. These are templates on the stream's traits only so that <iosfwd> is enough here.
+// Frames on standard streams.
 
 namespace inkling { inline namespace v1 { namespace detail {
 
-template <class Traits>
-concept char_traits = std::same_as<typename Traits::char_type, char>;
-
 /// Passes bytes on to a stream, and ends them with their checksum.
-template <char_traits Traits>
 class stream_sink {
  public:
-  explicit stream_sink(std::basic_ostream<char, Traits>& out) noexcept
+  explicit stream_sink(std::ostream& out) noexcept
       : out_(&out),
         writer_(
             buffer_,
@@ -46,14 +43,13 @@ class stream_sink {
   }
 
   xxh3_stream checksum_;
-  std::basic_ostream<char, Traits>* out_;
+  std::ostream* out_;
   std::byte buffer_[1024];
   byte_writer writer_;
 };
 
 /// The next frame's bytes, or as many of them as the stream has: the caller finds out what is wrong with them.
-template <char_traits Traits>
-std::vector<std::byte> read_frame(std::basic_istream<char, Traits>& in) {
+inline std::vector<std::byte> read_frame(std::istream& in) {
   std::vector<std::byte> frame;
   const auto read_to = [&](std::size_t size) {
     const std::size_t before = frame.size();
@@ -87,8 +83,5 @@ std::vector<std::byte> read_frame(std::basic_istream<char, Traits>& in) {
   }
   return frame;
 }
-
-template <class Source>
-concept input_stream = requires(Source& source) { detail::read_frame(source); };
 
 }}}  // namespace inkling::v1::detail

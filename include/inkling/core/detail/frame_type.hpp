@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <cstdint>
 #include <inkling/core/detail/byte_reader.hpp>
-#include <inkling/core/frame_info.hpp>
 #include <inkling/core/detail/type_shape.hpp>
+#include <inkling/core/frame_info.hpp>
 #include <string>
 #include <string_view>
 

@@ -3,9 +3,9 @@
 #include <concepts>
 #include <cstddef>
 #include <cstdint>
-#include <inkling/core/frame_info.hpp>
 #include <inkling/core/detail/key_hashing.hpp>
 #include <inkling/core/detail/type_shape.hpp>
+#include <inkling/core/frame_info.hpp>
 #include <type_traits>
 
 // Tells hashers apart, so that no structure is loaded or merged under another hasher than the one that filled it.

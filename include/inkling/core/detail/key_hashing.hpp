@@ -3,33 +3,14 @@
 #include <concepts>
 #include <cstdint>
 #include <inkling/core/detail/conversion.hpp>
-#include <inkling/core/hasher.hpp>
 #include <inkling/core/detail/key_kinds.hpp>
+#include <inkling/core/hasher.hpp>
+#include <inkling/core/keys.hpp>
 #include <string_view>
 #include <type_traits>
 #include <utility>
 
-namespace inkling { inline namespace v1 {
-
-/// What may be passed where a `Key` is meant: whatever converts to it, and any string for a string key.
-template <class Argument, class Key>
-concept key_like =
-    std::convertible_to<const Argument&, Key> ||
-    (detail::string_like<Argument> && detail::string_like<Key> && std::constructible_from<Key, std::string_view>);
-
-/// A key, or the `hashed` that stands for one.
-template <class Argument, class Key>
-concept key_or_hashed = std::same_as<Argument, hashed> || key_like<Argument, Key>;
-
-/// An input range of the keys themselves, for structures that cannot take a `hashed`.
-template <class Range, class Key>
-concept key_like_range = std::ranges::input_range<Range> && key_like<std::ranges::range_value_t<Range>, Key>;
-
-/// An input range of keys, or of their `hashed`.
-template <class Range, class Key>
-concept key_range = std::ranges::input_range<Range> && key_or_hashed<std::ranges::range_value_t<Range>, Key>;
-
-namespace detail {
+namespace inkling { inline namespace v1 { namespace detail {
 
 template <class Hash>
 concept avalanching =
@@ -63,6 +44,9 @@ class no_hashing {
  protected:
   explicit constexpr no_hashing(no_hasher /*unused*/) noexcept {}
 };
+
+template <class Hash, class Key>
+concept ignoring_hasher = requires(const Hash& hash, const Key& key) { hash.ignores(key); };
 
 /// The hash of every key that the hasher ignores.
 inline constexpr std::uint64_t ignored_hash = 0;
@@ -121,6 +105,11 @@ class key_hashing {
     }
   }
 
+  /// True for the hash of a key that distinct counts and MinHash skip.
+  [[nodiscard]] static constexpr bool is_ignored(hashed key) noexcept {
+    return ignoring_hasher<Hash, Key> && key.value == ignored_hash;
+  }
+
  private:
   static constexpr bool mixes_words = std::same_as<Hash, default_hasher> && word_key<Key>;
 
@@ -129,8 +118,4 @@ class key_hashing {
   INKLING_NO_UNIQUE_ADDRESS std::conditional_t<mixes_words, std::uint64_t, no_hasher> seed_mask_{};
 };
 
-template <class Hash, class Key>
-concept ignoring_hasher = requires(const Hash& hash, const Key& key) { hash.ignores(key); };
-
-}  // namespace detail
-}}  // namespace inkling::v1
+}}}  // namespace inkling::v1::detail

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <charconv>
 #include <concepts>
 #include <cstddef>
@@ -46,12 +47,13 @@ class message_part {
       const auto precision = static_cast<int>(form_);
       length = static_cast<std::size_t>(std::to_chars(digits, end, real, std::chars_format::general, precision).ptr -
                                         digits);
+    } else if (form_ == signed_form) {
+      length = static_cast<std::size_t>(std::to_chars(digits, end, static_cast<std::int64_t>(integer)).ptr - digits);
     } else {
-      first = integer_before(end);
-      length = static_cast<std::size_t>(end - first);
+      length = static_cast<std::size_t>(std::to_chars(digits, end, integer).ptr - digits);
     }
     if (length != 0 && room != 0) {
-      std::memcpy(out, first, length < room ? length : room);
+      std::memcpy(out, first, (std::min)(length, room));
     }
     return length;
   }
@@ -62,21 +64,6 @@ class message_part {
   static constexpr std::size_t signed_form = 32;
   static constexpr std::size_t unsigned_form = 33;
   static constexpr std::size_t text_form = 34;
-
-  /// Writes the integer so that it ends at `end`, and returns its start.
-  char* integer_before(char* end) const noexcept {
-    const bool negative = form_ == signed_form && integer >> 63 != 0;
-    std::uint64_t rest = negative ? 0 - integer : integer;
-    char* first = end;
-    do {
-      *--first = static_cast<char>('0' + rest % 10);
-      rest /= 10;
-    } while (rest != 0);
-    if (negative) {
-      *--first = '-';
-    }
-    return first;
-  }
 
   union {
     const char* characters;
@@ -90,13 +77,12 @@ class message_part {
 INKLING_COLD inline std::size_t join(std::initializer_list<message_part> pieces, char* out, std::size_t room) noexcept {
   std::size_t length = 0;
   for (const message_part& part : pieces) {
-    const std::size_t written = length < room ? length : room;
+    const std::size_t written = (std::min)(length, room);
     length += part.write(out + written, room - written);
   }
   return length;
 }
 
-/// It measures first, so that no code to grow a string is compiled.
 INKLING_COLD inline std::string concat(std::initializer_list<message_part> pieces) {
   std::string out(join(pieces, nullptr, 0), ' ');
   join(pieces, out.data(), out.size());

@@ -7,8 +7,8 @@
 #include <cstddef>
 #include <cstdint>
 #include <inkling/core/detail/byte_reader.hpp>
-#include <inkling/core/frame_info.hpp>
 #include <inkling/core/detail/key_kinds.hpp>
+#include <inkling/core/frame_info.hpp>
 #include <span>
 #include <string>
 #include <type_traits>

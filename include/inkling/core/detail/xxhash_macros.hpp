@@ -1,7 +1,7 @@
 #pragma once
 
-// The macros that xxhash.h 0.8.1 to 0.8.3 defines or obeys, which core/detail/xxhash.hpp saves and restores. Most that rename
-// its symbols are left out, as they exist only where the program asked for them.
+// The macros that xxhash.h 0.8.1 to 0.8.3 defines or obeys, which core/detail/xxhash.hpp saves and restores. Most that
+// rename its symbols are left out, as they exist only where the program asked for them.
 
 // clang-format off
 #define INKLING_EACH_XXHASH_MACRO(X) \

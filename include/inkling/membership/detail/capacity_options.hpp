@@ -10,6 +10,14 @@
 
 namespace inkling { inline namespace v1 { namespace detail {
 
+/// What a filter of fixed size was asked for.
+struct filter_goal {
+  std::uint64_t capacity = 0;
+  double false_positive_rate = 0;
+
+  friend bool operator==(const filter_goal&, const filter_goal&) = default;
+};
+
 template <class Options>
 concept capacity_options = requires(Options goal) {
   { goal.capacity } -> std::same_as<std::uint64_t&>;

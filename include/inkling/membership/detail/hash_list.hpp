@@ -52,8 +52,8 @@ class hash_list {
       return;
     }
     if (more.size() > hashes_.size() - size_) {
-      table<std::uint64_t> (std::max)(checked_size(std::uint64_t{size_} + more.size()) + size_, uninitialized,
-                                  hashes_.resource());
+      table<std::uint64_t> larger(checked_size(std::uint64_t{size_} + more.size()) + size_, uninitialized,
+                                     hashes_.resource());
       if (size_ != 0) {
         std::memcpy(larger.data(), hashes_.data(), size_ * sizeof(std::uint64_t));
       }

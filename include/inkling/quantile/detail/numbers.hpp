@@ -6,8 +6,8 @@
 #include <concepts>
 #include <cstdint>
 #include <inkling/core/detail/bits.hpp>
-#include <inkling/core/error.hpp>
 #include <inkling/core/detail/math.hpp>
+#include <inkling/core/error.hpp>
 #include <inkling/simd/dispatch.hpp>
 #include <limits>
 #include <span>

@@ -42,7 +42,6 @@ class atomic_bloom {
  public:
   explicit atomic_bloom(State state) : banks_(std::move(state)) {}
 
-  [[nodiscard]] typename State::options parameters() const noexcept { return banks_.first().parameters(); }
   [[nodiscard]] resource_ptr resource() const noexcept { return banks_.first().resource(); }
   [[nodiscard]] std::size_t heap_bytes() const noexcept { return banks_.bank_count() * banks_.first().heap_bytes(); }
 

@@ -176,7 +176,6 @@ class atomic_count_min {
  public:
   explicit atomic_count_min(State state) : banks_(bank(std::move(state))) {}
 
-  [[nodiscard]] typename State::options parameters() const noexcept { return pattern().parameters(); }
   [[nodiscard]] resource_ptr resource() const noexcept { return pattern().resource(); }
   [[nodiscard]] std::size_t heap_bytes() const noexcept { return banks_.bank_count() * banks_.first().heap_bytes(); }
 

@@ -130,7 +130,6 @@ class atomic_hyperloglog {
   explicit atomic_hyperloglog(const hyperloglog_state& state)
       : goal_(state.parameters()), layout_(state.layout()), banks_(bank(state)) {}
 
-  [[nodiscard]] hyperloglog_options parameters() const noexcept { return goal_; }
   [[nodiscard]] resource_ptr resource() const noexcept { return banks_.first().resource(); }
   [[nodiscard]] std::size_t heap_bytes() const noexcept { return banks_.bank_count() * banks_.first().heap_bytes(); }
 

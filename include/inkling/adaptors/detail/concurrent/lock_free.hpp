@@ -29,7 +29,9 @@ class lock_free : public key_hashing<typename S::key_type, typename S::hasher_ty
   static constexpr bool is_lock_free = true;
 
   explicit lock_free(S contents)
-      : lock_free::key_hashing(contents.hash_function()), state_(std::move(access::state(contents))) {}
+      : lock_free::key_hashing(contents.hash_function()),
+        goal_(contents.parameters()),
+        state_(std::move(access::state(contents))) {}
 
   template <key_or_hashed<key_type> Argument = key_type>
   INKLING_INLINE auto insert(const Argument& key) {
@@ -80,19 +82,20 @@ class lock_free : public key_hashing<typename S::key_type, typename S::hasher_ty
 
   [[nodiscard]] S take() {
     typename S::hasher_type hash = this->hash_function();  // first, since a copy may throw
-    return S(from_state, state_.take(), std::move(hash));
+    return access::make<S>(state_.take(), std::move(hash));
   }
 
   void clear() { state_.clear(); }
 
-  [[nodiscard]] typename S::options parameters() const noexcept { return state_.parameters(); }
+  [[nodiscard]] typename S::options parameters() const noexcept { return goal_; }
   [[nodiscard]] std::size_t memory_bytes() const noexcept { return sizeof(*this) + state_.heap_bytes(); }
 
  protected:
   [[nodiscard]] S snapshot_on(resource_ptr resource) const {
-    return S(from_state, state_.snapshot(resource), this->hash_function());
+    return access::make<S>(state_.snapshot(resource), this->hash_function());
   }
 
+  typename S::options goal_;
   Engine state_;
 };
 

@@ -5,9 +5,9 @@
 #include <cstdint>
 #include <exception>
 #include <initializer_list>
-#include <inkling/adaptors/detail/parts.hpp>
 #include <inkling/adaptors/detail/concurrent/shard_lock.hpp>
 #include <inkling/adaptors/detail/concurrent/threads.hpp>
+#include <inkling/adaptors/detail/parts.hpp>
 #include <memory_resource>
 #include <mutex>
 #include <optional>

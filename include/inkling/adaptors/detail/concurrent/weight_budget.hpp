@@ -3,8 +3,8 @@
 #include <cstddef>
 #include <cstdint>
 #include <inkling/adaptors/detail/concurrent/threads.hpp>
-#include <inkling/core/error.hpp>
 #include <inkling/core/detail/table.hpp>
+#include <inkling/core/error.hpp>
 
 namespace inkling { inline namespace v1 { namespace detail {
 

@@ -3,8 +3,8 @@
 #include <concepts>
 #include <cstddef>
 #include <cstdint>
-#include <inkling/adaptors/detail/concurrent/filter_buckets.hpp>
 #include <inkling/adaptors/detail/parts.hpp>
+#include <inkling/adaptors/detail/windowed/filter_buckets.hpp>
 #include <inkling/core/detail/facade.hpp>
 #include <memory_resource>
 #include <optional>

@@ -1,8 +1,8 @@
 #pragma once
 
-#include <cmath>
 #include <algorithm>
 #include <bit>
+#include <cmath>
 #include <concepts>
 #include <cstddef>
 #include <cstdint>

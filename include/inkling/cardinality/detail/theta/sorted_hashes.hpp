@@ -101,7 +101,7 @@ class sorted_hashes {
 
   /// Moves to `slot_count` slots, which must give room for the hashes. None is above `limit`.
   void reserve(std::size_t slot_count, std::uint64_t limit) {
-    table<std::uint64_t> (std::max)(slot_count, uninitialized, resource());
+    table<std::uint64_t> larger(slot_count, uninitialized, resource());
     copy_distinct(all_slots(), larger.data());
     slots_ = std::move(larger);
     spread(limit);

@@ -130,7 +130,7 @@ class key_counts {
   }
 
   void reserve(std::size_t new_room) {
-    key_counts (std::max)(new_room, resource());
+    key_counts larger(new_room, resource());
     for (std::size_t entry = 0; entry < size_; ++entry) {
       larger.keys_.push_back(std::move_if_noexcept(keys_[entry]));
     }

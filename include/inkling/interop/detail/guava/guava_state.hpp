@@ -4,11 +4,11 @@
 #include <cstddef>
 #include <cstdint>
 #include <inkling/core/detail/bit_array.hpp>
-#include <inkling/core/frame_info.hpp>
 #include <inkling/core/detail/type_shape.hpp>
+#include <inkling/core/frame_info.hpp>
 #include <inkling/interop/detail/murmur3.hpp>
+#include <inkling/membership/bloom_filter.hpp>
 #include <inkling/membership/detail/bloom/bloom_fill.hpp>
-#include <inkling/membership/detail/bloom/bloom_state.hpp>
 #include <inkling/membership/detail/capacity_options.hpp>
 #include <inkling/simd/merge.hpp>
 #include <optional>

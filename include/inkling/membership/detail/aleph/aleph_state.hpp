@@ -1,7 +1,7 @@
 #pragma once
 
-#include <cmath>
 #include <algorithm>
+#include <cmath>
 #include <cstddef>
 #include <cstdint>
 #include <inkling/core/detail/frame.hpp>
@@ -241,7 +241,7 @@ class aleph_state {
     if (table_.has_shape(blocks, slot_bits)) {
       return {table_, memory};
     }
-    aleph_table (std::max)(blocks, slot_bits, memory);
+    aleph_table larger(blocks, slot_bits, memory);
     larger.absorb(table_);
     return larger;
   }

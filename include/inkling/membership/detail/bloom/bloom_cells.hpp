@@ -28,7 +28,8 @@ struct bit_cells {
   }
 
   INKLING_INLINE static bool add(std::byte* table, std::uint64_t cell) noexcept {
-    const std::uint64_t bit = hide_from_optimiser(std::uint64_t{1} << (cell % 64));  // made first, so that `cell` needs no copy
+    const std::uint64_t bit =
+        hide_from_optimiser(std::uint64_t{1} << (cell % 64));  // made first, so that `cell` needs no copy
     std::byte* const word = table + 8 * to_size(cell / 64);
     const auto before = load_le<std::uint64_t>(word);
     store_le(word, before | bit);

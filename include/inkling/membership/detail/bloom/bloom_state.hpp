@@ -9,63 +9,50 @@
 #include <optional>
 #include <string>
 
-namespace inkling { inline namespace v1 {
-
-struct bloom_filter_options {
-  std::uint64_t capacity = 0;  ///< The most distinct keys it will hold. It has no default.
-  double false_positive_rate = 0.01;
-
-  friend bool operator==(const bloom_filter_options&, const bloom_filter_options&) = default;
-};
-
-namespace detail {
+namespace inkling { inline namespace v1 { namespace detail {
 
 /// Reads a classic filter that lies anywhere.
 class bloom_probe : public bloom_table<bit_cells> {
  public:
-  bloom_probe(const bloom_filter_options& goal, const bloom_shape& layout, bit_span bits) noexcept
+  bloom_probe(const filter_goal& goal, const bloom_shape& layout, bit_span bits) noexcept
       : bloom_table(layout, bits.bytes().data()), goal_(goal), bits_(bits) {}
 
   static std::optional<bloom_probe> parse(byte_reader& in) {
-    const auto goal = load_goal<bloom_filter_options>(in);
+    const auto goal = load_goal<filter_goal>(in);
     const bloom_shape layout = bloom_shape::load(in);
     const bit_span bits(in.table(layout.word_count(), 8));
     return in.ok() ? std::optional(bloom_probe(goal, layout, bits)) : std::nullopt;
   }
 
-  [[nodiscard]] const bloom_filter_options& parameters() const noexcept { return goal_; }
+  [[nodiscard]] const filter_goal& goal() const noexcept { return goal_; }
   [[nodiscard]] bit_span bits() const noexcept { return bits_; }
   [[nodiscard]] bool empty() const noexcept { return bits_.none(); }
   [[nodiscard]] double false_positive_rate() const noexcept { return shape().rate_with(bits_.ones()); }
   [[nodiscard]] double estimated_size() const noexcept { return shape().keys_with(bits_.ones()); }
 
  private:
-  bloom_filter_options goal_;
+  filter_goal goal_;
   bit_span bits_;
 };
 
 class bloom_state {
  public:
-  using options = bloom_filter_options;
   using probe_type = bloom_probe;
-  static constexpr structure_kind kind = structure_kind::bloom_filter;
-  static constexpr bool needs_options = true;
+  static constexpr frame_type saved_as{.kind = structure_kind::bloom_filter};
 
-  bloom_state(const options& goal, resource_ptr resource)
+  bloom_state(const filter_goal& goal, resource_ptr resource)
       : goal_(goal),
         shape_(bloom_shape::checked(goal.capacity, goal.false_positive_rate)),
         bits_(shape_.word_count(), resource) {}
   bloom_state(const probe_type& saved, resource_ptr resource)
-      : goal_(saved.parameters()), shape_(saved.shape()), bits_(saved.bits(), resource) {}
+      : goal_(saved.goal()), shape_(saved.shape()), bits_(saved.bits(), resource) {}
   bloom_state(const bloom_state& other, resource_ptr resource) : bloom_state(other.probe(), resource) {}
 
-  static std::size_t heap_bytes_for(const options& goal) {
+  static std::size_t heap_bytes_for(const filter_goal& goal) {
     return checked_table_bytes(bloom_shape::checked(goal.capacity, goal.false_positive_rate).word_count(), 8);
   }
 
   [[nodiscard]] INKLING_INLINE probe_type probe() const noexcept { return {goal_, shape_, bits_.bits()}; }
-  [[nodiscard]] options parameters() const noexcept { return goal_; }
-  [[nodiscard]] bool empty() const noexcept { return probe().empty(); }
   [[nodiscard]] std::size_t heap_bytes() const noexcept { return bits_.size_bytes(); }
   [[nodiscard]] resource_ptr resource() const noexcept { return bits_.resource(); }
   [[nodiscard]] bit_array& bits() noexcept { return bits_; }
@@ -79,19 +66,23 @@ class bloom_state {
 
   INKLING_INLINE bool insert(std::uint64_t hash) noexcept { return probe().insert(bits_.bytes().data(), hash); }
 
-  void insert_block(std::same_as<hash_block> auto ready, hash_block upcoming) noexcept {
+  void insert_block(hash_block ready, hash_block upcoming) noexcept {
     probe().insert_each(bits_.bytes().data(), hashed_keys{ready, upcoming});
   }
 
-  void insert_words(std::same_as<word_keys> auto keys) noexcept { probe().insert_each(bits_.bytes().data(), keys); }
+  void insert_words(word_keys keys) noexcept { probe().insert_each(bits_.bytes().data(), keys); }
 
   /// An empty one of this shape. It reads nothing that an insert writes.
   [[nodiscard]] bloom_state blank(resource_ptr resource) const { return {goal_, shape_, resource}; }
 
   void clear() { bits_.reset(shape_.word_count()); }
 
-  void merge(const bloom_state& other) {
-    goal_ = merged_goal(goal_, other.goal_, shape_ == other.shape_);
+  void merge(const bloom_state& other, status& outcome) {
+    if (shape_ != other.shape_) {
+      outcome.refuse_merge(describe(), other.describe());
+      return;
+    }
+    goal_ = merged_goal(goal_, other.goal_, true);
     simd::merge_words(bits_.bytes().data(), other.bits_.bits().bytes().data(), bits_.words().size(), simd::bitwise_or);
   }
 
@@ -109,13 +100,12 @@ class bloom_state {
   friend bool operator==(const bloom_state&, const bloom_state&) = default;
 
  private:
-  bloom_state(const options& goal, const bloom_shape& shape, resource_ptr resource)
+  bloom_state(const filter_goal& goal, const bloom_shape& shape, resource_ptr resource)
       : goal_(goal), shape_(shape), bits_(shape.word_count(), resource) {}
 
-  options goal_;
+  filter_goal goal_;
   bloom_shape shape_;
   bit_array bits_;
 };
 
-}  // namespace detail
-}}  // namespace inkling::v1
+}}}  // namespace inkling::v1::detail

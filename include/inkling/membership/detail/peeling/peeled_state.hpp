@@ -2,8 +2,8 @@
 
 #include <cstddef>
 #include <cstdint>
-#include <inkling/core/frame_info.hpp>
 #include <inkling/core/detail/type_shape.hpp>
+#include <inkling/core/frame_info.hpp>
 #include <inkling/membership/detail/peeling/peeled_probe.hpp>
 #include <inkling/membership/detail/static_table.hpp>
 #include <memory_resource>

@@ -1,8 +1,8 @@
 #pragma once
 
-#include <cmath>
 #include <algorithm>
 #include <cfloat>
+#include <cmath>
 #include <cstdint>
 #include <inkling/core/bounded.hpp>
 #include <inkling/quantile/detail/ddsketch/bin_store.hpp>

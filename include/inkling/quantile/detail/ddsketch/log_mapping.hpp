@@ -1,8 +1,8 @@
 #pragma once
 
-#include <cmath>
 #include <bit>
 #include <cfloat>
+#include <cmath>
 #include <cstddef>
 #include <cstdint>
 #include <inkling/core/config.hpp>

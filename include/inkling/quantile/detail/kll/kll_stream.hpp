@@ -4,8 +4,8 @@
 #include <array>
 #include <bit>
 #include <cstdint>
-#include <inkling/core/hasher.hpp>
 #include <inkling/core/detail/value_codec.hpp>
+#include <inkling/core/hasher.hpp>
 #include <inkling/quantile/detail/kll/kll_levels.hpp>
 
 namespace inkling { inline namespace v1 { namespace detail {

@@ -1,8 +1,8 @@
 #pragma once
 
-#include <cmath>
 #include <algorithm>
 #include <array>
+#include <cmath>
 #include <cstdint>
 #include <inkling/core/detail/table.hpp>
 #include <inkling/quantile/detail/numbers.hpp>

@@ -1,7 +1,7 @@
 #pragma once
 
-#include <cmath>
 #include <algorithm>
+#include <cmath>
 #include <cstdint>
 #include <inkling/core/detail/list.hpp>
 #include <inkling/core/detail/table.hpp>
@@ -144,7 +144,8 @@ class tdigest_state {
         if (buffer_is_full()) {
           make_room();
         }
-        const std::size_t taken = (std::min)(run.size(), (std::min)(buffer_.capacity(), buffer_limit()) - buffer_.size());
+        const std::size_t taken =
+            (std::min)(run.size(), (std::min)(buffer_.capacity(), buffer_limit()) - buffer_.size());
         for (const T value : run.first(taken)) {
           buffer_.emplace_back(static_cast<double>(without_negative_zero(value)));
         }

@@ -62,7 +62,7 @@ class dense_key_set {
       fail(errc::capacity, {"a set of ", wanted, " keys is too large; the limit is ", max_riblt_keys});
     }
     if (2 * wanted > slots_.size()) {
-      table<std::uint64_t> (std::max)(2 * wanted, resource());
+      table<std::uint64_t> larger(2 * wanted, resource());
       keys_.reserve(wanted);
       cursors_.reserve(wanted);
       slots_ = std::move(larger);

@@ -63,7 +63,7 @@ class string_sum {
   void toggle_sum(const Key& sum) noexcept { xor_bytes(bytes_.data(), as_byte_span(sum)); }
 
   void grow(std::size_t byte_count) {
-    table<std::byte> (std::max)(byte_count, bytes_.resource());
+    table<std::byte> larger(byte_count, bytes_.resource());
     xor_bytes(larger.data(), bytes_.span());
     bytes_ = std::move(larger);
   }

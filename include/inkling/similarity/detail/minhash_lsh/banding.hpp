@@ -51,7 +51,8 @@ inline table<std::uint32_t> densified(slot_span ranks) {
   for (std::uint64_t round = 1; filled != 0 && filled != ranks.size(); ++round) {
     for (std::size_t index = 0; index < donor_count; ++index) {
       const std::uint32_t donor = donors[index];
-      std::uint32_t& target = dense[to_size(multiply_high(mix(round * hide_from_optimiser(golden_step) + donor), ranks.size()))];
+      std::uint32_t& target =
+          dense[to_size(multiply_high(mix(round * hide_from_optimiser(golden_step) + donor), ranks.size()))];
       const std::uint32_t vacant = target == empty_slot ? 1U : 0U;
       filled += vacant;
       target &= ranks[donor] | (vacant - 1);  // no branch: an empty slot has every bit set

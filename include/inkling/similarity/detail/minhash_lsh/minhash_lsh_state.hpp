@@ -7,11 +7,11 @@
 #include <cstdint>
 #include <cstring>
 #include <inkling/core/detail/frame.hpp>
-#include <inkling/core/hasher.hpp>
 #include <inkling/core/detail/list.hpp>
 #include <inkling/core/detail/merge_sort.hpp>
 #include <inkling/core/detail/type_shape.hpp>
 #include <inkling/core/detail/value_codec.hpp>
+#include <inkling/core/hasher.hpp>
 #include <inkling/similarity/detail/minhash_lsh/banding.hpp>
 #include <inkling/similarity/detail/minhash_lsh/linked_records.hpp>
 #include <memory_resource>

@@ -1,0 +1,44 @@
+#pragma once
+
+#include <concepts>
+#include <cstdint>
+#include <inkling/core/detail/key_kinds.hpp>
+#include <inkling/core/hasher.hpp>
+#include <string_view>
+#include <type_traits>
+
+// What the calls of keyed structures take.
+
+namespace inkling { inline namespace v1 {
+
+/// What may be passed where a `Key` is meant: whatever converts to it, and any string for a string key.
+template <class Argument, class Key>
+concept key_like =
+    std::convertible_to<const Argument&, Key> ||
+    (detail::string_like<Argument> && detail::string_like<Key> && std::constructible_from<Key, std::string_view>);
+
+/// A key, or the `hashed` that stands for one.
+template <class Argument, class Key>
+concept key_or_hashed = std::same_as<Argument, hashed> || key_like<Argument, Key>;
+
+/// An input range of the keys themselves, for structures that cannot take a `hashed`.
+template <class Range, class Key>
+concept key_like_range = std::ranges::input_range<Range> && key_like<std::ranges::range_value_t<Range>, Key>;
+
+/// An input range of keys, or of their `hashed`.
+template <class Range, class Key>
+concept key_range = std::ranges::input_range<Range> && key_or_hashed<std::ranges::range_value_t<Range>, Key>;
+
+/// Where `may_contain_each` puts its answers: a contiguous range of `bool` or `std::uint8_t`.
+template <class Range>
+concept answer_range = std::ranges::contiguous_range<Range> && std::ranges::sized_range<Range> &&
+                       (std::same_as<std::ranges::range_reference_t<Range>, bool&> ||
+                        std::same_as<std::ranges::range_reference_t<Range>, std::uint8_t&>);
+
+/// `Type`, const or not. With it one function hashes, saves and loads a struct, which then counts as a tuple:
+///
+///     auto inkling_fields(inkling::same_type<flow> auto& f) { return std::tie(f.source, f.port, f.host); }
+template <class T, class Type>
+concept same_type = std::same_as<std::remove_const_t<T>, Type>;
+
+}}  // namespace inkling::v1
