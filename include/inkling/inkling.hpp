@@ -3,6 +3,7 @@
 // Everything but interop. One structure's own header compiles much faster.
 
 #include <inkling/adaptors/concurrent.hpp>
+#include <inkling/adaptors/insert_grouped.hpp>
 #include <inkling/adaptors/windowed.hpp>
 #include <inkling/cardinality/exaloglog.hpp>
 #include <inkling/cardinality/hyperloglog.hpp>

@@ -46,6 +46,7 @@ void check_insert_laws(const factory& make, const law_settings& settings);
 void check_resource_laws(const factory& make, const law_settings& settings);
 void check_against_model(const factory& make, const law_settings& settings);
 void check_saving_laws(std::string_view name, const factory& make, const law_settings& settings);
+void check_many_sketch_laws(std::string_view name, const factory& make, const law_settings& settings);
 
 /// Every truncation and flipped bit is refused, and so is a header that claims a terabyte.
 void check_damage_is_refused(frame_bytes frame, const reloader& reload);

@@ -34,6 +34,7 @@ inline void check_laws(std::string_view name, const factory& make, const law_set
   check_resource_laws(make, settings);
   check_against_model(make, settings);
   check_saving_laws(name, make, settings);
+  check_many_sketch_laws(name, make, settings);
 }
 
 /// Every shared law. Keys and values are numbers or std::string. `name` is that of the golden file: keep the options

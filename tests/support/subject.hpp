@@ -28,6 +28,7 @@ struct abilities {
   bool erases = false;
   bool merges = false;
   bool views = false;
+  bool many = false;
 };
 
 /// All that a structure says about itself and about some items.
@@ -92,6 +93,11 @@ class subject {
   virtual bool erase(item id) = 0;
   virtual void merge(const subject& other) = 0;
   virtual void clear() = 0;
+  /// `insert_grouped`, with this and `other` as the groups 0 and 1.
+  virtual void insert_grouped(subject& other, std::span<const std::uint8_t> groups, items ids) = 0;
+  /// These two give the error's code, or `errc{}`.
+  virtual errc try_merge(const subject& other) = 0;
+  virtual errc try_merge_saved(frame_bytes frame) = 0;
 
   [[nodiscard]] virtual answers ask(items ids) const = 0;
   /// Empty if the view refuses the frame.

@@ -1,9 +1,12 @@
 #pragma once
 
+#include <array>
 #include <charconv>
 #include <concepts>
+#include <inkling/adaptors/insert_grouped.hpp>
 #include <inkling/core/concepts.hpp>
 #include <inkling/core/confidence.hpp>
+#include <inkling/core/merge.hpp>
 #include <inkling/core/serialize.hpp>
 #include <inkling/membership/view.hpp>
 #include <sstream>
@@ -105,6 +108,8 @@ class subject_of final : public subject {
   static constexpr bool inserts = requires(S& sketch, const input& value) { sketch.insert(value); };
   static constexpr bool erases = requires(S& sketch, const input& value) { sketch.erase(value); };
   static constexpr bool has_resource = requires(const S& sketch) { sketch.resource(); };
+  static constexpr bool many = requires(detail::state_of<S>& state) { state.prefetch(std::uint64_t{}); } ||
+                               requires(detail::state_of<S>& state) { state.prefetch(); };
 
   static_assert(std::copyable<S> && std::is_nothrow_move_constructible_v<S> && std::is_nothrow_move_assignable_v<S>);
 
@@ -130,7 +135,8 @@ class subject_of final : public subject {
     kind = cardinality_sketch<S> ? family::cardinality : kind;
     kind = frequency_sketch<S> ? family::frequency : kind;
     kind = quantile_sketch<S> ? family::quantile : kind;
-    return {.kind = kind, .inserts = inserts, .erases = erases, .merges = mergeable<S>, .views = viewable<S>};
+    return {
+        .kind = kind, .inserts = inserts, .erases = erases, .merges = mergeable<S>, .views = viewable<S>, .many = many};
   }
 
   [[nodiscard]] subject_ptr copy() const override { return wrap(value_); }
@@ -194,6 +200,27 @@ class subject_of final : public subject {
       value_.clear();
     }
   }
+  void insert_grouped([[maybe_unused]] subject& other, [[maybe_unused]] std::span<const std::uint8_t> groups,
+                      [[maybe_unused]] items ids) override {
+    if constexpr (inserts && many) {
+      inkling::insert_grouped(std::array{&value_, &static_cast<subject_of&>(other).value_}, groups,
+                              values_of<input>(ids));
+    }
+  }
+  errc try_merge([[maybe_unused]] const subject& other) override {
+    if constexpr (mergeable<S> && many) {
+      return code_of(inkling::try_merge(value_, same(other)));
+    } else {
+      return {};
+    }
+  }
+  errc try_merge_saved([[maybe_unused]] frame_bytes frame) override {
+    if constexpr (mergeable<S> && many) {
+      return code_of(inkling::try_merge_saved(value_, frame));
+    } else {
+      return {};
+    }
+  }
 
   [[nodiscard]] answers ask([[maybe_unused]] items ids) const override {
     answers said;
@@ -223,6 +250,7 @@ class subject_of final : public subject {
   [[nodiscard]] double number_of(item id) const override { return as_number(value_of<input>(id)); }
 
  private:
+  static errc code_of(const result<void>& done) { return done ? errc{} : done.error().code(); }
   static subject_ptr wrap(S value) { return subject_ptr(new subject_of(std::move(value))); }
   static const S& same(const subject& other) { return static_cast<const subject_of&>(other).value_; }
 

@@ -9,7 +9,8 @@ namespace inkling { inline namespace v1 {
 
 /// A value or the error that stood in its way, like `std::expected`. It needs neither exceptions nor RTTI.
 /// Asking a failed result for its value throws its error; `error()` is for failed results only.
-template <std::move_constructible T>
+template <class T>
+  requires std::move_constructible<T> || std::is_void_v<T>
 class [[nodiscard]] result {
  public:
   using value_type = T;
@@ -49,6 +50,30 @@ class [[nodiscard]] result {
 
   std::optional<T> value_;
   std::optional<inkling::error> error_;
+};
+
+/// Success, or the error that stood in its way.
+template <>
+class [[nodiscard]] result<void> {
+ public:
+  using value_type = void;
+
+  /// Success.
+  result() = default;
+  /// A failure.
+  explicit result(const inkling::error& failure) : outcome_(failure) {}
+
+  /// True for success.
+  [[nodiscard]] bool has_value() const noexcept { return outcome_.has_value(); }
+  /// True for success.
+  explicit operator bool() const noexcept { return has_value(); }
+  /// Throws the error, if there is one.
+  void value() const { static_cast<void>(outcome_.value()); }
+  /// The error. For success, an empty_error.
+  [[nodiscard]] const inkling::error& error() const { return outcome_.error(); }
+
+ private:
+  result<bool> outcome_{true};
 };
 
 }}  // namespace inkling::v1

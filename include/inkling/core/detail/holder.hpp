@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <inkling/core/detail/access.hpp>
 #include <inkling/core/detail/status.hpp>
+#include <inkling/core/merge.hpp>
 #include <inkling/core/serialize.hpp>
 #include <memory>
 #include <memory_resource>

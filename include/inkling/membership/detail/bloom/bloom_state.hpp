@@ -66,6 +66,10 @@ class bloom_state {
 
   INKLING_INLINE bool insert(std::uint64_t hash) noexcept { return probe().insert(bits_.bytes().data(), hash); }
 
+  INKLING_INLINE void prefetch(std::uint64_t hash) const noexcept {
+    for_each_bit(hash, [this](std::uint64_t bit) { simd::prefetch(bits_.bits().bytes().data() + bit / 8); });
+  }
+
   void insert_block(hash_block ready, hash_block upcoming) noexcept {
     probe().insert_each(bits_.bytes().data(), hashed_keys{ready, upcoming});
   }
@@ -77,13 +81,13 @@ class bloom_state {
 
   void clear() { bits_.reset(shape_.word_count()); }
 
-  void merge(const bloom_state& other, status& outcome) {
-    if (shape_ != other.shape_) {
-      outcome.refuse_merge(describe(), other.describe());
-      return;
+  void merge(const bloom_state& other, status& outcome) { merge(other.probe(), outcome); }
+
+  void merge_saved(byte_reader& in) {
+    const std::optional<probe_type> saved = probe_type::parse(in);
+    if (in.finish()) {
+      merge(*saved, in.outcome());
     }
-    goal_ = merged_goal(goal_, other.goal_, true);
-    simd::merge_words(bits_.bytes().data(), other.bits_.bits().bytes().data(), bits_.words().size(), simd::bitwise_or);
   }
 
   void save(byte_writer& out) const {
@@ -102,6 +106,15 @@ class bloom_state {
  private:
   bloom_state(const filter_goal& goal, const bloom_shape& shape, resource_ptr resource)
       : goal_(goal), shape_(shape), bits_(shape.word_count(), resource) {}
+
+  void merge(const probe_type& other, status& outcome) {
+    if (shape_ != other.shape()) {
+      outcome.refuse_merge(describe(), describe_goal(other.goal()));
+      return;
+    }
+    goal_ = merged_goal(goal_, other.goal(), true);
+    simd::merge_words(bits_.bytes().data(), other.bits().bytes().data(), bits_.words().size(), simd::bitwise_or);
+  }
 
   filter_goal goal_;
   bloom_shape shape_;

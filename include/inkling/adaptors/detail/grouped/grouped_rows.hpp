@@ -1,0 +1,161 @@
+#pragma once
+
+#include <algorithm>
+#include <concepts>
+#include <cstddef>
+#include <cstdint>
+#include <inkling/core/concepts.hpp>
+#include <inkling/core/detail/access.hpp>
+#include <inkling/simd/hash_blocks.hpp>
+#include <memory>
+#include <ranges>
+#include <type_traits>
+#include <utility>
+
+// The loop of `insert_grouped`. An insert into one of many sketches waits twice for memory: for the object, and for the
+// place that the object points to. Both are asked for some rows ahead, the object first.
+
+namespace inkling { inline namespace v1 { namespace detail {
+
+inline constexpr std::size_t object_rows_ahead = 32;
+inline constexpr std::size_t table_rows_ahead = 16;
+
+template <class Element>
+concept pointer_like = requires(Element& element) { *element; };
+
+template <class Element>
+INKLING_INLINE auto& pointee_or_self(Element&& element) {
+  if constexpr (pointer_like<Element>) {
+    return *element;
+  } else {
+    return static_cast<std::unwrap_reference_t<std::remove_reference_t<Element>>&>(element);
+  }
+}
+
+template <std::ranges::range Sketches>
+using sketch_in =
+    std::remove_reference_t<decltype(pointee_or_self(std::declval<std::ranges::range_reference_t<Sketches>>()))>;
+
+/// The sketch of each row. Every row has one: the constructor refuses anything else.
+template <std::ranges::random_access_range Sketches, std::ranges::random_access_range Groups>
+class grouped_rows {
+ public:
+  using sketch = sketch_in<Sketches>;
+
+  grouped_rows(Sketches& sketches, Groups& groups)
+      : sketches_(std::ranges::begin(sketches)),
+        groups_(std::ranges::begin(groups)),
+        size_(static_cast<std::size_t>(std::ranges::distance(groups))) {
+    const auto count = static_cast<std::uint64_t>(std::ranges::size(sketches));
+    for (std::size_t row = 0; row < size_; ++row) {
+      if (static_cast<std::uint64_t>(group_of(row)) >= count) [[unlikely]] {  // as is a negative one
+        fail(errc::parameter, {"row ", row, " has the group ", group_of(row), "; there are ", count, " sketches"});
+      }
+      if constexpr (pointer_like<std::ranges::range_reference_t<Sketches>>) {
+        if (!element_of(row)) [[unlikely]] {
+          fail(errc::parameter, {"row ", row, " has the group ", group_of(row), ", whose pointer is null"});
+        }
+      }
+    }
+  }
+
+  [[nodiscard]] std::size_t size() const noexcept { return size_; }
+  [[nodiscard]] INKLING_INLINE sketch& operator[](std::size_t row) const { return pointee_or_self(element_of(row)); }
+
+  /// Does nothing past the last row.
+  INKLING_INLINE void prefetch_object(std::size_t row) const {
+    if (row < size_) {
+      const auto* const object = reinterpret_cast<const std::byte*>(std::addressof((*this)[row]));
+      simd::prefetch(object);
+      simd::prefetch(object + (std::min)(sizeof(sketch), 2 * cache_line_bytes) - 1);
+      if constexpr (sizeof(sketch) > cache_line_bytes) {
+        simd::prefetch(object + cache_line_bytes);
+      }
+    }
+  }
+
+ private:
+  [[nodiscard]] INKLING_INLINE std::ranges::range_value_t<Groups> group_of(std::size_t row) const {
+    return groups_[static_cast<std::ranges::range_difference_t<Groups>>(row)];
+  }
+  [[nodiscard]] INKLING_INLINE decltype(auto) element_of(std::size_t row) const {
+    return sketches_[static_cast<std::ranges::range_difference_t<Sketches>>(group_of(row))];
+  }
+
+  std::ranges::iterator_t<Sketches> sketches_;
+  std::ranges::iterator_t<Groups> groups_;
+  std::size_t size_;
+};
+
+/// One of our structures. Its state must say where an insert will write: `prefetch(hash)` if it has a hasher, and
+/// `prefetch()` if it is a quantile sketch.
+template <class S>
+concept held_structure = structure<S> && access::is_held<S>;
+
+/// One sketch's hashes serve all that have the same hasher, if that can be told at the cost of a comparison.
+template <class S, class Keys>
+concept shares_hashes = held_structure<S> && hasher<typename S::hasher_type, typename S::key_type> &&
+                        key_range<Keys, typename S::key_type> &&
+                        (std::is_empty_v<typename S::hasher_type> || std::equality_comparable<typename S::hasher_type>);
+
+template <std::copy_constructible Hash>
+INKLING_INLINE bool equal_hashers([[maybe_unused]] const Hash& left, [[maybe_unused]] const Hash& right) {
+  if constexpr (std::is_empty_v<Hash>) {
+    return true;
+  } else {
+    return left == right;
+  }
+}
+
+template <class Sketches, class Groups, std::ranges::forward_range Keys>
+  requires shares_hashes<sketch_in<Sketches>, Keys>
+void insert_rows(const grouped_rows<Sketches, Groups>& all_rows, Keys& keys) {
+  using sketch = sketch_in<Sketches>;
+  using element = std::ranges::range_value_t<Keys>;
+  if (all_rows.size() == 0) {
+    return;
+  }
+  const key_hashing<typename sketch::key_type, typename sketch::hasher_type> hashing(all_rows[0].hash_function());
+  std::size_t first_row = 0;
+  auto first_key = std::ranges::begin(keys);
+  for_each_hash_block(hashing, keys, [&](hash_block ready, hash_block upcoming) {
+    const grouped_rows<Sketches, Groups> rows = all_rows;  // locals, which no store to a table can change
+    std::size_t row = first_row;
+    auto key = first_key;
+    for (std::size_t index = 0; index < ready.size(); ++index, ++row, ++key) {
+      rows.prefetch_object(row + object_rows_ahead);
+      if (const std::size_t ahead = index + table_rows_ahead; ahead < ready.size() + upcoming.size()) {
+        access::state(rows[row + table_rows_ahead])
+            .prefetch(ahead < ready.size() ? ready[ahead] : upcoming[ahead - ready.size()]);
+      }
+      sketch& target = rows[row];
+      if constexpr (requires { target.insert(hashed{}); }) {
+        if (equal_hashers(target.hash_function(), hashing.hash_function())) [[likely]] {
+          target.insert(hashed{ready[index]});
+          continue;
+        }
+      }
+      target.insert(static_cast<const element&>(*key));
+    }
+    first_row = row;
+    first_key = key;
+  });
+}
+
+template <class Sketches, class Groups, std::ranges::forward_range Keys>
+void insert_rows(const grouped_rows<Sketches, Groups>& all_rows, Keys& keys) {
+  using sketch = sketch_in<Sketches>;
+  const grouped_rows<Sketches, Groups> rows = all_rows;
+  std::size_t row = 0;
+  for (const std::ranges::range_value_t<Keys>& key : keys) {
+    rows.prefetch_object(row + object_rows_ahead);
+    if constexpr (held_structure<sketch> && quantile_sketch<sketch>) {
+      if (row + table_rows_ahead < rows.size()) {
+        access::state(rows[row + table_rows_ahead]).prefetch();
+      }
+    }
+    rows[row++].insert(key);
+  }
+}
+
+}}}  // namespace inkling::v1::detail
