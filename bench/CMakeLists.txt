@@ -7,7 +7,7 @@ target_include_directories(inkling_bench PRIVATE . ../tests) # for the seeded ke
 target_link_libraries(inkling_bench PRIVATE inkling_program benchmark::benchmark)
 inkling_unity(inkling_bench)
 
-add_executable(filter_map EXCLUDE_FROM_ALL filter_map.cpp) # the data of the plots in docs/choosing.md
+add_executable(filter_map EXCLUDE_FROM_ALL filter_map.cpp) # the data of the plots in docs/guide/choosing.md
 target_include_directories(filter_map PRIVATE . ../tests)
 target_link_libraries(filter_map PRIVATE inkling_program)
 

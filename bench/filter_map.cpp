@@ -1,4 +1,4 @@
-// filter_map space|time prints the tab-separated data of the plots in docs/choosing.md: every filter, at a million
+// filter_map space|time prints the tab-separated data of the plots in docs/guide/choosing.md: every filter, at a million
 // keys.
 
 #include <algorithm>

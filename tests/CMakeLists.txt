@@ -1,4 +1,4 @@
-# Tests are found by their file names, as docs/contributing.md lists them. Exit status 77 means skipped.
+# Tests are found by their file names, as docs/guide/contributing.md lists them. Exit status 77 means skipped.
 option(INKLING_LARGE_TESTS "Register the slow cases, tagged [.large], under the label 'large'" OFF)
 set(INKLING_AUDIT_SLICE --quick CACHE STRING "The slice of the audit that the tests run: --quick, or --smoke")
 

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <inkling/core/detail/math.hpp>
 #include <inkling/membership/blocked_bloom_filter.hpp>
 #include <span>
 #include <string>

@@ -56,7 +56,7 @@ def check_distinct(count: int) -> None:
 
 
 def check_files() -> None:
-    """The query in docs/interop/spark.md."""
+    """The query in docs/reference/spark.md."""
     shards = Path("shards").resolve()
     shards.mkdir()
     for shard in range(3):

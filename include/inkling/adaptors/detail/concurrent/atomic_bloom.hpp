@@ -111,7 +111,7 @@ class atomic_bloom {
   template <std::invocable<std::uint64_t&, std::uint64_t> Visit>
   INKLING_INLINE static void for_each_word(State& bank, std::uint64_t hash, Visit visit) noexcept {
     std::uint64_t* const words = bank.bits().words().data();
-    if constexpr (State::kind == structure_kind::bloom_filter) {
+    if constexpr (!requires { bank.probe().offset_of(hash); }) {
       bank.for_each_bit(hash, [&](std::uint64_t bit) INKLING_INLINE_LAMBDA {
         visit(words[to_size(bit / 64)], little_endian(std::uint64_t{1} << bit % 64));
       });

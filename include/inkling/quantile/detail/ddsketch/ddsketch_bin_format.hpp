@@ -7,7 +7,7 @@
 #include <inkling/quantile/detail/ddsketch/bin_store.hpp>
 #include <vector>
 
-// One sign's bins in a frame. docs/format/ddsketch.md has the layout.
+// One sign's bins in a frame. docs/formats/ddsketch.md has the layout.
 
 namespace inkling { inline namespace v1 { namespace detail {
 
