@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <bit>
-#include <concepts>
 #include <cstddef>
 #include <cstdint>
 #include <inkling/simd/pipeline.hpp>
@@ -11,9 +10,8 @@ namespace inkling { inline namespace v1 { namespace detail::simd {
 
 /// Takes up to `most` keys off the front of `keys`. Copies to `kept`, in order, all of their hashes that are at most
 /// `ceiling`. Returns how many that is.
-template <std::same_as<word_keys> Keys>  // a template, so that only files with number keys compile it
-std::size_t sift(Keys& keys, std::size_t most, std::uint64_t ceiling, std::uint64_t* kept) noexcept {
-  Keys part = keys;
+inline std::size_t sift(word_keys& keys, std::size_t most, std::uint64_t ceiling, std::uint64_t* kept) noexcept {
+  word_keys part = keys;
   part.count = (std::min)(keys.count, most);
   keys.words += 8 * part.count;
   keys.count -= part.count;
