@@ -75,7 +75,7 @@ TEST_CASE("exaloglog: registers match their definition", "[exaloglog]") {
     }
     const auto made = loglog::sketch_of<sketch>(4, hashes);
     const std::span<const std::byte> found = detail::access::state(made).packed();
-    CHECK((std::vector(found.begin(), found.end()) == wanted));
+    CHECK(std::vector(found.begin(), found.end()) == wanted);
   }
 }
 

@@ -20,14 +20,17 @@ TEST_CASE("hyperloglog: the shared laws, sparse and dense", "[hyperloglog]") {
   check_laws<sketch>("hyperloglog_sparse", {}, {.items = 600, .order_free = true});
 }
 
+sketch from_registers(const std::vector<std::uint8_t>& ranks) {
+  return detail::access::make<sketch>(detail::import_registers(static_cast<unsigned>(std::countr_zero(ranks.size())),
+                                                               std::pmr::get_default_resource(),
+                                                               [&ranks](std::size_t index) { return ranks[index]; }));
+}
+
 /// The registers alone, as another system would hand them back.
 sketch through_registers(const sketch& source) {
   std::vector<std::uint8_t> ranks(std::size_t{1} << source.parameters().precision);
   detail::export_registers(detail::access::state(source), ranks);
-  return {detail::from_state,
-          detail::import_registers(source.parameters(), std::pmr::get_default_resource(),
-                                   [&ranks](std::size_t index) { return ranks[index]; }),
-          {}};
+  return from_registers(ranks);
 }
 
 TEST_CASE("hyperloglog: imported registers keep a small estimate", "[hyperloglog]") {
@@ -139,19 +142,17 @@ TEST_CASE("hyperloglog: registers match their definition on every path", "[hyper
       const int rank = std::countl_zero(hash.value >> precision) - static_cast<int>(precision) + 1;
       held = std::max(held, static_cast<std::uint8_t>(rank));
     }
-    const sketch imported(detail::from_state,
-                          detail::import_registers({.precision = precision}, std::pmr::get_default_resource(),
-                                                   [&](std::size_t index) { return wanted[index]; }),
-                          {});
+    const sketch imported = from_registers(wanted);
     const double estimate = imported.estimate();
     on_every_simd_path([&] {
       auto merged = loglog::sketch_of<sketch>(precision, std::span(hashes).first(hashes.size() / 2));
       merged.merge(loglog::sketch_of<sketch>(precision, std::span(hashes).subspan(hashes.size() / 2)));
       std::vector<std::uint8_t> found(wanted.size(), 99);
       detail::export_registers(detail::access::state(merged), found);
-      CHECK((found == wanted));
+      CHECK(found == wanted);
       merged.merge(imported);
-      CHECK((merged == imported && merged.estimate().value == estimate));
+      CHECK(merged == imported);
+      CHECK(merged.estimate().value == estimate);
     });
   }
 }
@@ -182,7 +183,7 @@ TEST_CASE("hyperloglog: the kernels are right for every pair of six-bit values",
     CHECK(wrong == 0);
     CHECK(kernels::sum_of_halvings(ours.data(), groups, UINT64_MAX) == halvings);
     kernels::keep_larger(ours.data(), theirs.data(), groups);
-    CHECK((ours == larger));
+    CHECK(ours == larger);
   });
 }
 

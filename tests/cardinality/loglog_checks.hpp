@@ -123,20 +123,24 @@ void check_early_rejection() {
       wrong += in_parts == one_by_one ? 0 : 1;
     }
     CHECK(wrong == 0);
-    CHECK((single.estimate().value == 0x1p64 && single.estimate().upper == 0x1p64));  // every register is full
+    CHECK(single.estimate().value == 0x1p64);
+    CHECK(single.estimate().upper == 0x1p64);  // every register is full
   });
 }
 
 template <cardinality_sketch S>
 void check_small_sets(std::uint64_t max_tokens) {
   S sketch;
-  CHECK((sketch.estimate().value == 0 && sketch.estimate().upper == 0));
+  CHECK(sketch.estimate().value == 0);
+  CHECK(sketch.estimate().upper == 0);
   S other;
   sketch.insert_range({1, 2, 3});
   other.insert_range({3, 4, 5});
-  CHECK((sketch.estimate().value == 3 && other.estimate().value == 3));
+  CHECK(sketch.estimate().value == 3);
+  CHECK(other.estimate().value == 3);
   sketch.merge(other);
-  CHECK((sketch.estimate().lower == 5 && sketch.estimate().upper == 5));
+  CHECK(sketch.estimate().lower == 5);
+  CHECK(sketch.estimate().upper == 5);
   sketch.insert_range({6, 7, 8, 9, 10});
   CHECK(payload_bytes(sketch) == 2 + 10 * 4);
   CHECK(sketch.memory_bytes() <= 104);
@@ -221,13 +225,13 @@ void check_failed_changes_of_form(std::size_t max_tokens_at_precision_6) {
   resource.fail_after(0);
   CHECK_THROWS_AS(sketch.insert(hashes[0]), std::bad_alloc);
   CHECK_THROWS_AS(sketch.merge(sketch_of<S>(5, {})), std::bad_alloc);
-  CHECK((sketch == sparse));
+  CHECK(sketch == sparse);
   resource.never_fail();
   sketch.insert_range(hashes);
   const S dense = sketch;
   resource.fail_after(0);
   CHECK_THROWS_AS(sketch.merge(sketch_of<S>(5, hashes)), std::bad_alloc);
-  CHECK((sketch == dense));
+  CHECK(sketch == dense);
 }
 
 template <cardinality_sketch S>
@@ -276,7 +280,7 @@ void check_long_ranges() {
   on_every_simd_path([&] {
     S ranged({.precision = 7}, {.seed = 5});
     ranged.insert_range(keys);
-    CHECK((ranged == looped));
+    CHECK(ranged == looped);
   });
 }
 
@@ -298,7 +302,7 @@ void check_long_runs() {
     finest.insert(hashed{detail::hash_with(address, 26, 0)});
   }
   CHECK(finest.estimate().value == 393'216 + 384);  // the keys that so many random ones would have hidden
-  CHECK((deserialize<S>(serialize(finest)) == finest));
+  CHECK(deserialize<S>(serialize(finest)) == finest);
 }
 
 }  // namespace inkling::test::loglog

@@ -69,7 +69,8 @@ TEST_CASE("a distinct count keeps the keys before one that throws", "[cardinalit
     CHECK_THROWS_AS(sketch.insert_range(keys), parameter_error);
     theta_sketch<std::string> expected;
     expected.insert_range(std::span(owned).first(bad));
-    CHECK((sketch == expected && sketch.estimate().value == static_cast<double>(bad)));
+    CHECK(sketch == expected);
+    CHECK(sketch.estimate().value == static_cast<double>(bad));
   }
 }
 

@@ -41,7 +41,8 @@ Key parse_key(const std::string& line) {
   }
 }
 
-inline std::string with_byte_at(std::string bytes, std::size_t offset, unsigned value) {
+inline std::string with_byte_at(const std::string& original, std::size_t offset, unsigned value) {
+  std::string bytes = original;
   bytes.at(offset) = static_cast<char>(value);
   return bytes;
 }

@@ -59,10 +59,9 @@ result<S> try_decode(const Bytes& bytes, std::pmr::memory_resource* resource = s
     return result<S>(in.failure());
   }
   return result<S>(
-      S(detail::from_state,
-        detail::import_registers({.precision = detail::hyll::precision}, detail::checked_resource(resource),
-                                 [&ranks](std::size_t index) { return ranks[index]; }),
-        hasher{}));
+      detail::access::make<S>(detail::import_registers(detail::hyll::precision, detail::checked_resource(resource),
+                                                       [&ranks](std::size_t index) { return ranks[index]; }),
+                              hasher{}));
 }
 
 /// As `try_decode`, but throws the error.

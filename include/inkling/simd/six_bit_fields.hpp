@@ -7,7 +7,6 @@
 #include <inkling/simd/dispatch.hpp>
 
 // Kernels over six-bit fields that are packed low bit first. A lane works on a group: eight fields in six bytes.
-// They are templates so that only the files that use them compile them.
 
 namespace inkling { inline namespace v1 { namespace detail::simd::six_bit {
 
@@ -90,8 +89,7 @@ std::uint64_t sum_over_groups(const std::byte* fields, std::size_t groups, Measu
 }
 
 /// How many fields hold `value`, which is below 64, or more.
-template <std::same_as<std::byte> Byte>
-std::uint64_t count_at_least(const Byte* fields, std::size_t groups, unsigned value) noexcept {
+inline std::uint64_t count_at_least(const std::byte* fields, std::size_t groups, unsigned value) noexcept {
   return sum_over_groups(fields, groups,
                          [bar = value * low_bits]<word_lanes Words>(const Words& group) INKLING_INLINE_LAMBDA {
                            const Words ones = at_least(group, Words(bar)) >> 5;
@@ -102,8 +100,7 @@ std::uint64_t count_at_least(const Byte* fields, std::size_t groups, unsigned va
 }
 
 /// The sum of `unit >> field`, modulo 2^64.
-template <std::same_as<std::byte> Byte>
-std::uint64_t sum_of_halvings(const Byte* fields, std::size_t groups, std::uint64_t unit) noexcept {
+inline std::uint64_t sum_of_halvings(const std::byte* fields, std::size_t groups, std::uint64_t unit) noexcept {
   return sum_over_groups(fields, groups, [unit]<word_lanes Words>(const Words& group) INKLING_INLINE_LAMBDA {
     const auto halved = [&](int shift)
                             INKLING_INLINE_LAMBDA { return Words(unit) >> ((group >> shift) & std::uint64_t{63}); };
@@ -112,8 +109,7 @@ std::uint64_t sum_of_halvings(const Byte* fields, std::size_t groups, std::uint6
 }
 
 /// Raises each field of `target` to that of `source`.
-template <std::same_as<std::byte> Byte>
-void keep_larger(Byte* target, const Byte* source, std::size_t groups) noexcept {
+inline void keep_larger(std::byte* target, const std::byte* source, std::size_t groups) noexcept {
   dispatch_narrow([=](instruction_set auto widest) INKLING_INLINE_LAMBDA {
     for_each_register(widest, groups, [=](instruction_set auto isa, std::size_t group) INKLING_INLINE_LAMBDA {
       const auto ours = load_groups(isa, target + group * group_bytes);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <concepts>
 #include <cstddef>
 #include <cstdint>
@@ -33,7 +34,7 @@ struct loglog_header {
   void save(byte_writer& out) const {
     unsigned code = form == loglog_form::outgrown ? outgrown_code : imported_code;
     if (form == loglog_form::sparse) {
-      code = tokens < count_follows ? tokens : count_follows;
+      code = std::min<unsigned>(tokens, count_follows);
     }
     out.fixed(static_cast<std::uint8_t>(code << code_shift | precision));
     if (code == count_follows) {

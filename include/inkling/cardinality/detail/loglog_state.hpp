@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <bit>
 #include <cmath>
 #include <concepts>
@@ -49,11 +50,10 @@ concept register_layout = requires(const Layout& layout, std::byte* bytes, std::
 template <register_layout Layout>
 class loglog_state {
  public:
-  using options = typename Layout::options;
-  static constexpr structure_kind kind = Layout::kind;
-  static constexpr bool skips_ignored_keys = true;
+  static constexpr frame_type saved_as{.kind = Layout::kind};
 
-  loglog_state(const options& goal, resource_ptr resource) : words_(resource), precision_(checked_precision(goal)) {}
+  loglog_state(std::uint64_t precision, resource_ptr resource)
+      : words_(resource), precision_(checked_precision(precision)) {}
 
   loglog_state(const loglog_state& other, resource_ptr resource)
       : words_(other.is_dense() ? other.words_.span() : other.tokens().unordered(), resource),
@@ -73,9 +73,9 @@ class loglog_state {
   /// A dense state whose zeroed registers `fill(bytes)` sets; an empty one if it sets none. A caller that carries on
   /// the registers of a dense state gives that state's `form()`.
   template <std::invocable<std::span<std::byte>> Fill>
-  static loglog_state from_packed(const options& goal, resource_ptr resource, Fill fill,
+  static loglog_state from_packed(std::uint64_t precision, resource_ptr resource, Fill fill,
                                   loglog_form form = loglog_form::imported) {
-    loglog_state state = blank_dense(checked_precision(goal), form, resource);
+    loglog_state state = blank_dense(checked_precision(precision), form, resource);
     fill(std::span(state.registers(), state.packed().size()));
     std::uint32_t marks = 0;
     for (const std::uint32_t word : state.words_) {
@@ -88,8 +88,8 @@ class loglog_state {
   }
 
   /// The most it ever holds: it starts with nothing.
-  static std::size_t heap_bytes_for(const options& goal) {
-    return (register_words(checked_precision(goal)) + 1) * sizeof(std::uint32_t);
+  static std::size_t heap_bytes_for(std::uint64_t precision) {
+    return (register_words(checked_precision(precision)) + 1) * sizeof(std::uint32_t);
   }
 
   /// As many as fit where the registers will be, up to the count at which adding one is still quick.
@@ -98,7 +98,6 @@ class loglog_state {
     return register_words(precision) < most ? register_words(precision) : most;
   }
 
-  [[nodiscard]] options parameters() const noexcept { return {.precision = precision_}; }
   [[nodiscard]] unsigned precision() const noexcept { return precision_; }
   [[nodiscard]] Layout layout() const noexcept { return Layout(precision_); }
   [[nodiscard]] loglog_form form() const noexcept { return form_; }
@@ -166,13 +165,13 @@ class loglog_state {
   }
 
   void clear() noexcept {
-    loglog_state fresh(parameters(), resource());
+    loglog_state fresh(precision_, resource());
     take(fresh);
   }
 
   /// The result has the lower of the two precisions.
-  void merge(const loglog_state& other) {
-    const std::uint8_t precision = other.precision_ < precision_ ? other.precision_ : precision_;
+  void merge(const loglog_state& other, status& /*outcome*/) {
+    const std::uint8_t precision = (std::min)(precision_, other.precision_);
     if (!is_dense() && !other.is_dense() && merge_tokens(other.tokens(), precision)) {
       return;
     }
@@ -212,7 +211,7 @@ class loglog_state {
 
   static std::optional<loglog_state> load(byte_reader& in, resource_ptr resource) {
     const loglog_header head = loglog_header::load(in, max_tokens);
-    loglog_state state({.precision = head.precision}, resource);
+    loglog_state state(head.precision, resource);
     if (head.form == loglog_form::sparse) {
       state.load_tokens(in, head.tokens);
     } else {
@@ -231,9 +230,8 @@ class loglog_state {
   }
 
  private:
-  static std::uint8_t checked_precision(const options& goal) {
-    return static_cast<std::uint8_t>(
-        checked_count("precision", goal.precision, min_loglog_precision, max_loglog_precision));
+  static std::uint8_t checked_precision(std::uint64_t precision) {
+    return static_cast<std::uint8_t>(checked_count("precision", precision, min_loglog_precision, max_loglog_precision));
   }
 
   static std::size_t register_words(unsigned precision) noexcept {
@@ -249,7 +247,7 @@ class loglog_state {
   }
 
   static loglog_state blank_dense(std::uint8_t precision, loglog_form form, resource_ptr resource) {
-    loglog_state state({.precision = precision}, resource);
+    loglog_state state(precision, resource);
     state.words_ = table<std::uint32_t>(register_words(precision) + 1, resource);
     state.form_ = form;
     return state;

@@ -21,12 +21,12 @@ namespace inkling { inline namespace v1 { namespace detail {
 /// Once dense, it holds the union of its registers, a byte each, and its tokens.
 class hyperloglog_bank {
  public:
-  hyperloglog_bank(const hyperloglog_options& goal, resource_ptr resource)
-      : layout_(static_cast<unsigned>(goal.precision)),
+  hyperloglog_bank(unsigned precision, resource_ptr resource)
+      : layout_(precision),
         ranks_(layout_.register_count(), resource),
-        tokens_(hyperloglog_state::max_tokens(static_cast<unsigned>(goal.precision)), resource) {}
+        tokens_(hyperloglog_state::max_tokens(precision), resource) {}
 
-  explicit hyperloglog_bank(const hyperloglog_state& state) : hyperloglog_bank(state.parameters(), state.resource()) {
+  explicit hyperloglog_bank(const hyperloglog_state& state) : hyperloglog_bank(state.precision(), state.resource()) {
     form_ = static_cast<std::uint8_t>(state.form());
     state.for_each_hash([this](std::uint64_t hash) { insert(hash); });
   }
@@ -56,10 +56,10 @@ class hyperloglog_bank {
     }
   }
 
-  [[nodiscard]] hyperloglog_state copy(const hyperloglog_options& goal, resource_ptr resource) const {
+  [[nodiscard]] hyperloglog_state copy(unsigned precision, resource_ptr resource) const {
     const loglog_form seen = form();
     if (seen == loglog_form::sparse) {
-      hyperloglog_state state(goal, resource);
+      hyperloglog_state state(precision, resource);
       tokens_.for_each([&state](std::uint32_t token) { state.insert(hash_of_token(token)); });
       return state;
     }
@@ -69,7 +69,7 @@ class hyperloglog_bank {
       }
       tokens_.for_each([&](std::uint32_t token) { layout_.insert(packed.data(), hash_of_token(token)); });
     };
-    return hyperloglog_state::from_packed(goal, resource, fill, seen);
+    return hyperloglog_state::from_packed(precision, resource, fill, seen);
   }
 
   /// While no other thread inserts.
@@ -128,7 +128,7 @@ class atomic_hyperloglog {
 
  public:
   explicit atomic_hyperloglog(const hyperloglog_state& state)
-      : goal_(state.parameters()), layout_(state.layout()), banks_(bank(state)) {}
+      : precision_(state.precision()), layout_(state.layout()), banks_(bank(state)) {}
 
   [[nodiscard]] resource_ptr resource() const noexcept { return banks_.first().resource(); }
   [[nodiscard]] std::size_t heap_bytes() const noexcept { return banks_.bank_count() * banks_.first().heap_bytes(); }
@@ -151,7 +151,7 @@ class atomic_hyperloglog {
   }
 
   [[nodiscard]] hyperloglog_state snapshot(resource_ptr resource) const {
-    return banks_.read([this, resource](const bank& current) { return current.copy(goal_, resource); });
+    return banks_.read([this, resource](const bank& current) { return current.copy(precision_, resource); });
   }
 
   /// How much memory the result needs is known only once the writers have left. If there is none, the keys go back in.
@@ -159,7 +159,7 @@ class atomic_hyperloglog {
     std::optional<hyperloglog_state> taken;
     banks_.turn([this] { return blank_bank(); },
                 [&](bank& old) {
-                  on_failure([&] { taken.emplace(old.copy(goal_, resource())); },
+                  on_failure([&] { taken.emplace(old.copy(precision_, resource())); },
                              [&] {
                                banks_.peek(banks_.number()).absorb(old);
                                old.wipe();
@@ -179,9 +179,9 @@ class atomic_hyperloglog {
            generations<bank>::visit(banks_)->insert(hash);
   }
 
-  [[nodiscard]] bank blank_bank() const { return {goal_, resource()}; }
+  [[nodiscard]] bank blank_bank() const { return {precision_, resource()}; }
 
-  hyperloglog_options goal_;
+  unsigned precision_;
   hyperloglog_layout layout_;
   generations<bank> banks_;
 };

@@ -22,7 +22,7 @@ concept atomic_engine = requires(Engine& engine, resource_ptr resource) {
 template <structure S, atomic_engine Engine>
 class lock_free : public key_hashing<typename S::key_type, typename S::hasher_type> {
   static constexpr bool skips_keys =
-      ignoring_hasher<typename S::hasher_type, typename S::key_type> && requires { state_of<S>::skips_ignored_keys; };
+      ignoring_hasher<typename S::hasher_type, typename S::key_type> && cardinality_sketch<S>;
 
  public:
   using key_type = typename S::key_type;

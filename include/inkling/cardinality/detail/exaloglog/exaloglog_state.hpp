@@ -7,24 +7,15 @@
 #include <cstddef>
 #include <cstdint>
 #include <inkling/cardinality/detail/loglog_state.hpp>
-#include <inkling/core/detail/math.hpp>
+#include <limits>
 
-namespace inkling { inline namespace v1 {
-
-struct exaloglog_options {
-  std::uint64_t precision = 11;  ///< 4 to 21: 2^precision registers, for a standard error of 0.362 / sqrt of that.
-
-  friend bool operator==(const exaloglog_options&, const exaloglog_options&) = default;
-};
-
-namespace detail {
+namespace inkling { inline namespace v1 { namespace detail {
 
 /// Registers of 28 bits, packed low bit first: the paper's t = 2 and d = 20. A hash gives its register a value, four
 /// to each level of leading zeros. The top eight bits hold the largest value so far; the other twenty say which of the
 /// values just below it came too. Value 0 comes with the first hash, which spares inserts a special case.
 class exaloglog_layout {
  public:
-  using options = exaloglog_options;
   static constexpr structure_kind kind = structure_kind::exaloglog;
   static constexpr unsigned bits = 28;
 
@@ -82,7 +73,7 @@ class exaloglog_layout {
     for (std::size_t index = 0; index < register_count(); ++index) {
       const known_values known = unpack(get(bytes, index));
       const unsigned missing = known.first + static_cast<unsigned>(std::countr_one(known.seen));
-      lowest_missing = missing < lowest_missing ? missing : lowest_missing;
+      lowest_missing = (std::min)(lowest_missing, missing);
     }
     return lowest_missing / per_level;
   }
@@ -160,18 +151,18 @@ class exaloglog_layout {
 
   /// What is left of a register's values, its largest among them, below a value that is larger by `steps`.
   INKLING_INLINE static std::uint32_t aged(std::uint32_t held, unsigned steps) noexcept {
-    return ((held & history) | (history + 1)) >> (steps < 31 ? steps : 31);
+    return ((held & history) | (history + 1)) >> (std::min)(steps, 31U);
   }
 
   INKLING_INLINE static std::uint32_t combined(std::uint32_t left, std::uint32_t right) noexcept {
-    const std::uint32_t higher = left > right ? left : right;
+    const std::uint32_t higher = (std::max)(left, right);
     const std::uint32_t lower = left ^ right ^ higher;
     return higher | (aged(lower, (higher >> window) - (lower >> window)) & history);
   }
 
   INKLING_INLINE static known_values unpack(std::uint32_t held) noexcept {
     const unsigned largest = held >> window;
-    const unsigned span = largest < window + 1 ? largest : window + 1;
+    const unsigned span = (std::min)(largest, window + 1);
     return {largest - span, aged(held, window + 1 - span)};
   }
 
@@ -207,7 +198,7 @@ class exaloglog_layout {
   /// one; y is x times a value's chance. Their difference is convex, so Newton's method climbs straight to the root.
   [[nodiscard]] double most_likely_load(const evidence& found) const noexcept {
     if (found.chance_of_unseen == 0) {
-      return math::infinity;
+      return std::numeric_limits<double>::infinity();
     }
     double chance_of_seen = 0;
     for (unsigned level = 0; level <= top_level(); ++level) {
@@ -238,5 +229,4 @@ class exaloglog_layout {
 
 using exaloglog_state = loglog_state<exaloglog_layout>;
 
-}  // namespace detail
-}}  // namespace inkling::v1
+}}}  // namespace inkling::v1::detail

@@ -1,25 +1,17 @@
 #pragma once
 
+#include <algorithm>
 #include <bit>
 #include <cmath>
 #include <concepts>
 #include <cstddef>
 #include <cstdint>
-#include <cstring>
 #include <inkling/cardinality/detail/loglog_state.hpp>
-#include <inkling/core/detail/math.hpp>
 #include <inkling/simd/six_bit_fields.hpp>
+#include <limits>
 #include <span>
 
-namespace inkling { inline namespace v1 {
-
-struct hyperloglog_options {
-  std::uint64_t precision = 14;  ///< 4 to 21: 2^precision registers, for a standard error of 1.04 / sqrt of that.
-
-  friend bool operator==(const hyperloglog_options&, const hyperloglog_options&) = default;
-};
-
-namespace detail {
+namespace inkling { inline namespace v1 { namespace detail {
 
 /// Ertl's sigma ("New cardinality estimation algorithms for HyperLogLog sketches", 2017): what the `share` of
 /// registers that are zero would add to the mean of 2^-rank, if ranks went on below zero. `share` is below 1.
@@ -52,7 +44,6 @@ inline constexpr double half_over_log_two = 0.721347520444481703680;
 /// Six-bit registers, packed low bit first. Each holds the largest rank among the hashes that pick it.
 class hyperloglog_layout {
  public:
-  using options = hyperloglog_options;
   static constexpr structure_kind kind = structure_kind::hyperloglog;
   static constexpr unsigned bits = 6;
 
@@ -101,7 +92,7 @@ class hyperloglog_layout {
     return raise_to(bytes, wanted.index, wanted.rank);
   }
 
-  void merge(std::same_as<std::byte> auto* bytes, const std::byte* others) const noexcept {
+  void merge(std::byte* bytes, const std::byte* others) const noexcept {
     simd::six_bit::keep_larger(bytes, others, groups());
   }
 
@@ -126,7 +117,7 @@ class hyperloglog_layout {
   }
 
   /// Ertl's improved estimator, less its bias of the order 1 / registers.
-  [[nodiscard]] register_estimate estimate(const std::same_as<std::byte> auto* bytes) const noexcept {
+  [[nodiscard]] register_estimate estimate(const std::byte* bytes) const noexcept {
     const std::uint64_t unit = std::uint64_t{1} << (max_rank() - 1);
     const std::uint64_t used = count_at_least(bytes, 1);
     // Summed as integers, so every path gives the same answer. Empty registers are taken out; full ones add nothing.
@@ -142,7 +133,7 @@ class hyperloglog_layout {
     // simulations. The same number gives the error.
     constexpr double variance = 1.0794415416798357;
     const double bias = variance - (variance - 0.5) * std::cbrt(empty_share);
-    return {.value = mean > 0 ? half_over_log_two * (count - bias) / mean : math::infinity,
+    return {.value = mean > 0 ? half_over_log_two * (count - bias) / mean : std::numeric_limits<double>::infinity(),
             .relative_error = std::sqrt(variance / (count - 2)),
             .certain = static_cast<double>(used)};
   }
@@ -163,25 +154,24 @@ using hyperloglog_state = loglog_state<hyperloglog_layout>;
 /// smaller power of two to fold down to.
 inline void export_registers(const hyperloglog_state& state, std::span<std::uint8_t> ranks) noexcept {
   const hyperloglog_layout layout(static_cast<unsigned>(std::countr_zero(ranks.size())));
-  std::memset(ranks.data(), 0, ranks.size());
+  std::ranges::fill(ranks, std::uint8_t{0});
   state.for_each_hash([ranks, layout](std::uint64_t hash) {
     const auto [index, rank] = layout.split(hash);
-    ranks[index] = rank > ranks[index] ? rank : ranks[index];
+    ranks[index] = (std::max)(ranks[index], rank);
   });
 }
 
 /// A dense state whose register `index` holds `rank_at(index)`, or the largest rank if that is less. It asks for each
 /// register once, in order, after its only allocation. If all are zero, the state is the empty one.
 template <std::invocable<std::size_t> Ranks>
-hyperloglog_state import_registers(const hyperloglog_options& goal, resource_ptr resource, Ranks rank_at) {
-  return hyperloglog_state::from_packed(goal, resource, [&](std::span<std::byte> bytes) {
-    const hyperloglog_layout layout(static_cast<unsigned>(goal.precision));
+hyperloglog_state import_registers(unsigned precision, resource_ptr resource, Ranks rank_at) {
+  return hyperloglog_state::from_packed(precision, resource, [&](std::span<std::byte> bytes) {
+    const hyperloglog_layout layout(precision);
     for (std::size_t index = 0; index < layout.register_count(); ++index) {
       const unsigned rank = rank_at(index);
-      hyperloglog_layout::raise_to(bytes.data(), index, rank < layout.max_rank() ? rank : layout.max_rank());
+      hyperloglog_layout::raise_to(bytes.data(), index, (std::min)(rank, layout.max_rank()));
     }
   });
 }
 
-}  // namespace detail
-}}  // namespace inkling::v1
+}}}  // namespace inkling::v1::detail

@@ -102,7 +102,7 @@ inline hyperloglog_state read_sparse(byte_reader& in, const header& head, resour
   const std::uint32_t count = listed ? head.count_or_floor : in.fixed<std::uint32_t>();
   const std::uint32_t most = std::uint32_t{1} << (listed ? list_slot_bits : head.precision - 3);
   in.require(count < most, {"the header says ", count, " coupons; this mode holds fewer than ", most});
-  hyperloglog_state state({head.precision}, resource);
+  hyperloglog_state state(head.precision, resource);
   read_coupons(in, head, count, listed ? list_slot_bits : head.slot_bits, [&](std::uint32_t address, unsigned rank) {
     // Our tokens tell ranks apart up to a limit, and registers not at all.
     const bool is_new = state.insert(hash_with(address, token_address_bits, rank - 1));
@@ -147,7 +147,7 @@ inline std::optional<hyperloglog_state> read_dense(byte_reader& in, const header
   if (head.width == 4) {
     read_exceptions(in, head, exceptions, ranks.span());
   }
-  return import_registers({head.precision}, resource, [&](std::size_t index) {
+  return import_registers(head.precision, resource, [&](std::size_t index) {
     if (ranks[index] > largest_rank) {
       in.refuse({"register ", index, " holds ", ranks[index], "; a rank is at most ", largest_rank});
     }
