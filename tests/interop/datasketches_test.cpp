@@ -201,7 +201,9 @@ TEST_CASE("datasketches: a KLL that samples, or has weights, keeps its ranks") {
   const double one[] = {1};
   std::span<const double> levels[62];
   levels[61] = one;
-  const kll<> tall(detail::from_state, detail::state_of<kll<>>::from_parts({}, 1, 1, levels, sketch.resource()), {});
+  detail::byte_reader faults({});
+  const auto tall =
+      detail::access::make<kll<>>(detail::state_of<kll<>>::from_parts(faults, 200, 1, 1, levels, sketch.resource()));
   CHECK(fails_with(errc::incompatible, [&] { return ds::encode(tall); }, "62 levels"));
 }
 

@@ -99,9 +99,10 @@ TEST_CASE("kll stays near 5 KiB, and its plain levels fit DataSketches' capacity
       held += levels[index].size();
       capacity += detail::kll_level_capacity(200, index);
     }
-    const kll<> rebuilt(detail::from_state,
-                        detail::state_of<kll<>>::from_parts({}, sketch.min(), sketch.max(), levels, sketch.resource()),
-                        {});
+    detail::byte_reader faults({});
+    const auto rebuilt = detail::access::make<kll<>>(
+        detail::state_of<kll<>>::from_parts(faults, 200, sketch.min(), sketch.max(), levels, sketch.resource()));
+    REQUIRE(faults.ok());
     REQUIRE((held <= capacity && rebuilt.count() == sketch.count() && rebuilt.rank(1) == sketch.rank(1)));
   }
   CHECK((sketch.rank_error() > 0.0132 && sketch.rank_error() <= 0.0133));

@@ -1,14 +1,28 @@
 #pragma once
 
 #include <concepts>
+#include <cstddef>
+#include <cstdint>
+#include <functional>
 #include <initializer_list>
+#include <inkling/core/detail/holder.hpp>
+#include <inkling/quantile/detail/calls.hpp>
 #include <inkling/quantile/detail/kll/kll_state.hpp>
-#include <inkling/quantile/detail/quantile_facade.hpp>
+#include <memory_resource>
+#include <ostream>
 #include <span>
 #include <type_traits>
+#include <utility>
 #include <vector>
 
 namespace inkling { inline namespace v1 {
+
+struct kll_options {
+  std::uint64_t k = 200;   ///< From 8 to 65535. The rank error is about 2.7 / k, and about 3k values are kept.
+  std::uint64_t seed = 0;  ///< Any number. It starts the sketch's random choices.
+
+  friend bool operator==(const kll_options&, const kll_options&) = default;
+};
 
 /// A value that `Compare` orders. Neither moving it nor comparing it may throw.
 template <class T, class Compare>
@@ -26,28 +40,89 @@ concept ordered_by = std::copyable<T> && !std::same_as<T, bool> && std::is_nothr
 ///     std::string split_point = names.quantile(0.5).value;
 template <class T = double, class Compare = std::less<T>>
   requires ordered_by<T, Compare>
-class kll : public detail::quantile_facade<kll<T, Compare>, detail::kll_state<T, Compare>> {
+class kll {
  public:
-  using kll::quantile_facade::quantile_facade;
+  using value_type = T;
+  using quantile_type = bounded<T>;
+  using hasher_type = detail::no_hasher;
+  using options = kll_options;
 
-  kll() = default;
+  /// An empty sketch with the default options.
+  kll()
+    requires std::default_initializable<Compare>
+      : kll(options{}) {}
 
-  /// For a comparison that has state, or no default constructor.
+  /// An empty sketch. An option outside its range is a parameter_error.
+  explicit kll(const options& goal, detail::no_hasher /*unused*/ = {},
+               std::pmr::memory_resource* resource = std::pmr::get_default_resource())
+    requires std::default_initializable<Compare>
+      : kll(goal, Compare(), resource) {}
+
+  /// The same, with the resource second.
+  template <std::derived_from<std::pmr::memory_resource> Resource>
+  kll(const options& goal, Resource* resource)
+    requires std::default_initializable<Compare>
+      : kll(goal, Compare(), resource) {}
+
+  /// The same, for a comparison that has state, or no default constructor.
   template <std::same_as<Compare> Given>
-  kll(const kll_options& goal, Given less, std::pmr::memory_resource* resource = std::pmr::get_default_resource())
-      : kll::quantile_facade(detail::from_state, {goal, detail::checked_resource(resource), std::move(less)}, {}) {}
+  kll(const options& goal, Given less, std::pmr::memory_resource* resource = std::pmr::get_default_resource())
+      : held_(state(goal.k, goal.seed, std::move(less), detail::checked_resource(resource)), {}) {}
+
+  /// A copy that lives on `resource`. A plain copy lives on the default resource.
+  template <std::same_as<kll> Other>
+  kll(const Other& other, std::pmr::memory_resource* resource) : held_(other.held_, resource) {}
+
+  /// Counts `value` once. A NaN, an infinity or a number that `T` would cut, as an integer type would 1.5, is a
+  /// parameter_error. Rounding to a real type is allowed. A count past 2^64 - 1 is a capacity_error.
+  template <detail::value_for<T> Value = T>
+  INKLING_INLINE void insert(const Value& value) {
+    detail::insert_value(held_.state, value);
+  }
+
+  /// Counts `value` so many times. A negative weight is a parameter_error too.
+  template <detail::value_for<T> Value = T, std::integral Weight>
+  void insert(const Value& value, Weight weight) {
+    detail::insert_value(held_.state, value, weight);
+  }
+
+  /// The same as `insert` on each value, but faster. If it throws, the values before the offending one are inside.
+  template <range_of<T> Range = std::initializer_list<T>>
+  void insert_range(Range&& values) {
+    detail::insert_values(held_.state, values);
+  }
+
+  /// The same for a braced list of another type, whose values would otherwise be cut to `T` unseen.
+  template <detail::foreign_value<T> Value>
+  void insert_range(std::initializer_list<Value> values) {
+    detail::insert_values(held_.state, values);
+  }
+
+  /// Aims at the smallest value whose rank is at least `q`. A `q` outside 0 to 1 is a parameter_error, and an empty
+  /// sketch an empty_error.
+  [[nodiscard]] quantile_type quantile(double q) const { return detail::quantile_of(held_.state, q); }
+
+  /// `quantile` of each, in the order given, with the preparation done once.
+  template <range_of<double> Range = std::initializer_list<double>>
+  [[nodiscard]] std::vector<quantile_type> quantiles(Range&& qs) const {
+    return detail::quantiles_of(held_.state, qs);
+  }
+
+  /// The share of the values that are at or below `value`. A number that `T` cannot hold is compared as it is: 1.5
+  /// lies between 1 and 2. A NaN, an infinity or a tuple with a member that would be cut is a parameter_error, and an
+  /// empty sketch an empty_error.
+  template <detail::value_for<T> Value = T>
+  [[nodiscard]] bounded<double> rank(const Value& value) const {
+    return detail::rank_of(held_.state, value, held_.state.comparison());
+  }
 
   /// `rank` of each point, in the order given.
   template <range_of<T> Range = std::initializer_list<T>>
   [[nodiscard]] std::vector<bounded<double>> cdf(Range&& points) const {
-    static_cast<void>(this->filled("cdf"));
+    detail::filled(held_.state, "cdf");
     std::vector<bounded<double>> ranks;
     for (auto&& point : points) {
-      if constexpr (detail::foreign_value<std::remove_cvref_t<decltype(point)>, T>) {
-        ranks.push_back(this->rank(point));
-      } else {
-        ranks.push_back(this->rank(this->converted(point)));
-      }
+      ranks.push_back(detail::rank_of(held_.state, point, held_.state.comparison()));
     }
     return ranks;
   }
@@ -59,7 +134,41 @@ class kll : public detail::quantile_facade<kll<T, Compare>, detail::kll_state<T,
   }
 
   /// What a rank is off by, at most, 99 times in 100: the width of the bounds. 0 while the sketch is exact.
-  [[nodiscard]] double rank_error() const noexcept { return this->state_.rank_error(); }
+  [[nodiscard]] double rank_error() const noexcept { return held_.state.rank_error(); }
+  /// The sum of the weights.
+  [[nodiscard]] std::uint64_t count() const noexcept { return held_.state.count(); }
+  /// The least value, exactly. An empty sketch is an empty_error.
+  [[nodiscard]] T(min)() const { return detail::filled(held_.state, "min").lowest(); }
+  /// The greatest value, exactly. An empty sketch is an empty_error.
+  [[nodiscard]] T(max)() const { return detail::filled(held_.state, "max").highest(); }
+  /// True if nothing is inside.
+  [[nodiscard]] bool empty() const noexcept { return held_.state.empty(); }
+
+  /// Afterwards this answers for the values of both, at the smaller k. The reverse comparison is an
+  /// incompatible_error, and a count past 2^64 - 1 a capacity_error.
+  void merge(const kll& other) { held_.merge(other.held_); }
+  /// Removes every value, and keeps the options.
+  void clear() noexcept { held_.state.clear(); }
+
+  /// The options that it stands for: a merge may have lowered k.
+  [[nodiscard]] options parameters() const noexcept { return {held_.state.k(), held_.state.seed()}; }
+  /// Where its memory comes from.
+  [[nodiscard]] std::pmr::memory_resource* resource() const noexcept { return held_.state.resource(); }
+  /// The object and its heap memory.
+  [[nodiscard]] std::size_t memory_bytes() const { return held_.memory_bytes(); }
+
+  /// True for the same options, values and random state.
+  friend bool operator==(const kll& left, const kll& right) { return left.held_ == right.held_; }
+  /// Prints one line.
+  friend std::ostream& operator<<(std::ostream& out, const kll& sketch) { return out << sketch.held_.text("kll"); }
+
+ private:
+  friend detail::access;
+  using state = detail::kll_state<T, Compare>;
+
+  kll(detail::from_state_t /*unused*/, state&& built, detail::no_hasher /*unused*/) : held_(std::move(built), {}) {}
+
+  detail::holder<state> held_;
 };
 
 kll(const kll_options&) -> kll<>;

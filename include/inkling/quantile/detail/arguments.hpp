@@ -6,13 +6,27 @@
 #include <inkling/core/detail/conversion.hpp>
 #include <inkling/quantile/detail/numbers.hpp>
 #include <limits>
+#include <string_view>
 #include <tuple>
 #include <type_traits>
 #include <utility>
 
 // What the quantile sketches do with an argument of another type than their values.
 
-namespace inkling { inline namespace v1 { namespace detail {
+namespace inkling { inline namespace v1 {
+
+/// An input range whose elements convert to `T`.
+template <class Range, class T>
+concept range_of =
+    std::ranges::input_range<Range> &&
+    (std::convertible_to<std::ranges::range_reference_t<Range>, T> ||
+     (detail::string_like<std::ranges::range_value_t<Range>> && std::constructible_from<T, std::string_view>));
+
+namespace detail {
+
+/// One argument that stands for a `T`.
+template <class Source, class T>
+concept value_for = std::convertible_to<const Source&, T>;
 
 /// An argument that converts to `T` unasked, but perhaps not to the same value.
 template <class Source, class T>
@@ -39,6 +53,17 @@ INKLING_INLINE void require_value_fit(const Source& value) {
         fail_to_fit(static_cast<std::int64_t>(value));
       }
     }
+  }
+}
+
+/// `value` as a `T`, or a parameter_error if that would cut it.
+template <std::copyable T, class Source>
+INKLING_INLINE decltype(auto) converted(const Source& value) {
+  if constexpr (std::same_as<Source, T>) {
+    return value;
+  } else {
+    detail::require_value_fit<T>(value);
+    return static_cast<T>(value);
   }
 }
 
@@ -79,4 +104,5 @@ neighbours<T> neighbours_of(Source value) noexcept {
   }
 }
 
-}}}  // namespace inkling::v1::detail
+}  // namespace detail
+}}  // namespace inkling::v1

@@ -7,6 +7,7 @@
 #include <cstdint>
 #include <inkling/core/detail/bits.hpp>
 #include <inkling/core/detail/math.hpp>
+#include <inkling/core/detail/status.hpp>
 #include <inkling/core/error.hpp>
 #include <inkling/simd/dispatch.hpp>
 #include <limits>
@@ -40,6 +41,15 @@ INKLING_INLINE void require_finite([[maybe_unused]] const T& value) {
       fail(errc::parameter, {"the value is ", static_cast<double>(value), "; it must be finite"});
     }
   }
+}
+
+/// For a merge: false, with a capacity_error in `outcome`, if the two counts would pass 2^64 - 1.
+inline bool counts_add_up(std::uint64_t ours, std::uint64_t theirs, status& outcome) noexcept {
+  if (theirs > UINT64_MAX - ours) {
+    outcome.refuse(errc::capacity,
+                   {"adding ", theirs, " to a total of ", ours, " would pass the limit of ", UINT64_MAX});
+  }
+  return outcome.ok();
 }
 
 /// Turns -0.0 into 0.0, so that equal numbers have equal bytes.

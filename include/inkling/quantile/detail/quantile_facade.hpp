@@ -13,16 +13,7 @@
 #include <type_traits>
 #include <vector>
 
-namespace inkling { inline namespace v1 {
-
-/// An input range whose elements convert to `T`.
-template <class Range, class T>
-concept range_of =
-    std::ranges::input_range<Range> &&
-    (std::convertible_to<std::ranges::range_reference_t<Range>, T> ||
-     (detail::string_like<std::ranges::range_value_t<Range>> && std::constructible_from<T, std::string_view>));
-
-namespace detail {
+namespace inkling { inline namespace v1 { namespace detail {
 
 /// The calls that the quantile sketches share. `State` has `insert(value)`, `insert(value, weight)`,
 /// `insert_span(values)`, `count()`, `lowest()`, `highest()`, `rank(value)`, and `reader()`, whose `quantile(q)`
@@ -182,5 +173,4 @@ class quantile_facade : public facade<Derived, State> {
   }
 };
 
-}  // namespace detail
-}}  // namespace inkling::v1
+}}}  // namespace inkling::v1::detail

@@ -75,7 +75,7 @@ std::optional<State> read(byte_reader& in, resource_ptr resource) {
     return std::nullopt;
   }
   if (count == 0) {
-    return State({.k = head.k}, resource);
+    return State(head.k, 0, {}, resource);
   }
   std::vector<T> items;
   items.reserve(count);
@@ -87,14 +87,14 @@ std::optional<State> read(byte_reader& in, resource_ptr resource) {
     levels[level] = {items.data() + extremes + (head.starts[level] - head.starts[0]),
                      head.starts[level + 1] - head.starts[level]};
   }
-  State state = State::from_parts(in, {.k = head.k}, items[0], items[extremes / 2], {levels, head.height}, resource);
+  State state = State::from_parts(in, head.k, items[0], items[extremes / 2], {levels, head.height}, resource);
   in.require(state.count() == head.count, {"the levels weigh ", state.count(), "; the header says ", head.count});
   return state;
 }
 
 template <item T, std::predicate<const T&, const T&> Compare>
 void write(byte_writer& out, const kll_state<T, Compare>& state) {
-  const auto k = static_cast<std::uint16_t>(state.parameters().k);
+  const auto k = static_cast<std::uint16_t>(state.k());
   const bool single = state.count() == 1;
   write_preamble(out, family::kll, {state.count() > 1 ? full_words : short_words, single ? 2U : 1U});
   write_bytes(out, {state.empty() ? empty_flag : (single ? single_flag : 0)});

@@ -9,16 +9,7 @@
 #include <string>
 #include <vector>
 
-namespace inkling { inline namespace v1 {
-
-struct kll_options {
-  std::uint64_t k = 200;  ///< 8 to 65535. The rank error is about 2.7 / k, and about 3k values are kept.
-  std::uint64_t seed = 0;
-
-  friend bool operator==(const kll_options&, const kll_options&) = default;
-};
-
-namespace detail {
+namespace inkling { inline namespace v1 { namespace detail {
 
 /// Answers for one state of a sketch, from its values in order. It points into the sketch.
 template <std::copyable T, std::predicate<const T&, const T&> Compare>
@@ -96,34 +87,21 @@ class kll_state : public kll_stream<T, Compare> {
   using stream = kll_stream<T, Compare>;
 
  public:
-  using options = kll_options;
   using value_type = T;
   using quantile_type = bounded<T>;
-  static constexpr structure_kind kind = structure_kind::kll;
-  static constexpr type_shape element = shape_of<T>;
+  static constexpr frame_type saved_as{.kind = structure_kind::kll, .element = shape_of<T>};
 
-  kll_state(const options& goal, resource_ptr resource, Compare less)
-      : stream({.k = checked_count("k", goal.k, kll_min_k, kll_max_k), .seed = goal.seed, .coins = goal.seed},
-               std::move(less), resource) {}
-  kll_state(const options& goal, resource_ptr resource)
-    requires std::default_initializable<Compare>
-      : kll_state(goal, resource, Compare()) {}
+  kll_state(std::uint64_t k, std::uint64_t seed, Compare less, resource_ptr resource)
+      : stream({.k = checked_count("k", k, kll_min_k, kll_max_k), .seed = seed, .coins = seed}, std::move(less),
+               resource) {}
   kll_state(const kll_state& other, resource_ptr resource) : stream(other, resource) {}
 
   /// From plain levels: a value of `levels[h]` stands for 2^h, and all levels but the first are sorted. They hold at
-  /// least one value. What breaks these rules or lies outside the extremes is a format_error.
-  static kll_state from_parts(const options& goal, const T& least, const T& greatest,
+  /// least one value. What breaks these rules or lies outside the extremes is refused through `faults`, and the state
+  /// is then only fit to be destroyed.
+  static kll_state from_parts(byte_reader& faults, std::uint64_t k, const T& least, const T& greatest,
                               std::span<const std::span<const T>> levels, resource_ptr resource) {
-    byte_reader faults({});
-    kll_state state = from_parts(faults, goal, least, greatest, levels, resource);
-    faults.throw_if_failed();
-    return state;
-  }
-
-  /// The same, but it refuses through `faults`, and the state is then only fit to be destroyed.
-  static kll_state from_parts(byte_reader& faults, const options& goal, const T& least, const T& greatest,
-                              std::span<const std::span<const T>> levels, resource_ptr resource) {
-    kll_state state(goal, resource);
+    kll_state state(k, 0, Compare(), resource);
     if (!faults.require(!levels.empty() && levels.size() <= kll_max_height,
                         {"there are ", levels.size(), " levels; there must be 1 to ", kll_max_height})) {
       return state;
@@ -163,7 +141,9 @@ class kll_state : public kll_stream<T, Compare> {
     return plain;
   }
 
-  [[nodiscard]] options parameters() const noexcept { return {this->control_.k, this->control_.seed}; }
+  [[nodiscard]] std::uint64_t k() const noexcept { return this->control_.k; }
+  [[nodiscard]] std::uint64_t seed() const noexcept { return this->control_.seed; }
+  [[nodiscard]] const Compare& comparison() const noexcept { return this->levels_.comparison(); }
   [[nodiscard]] std::string describe() const {
     return concat({"k ", this->control_.k, ", ", this->count(), " values"});
   }
@@ -181,6 +161,7 @@ class kll_state : public kll_stream<T, Compare> {
   }
 
   [[nodiscard]] kll_reader<T, Compare> reader() const { return {*this, rank_error()}; }
+  [[nodiscard]] bounded<T> quantile(double q) const { return reader().quantile(q); }
 
   [[nodiscard]] bounded<double> rank(const T& value) const {
     const auto& levels = this->levels_;
@@ -227,7 +208,8 @@ class kll_state : public kll_stream<T, Compare> {
   static std::optional<kll_state> load(byte_reader& in, resource_ptr resource)
     requires storable<T>
   {
-    kll_state state({in.varint("k", kll_min_k, kll_max_k), in.varint()}, resource);
+    const std::uint64_t k = in.varint("k", kll_min_k, kll_max_k);
+    kll_state state(k, in.varint(), Compare(), resource);
     const auto height = static_cast<unsigned>(in.varint("the height", 0, kll_max_height));
     if (height == 0) {
       return state;
@@ -325,5 +307,4 @@ class kll_state : public kll_stream<T, Compare> {
   }
 };
 
-}  // namespace detail
-}}  // namespace inkling::v1
+}}}  // namespace inkling::v1::detail

@@ -118,10 +118,14 @@ class kll_stream {
     }
   }
 
-  void merge(const kll_stream& other) {
-    checked_total(count(), other.count());
+  void merge(const kll_stream& other, status& outcome) {
+    if (!counts_add_up(count(), other.count(), outcome)) {
+      return;
+    }
     if (!other.empty() && less(other.highest(), other.lowest())) {
-      fail(errc::incompatible, {"the sketches order their values differently; both need the same comparison"});
+      outcome.refuse(errc::incompatible,
+                     {"the sketches order their values differently; both need the same comparison"});
+      return;
     }
     kll_stream next(*this, std::pmr::new_delete_resource(),
                     other.empty() ? 0 : other.levels_.items.size() + kll_max_height);
