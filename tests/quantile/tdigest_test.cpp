@@ -20,7 +20,7 @@ TEST_CASE("tdigest refuses a compression past its limits, and merges to the smal
   CHECK(fine.parameters().compression == 10);
   CHECK(fine.count() == 20'000);
   CHECK(serialized_size(fine) < 400);
-  CHECK((deserialize<tdigest<>>(serialize(fine)) == fine));
+  CHECK(deserialize<tdigest<>>(serialize(fine)) == fine);
 }
 
 TEST_CASE("tdigest takes integers as they are, and little of an arena", "[tdigest]") {
@@ -82,9 +82,15 @@ TEST_CASE("tdigest built from centroids keeps its extremes through a merge", "[t
   auto* const memory = std::pmr::get_default_resource();
   const detail::centroid parts[] = {{7, 10, false}, {3, 10, false}};
   tdigest<> sketch;
-  sketch.merge(tdigest<>(detail::from_state, state::from_parts({}, 1, 9, parts, memory), {}));
-  CHECK((sketch.min() == 1 && sketch.max() == 9 && sketch.count() == 20 && sketch.quantile(0.5) == 5));
-  CHECK(fails_with(errc::format, [&] { state::from_parts({}, 4, 9, parts, memory); }));
+  detail::byte_reader faults({});
+  sketch.merge(detail::access::make<tdigest<>>(state::from_parts(faults, 100, 1, 9, parts, memory)));
+  CHECK(faults.ok());
+  CHECK(sketch.min() == 1);
+  CHECK(sketch.max() == 9);
+  CHECK(sketch.count() == 20);
+  CHECK(sketch.quantile(0.5) == 5);
+  state::from_parts(faults, 100, 4, 9, parts, memory);
+  CHECK(faults.failure().code() == errc::format);
 }
 
 }  // namespace inkling::test

@@ -33,13 +33,13 @@ double settled_mean(double mean, double least, double greatest) noexcept {
 template <real_key T>
 std::optional<tdigest_state<T>> read(byte_reader& in, resource_ptr resource) {
   const preamble start = read_preamble(in, family::tdigest, 1, 1);
-  const tdigest_options goal{read_within<std::uint16_t>(in, "k", tdigest_min_compression, tdigest_max_compression)};
+  const std::uint64_t k = read_within<std::uint16_t>(in, "k", tdigest_min_compression, tdigest_max_compression);
   const unsigned flags = read_flags(in, empty_flag | single_flag | direction_flag);
   in.bytes(2);
   const bool is_short = (flags & (empty_flag | single_flag)) != 0;
   require_words(in, start, is_short ? 1 : 2);
   if ((flags & empty_flag) != 0) {
-    return tdigest_state<T>(goal, resource);
+    return tdigest_state<T>(k, resource);
   }
   const std::uint64_t clustered = is_short ? 0 : in.fixed<std::uint32_t>();
   const std::uint64_t buffered = is_short ? 1 : in.fixed<std::uint32_t>();
@@ -54,8 +54,8 @@ std::optional<tdigest_state<T>> read(byte_reader& in, resource_ptr resource) {
     const std::uint64_t weight = index < clustered ? in.fixed<weight_of<T>>() : 1;
     centroids[index] = {without_negative_zero(mean), weight, weight == 1};
   }
-  return tdigest_state<T>::from_parts(in, goal, without_negative_zero(least), without_negative_zero(greatest),
-                                      centroids, resource);
+  return tdigest_state<T>::from_parts(in, k, without_negative_zero(least), without_negative_zero(greatest), centroids,
+                                      resource);
 }
 
 /// The centroids as DataSketches needs them. It takes only one of weight 1 for a point, so a heavier point gets such a
@@ -92,7 +92,7 @@ void write(byte_writer& out, const tdigest_state<T>& state) {
   const std::vector<centroid> centroids = with_single_ends(state.centroids());
   const bool single = state.count() == 1;
   write_preamble(out, family::tdigest, {state.count() > 1 ? 2U : 1U, 1});
-  out.fixed(k_to_hold(centroids.size(), state.parameters().compression));
+  out.fixed(k_to_hold(centroids.size(), state.compression()));
   write_bytes(out, {state.empty() ? empty_flag : (single ? single_flag : 0), 0, 0});
   if (single) {
     out.fixed(state.lowest());

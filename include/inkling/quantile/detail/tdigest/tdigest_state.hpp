@@ -3,7 +3,8 @@
 #include <algorithm>
 #include <cmath>
 #include <cstdint>
-#include <inkling/core/detail/list.hpp>
+#include <inkling/core/detail/frame_type.hpp>
+#include <inkling/core/detail/status.hpp>
 #include <inkling/core/detail/table.hpp>
 #include <inkling/core/detail/value_codec.hpp>
 #include <inkling/quantile/detail/tdigest/centroid_curve.hpp>
@@ -15,15 +16,7 @@
 #include <utility>
 #include <vector>
 
-namespace inkling { inline namespace v1 {
-
-struct tdigest_options {
-  std::uint64_t compression = 100;  ///< 10 to 65535. About twice as many centroids are kept.
-
-  friend bool operator==(const tdigest_options&, const tdigest_options&) = default;
-};
-
-namespace detail {
+namespace inkling { inline namespace v1 { namespace detail {
 
 inline constexpr std::uint64_t tdigest_min_compression = 10;
 inline constexpr std::uint64_t tdigest_max_compression = 65535;
@@ -32,15 +25,12 @@ inline constexpr std::uint64_t tdigest_max_compression = 65535;
 template <sketch_number T>
 class tdigest_state {
  public:
-  using options = tdigest_options;
   using value_type = T;
   using quantile_type = double;
-  static constexpr structure_kind kind = structure_kind::tdigest;
-  static constexpr type_shape element = shape_of<T>;
+  static constexpr frame_type saved_as{.kind = structure_kind::tdigest, .element = shape_of<T>};
 
-  tdigest_state(const options& goal, resource_ptr resource) : buffer_(resource), centroids_(resource) {
-    totals_.compression =
-        checked_count("compression", goal.compression, tdigest_min_compression, tdigest_max_compression);
+  tdigest_state(std::uint64_t compression, resource_ptr resource) : buffer_(resource), centroids_(resource) {
+    totals_.compression = checked_count("compression", compression, tdigest_min_compression, tdigest_max_compression);
   }
   tdigest_state(const tdigest_state& other, resource_ptr resource)
       : totals_(other.totals_), buffer_(other.buffer_, resource), centroids_(other.centroids_, resource) {}
@@ -54,19 +44,10 @@ class tdigest_state {
   ~tdigest_state() = default;
 
   /// From at least one centroid, in any order; set `is_point` where the weight is 1. A weight of 0, or a mean that is
-  /// not finite or lies outside the extremes, is a format_error.
-  static tdigest_state from_parts(const options& goal, T least, T greatest, std::span<const centroid> centroids,
-                                  resource_ptr resource) {
-    byte_reader faults({});
-    tdigest_state state = from_parts(faults, goal, least, greatest, centroids, resource);
-    faults.throw_if_failed();
-    return state;
-  }
-
-  /// The same, but it refuses through `faults`, and the state is then only fit to be destroyed.
-  static tdigest_state from_parts(byte_reader& faults, const options& goal, T least, T greatest,
+  /// not finite or lies outside the extremes, is refused through `faults`, and the state is then fit for nothing.
+  static tdigest_state from_parts(byte_reader& faults, std::uint64_t compression, T least, T greatest,
                                   std::span<const centroid> centroids, resource_ptr resource) {
-    tdigest_state state(goal, resource);
+    tdigest_state state(compression, resource);
     state.totals_.lowest = least;
     state.totals_.highest = greatest;
     state.centroids_.reserve(centroids.size());
@@ -77,13 +58,15 @@ class tdigest_state {
     return state;
   }
 
-  [[nodiscard]] options parameters() const noexcept { return {totals_.compression}; }
+  [[nodiscard]] std::uint64_t compression() const noexcept { return totals_.compression; }
   [[nodiscard]] std::uint64_t count() const noexcept { return totals_.count; }
   [[nodiscard]] bool empty() const noexcept { return totals_.count == 0; }
   [[nodiscard]] T lowest() const noexcept { return totals_.lowest; }
   [[nodiscard]] T highest() const noexcept { return totals_.highest; }
-  [[nodiscard]] resource_ptr resource() const noexcept { return buffer_.resource(); }
-  [[nodiscard]] std::size_t heap_bytes() const noexcept { return buffer_.heap_bytes() + centroids_.heap_bytes(); }
+  [[nodiscard]] resource_ptr resource() const noexcept { return buffer_.get_allocator().resource(); }
+  [[nodiscard]] std::size_t heap_bytes() const noexcept {
+    return buffer_.capacity() * sizeof(double) + centroids_.capacity() * sizeof(centroid);
+  }
   [[nodiscard]] std::string describe() const {
     return concat({"compression ", totals_.compression, ", ", count(), " values"});
   }
@@ -106,6 +89,8 @@ class tdigest_state {
   [[nodiscard]] centroid_curve reader() const {
     return {centroids(), static_cast<double>(lowest()), static_cast<double>(highest()), count()};
   }
+
+  [[nodiscard]] double quantile(double q) const { return reader().quantile(q); }
 
   /// The ends are judged in `T`: a 64-bit integer may round to the same double as its neighbours.
   [[nodiscard]] double rank(T value) const {
@@ -156,15 +141,17 @@ class tdigest_state {
   }
 
   void clear() noexcept {
-    buffer_.truncate(0);
-    centroids_.truncate(0);
+    buffer_.clear();
+    centroids_.clear();
     totals_ = {.compression = totals_.compression};
   }
 
-  void merge(const tdigest_state& other) {
-    const std::uint64_t total = checked_total(count(), other.count());
-    const std::uint64_t compression =
-        other.totals_.compression < totals_.compression ? other.totals_.compression : totals_.compression;
+  void merge(const tdigest_state& other, status& outcome) {
+    if (!counts_add_up(count(), other.count(), outcome)) {
+      return;
+    }
+    const std::uint64_t total = count() + other.count();
+    const std::uint64_t compression = (std::min)(totals_.compression, other.totals_.compression);
     if (other.empty() && (empty() || compression == totals_.compression)) {
       totals_.compression = compression;
       return;
@@ -209,7 +196,7 @@ class tdigest_state {
 
   static std::optional<tdigest_state> load(byte_reader& in, resource_ptr resource) {
     constexpr std::size_t least_centroid_bytes = sizeof(double) + 2;
-    tdigest_state state({in.varint("compression", tdigest_min_compression, tdigest_max_compression)}, resource);
+    tdigest_state state(in.varint("compression", tdigest_min_compression, tdigest_max_compression), resource);
     const std::uint64_t sorted = in.varint("the centroid count", 0, UINT32_MAX);
     const std::uint64_t all = sorted + in.varint("the weighted value count", 0, state.totals_.compression);
     const std::uint64_t buffered = in.varint("the buffered value count", 0, state.buffer_limit());
@@ -219,12 +206,12 @@ class tdigest_state {
     state.totals_.lowest = in.fixed<T>();
     state.totals_.highest = in.fixed<T>();
     state.totals_.sorted = to_size(sorted);
-    state.centroids_.reserve(all);
+    state.centroids_.reserve(to_size(all));
     for (std::uint64_t read = 0; read < all; ++read) {
       state.centroids_.emplace_back(
           centroid{in.fixed<double>(), in.varint(), in.varint("a centroid's point flag", 0, 1) != 0});
     }
-    state.buffer_.reserve(buffered);
+    state.buffer_.reserve(to_size(buffered));
     for (std::uint64_t read = 0; read < buffered; ++read) {
       state.buffer_.emplace_back(in.fixed<double>());
     }
@@ -283,9 +270,9 @@ class tdigest_state {
     if (centroids.size() >= centroids_.capacity()) {
       centroids_.reserve(centroids.size() + centroids.size() / 2 + 1);
     }
-    centroids_.truncate(0);
+    centroids_.clear();
     append(centroids);
-    buffer_.truncate(0);
+    buffer_.clear();
     totals_ = next;
     totals_.sorted = centroids.size();
   }
@@ -296,7 +283,7 @@ class tdigest_state {
     if (buffer_.size() >= buffer_limit()) {
       flush();
     } else {
-      buffer_.reserve(2 * buffer_.size() + 8 < buffer_limit() ? 2 * buffer_.size() + 8 : buffer_limit());
+      buffer_.reserve((std::min)(2 * buffer_.size() + 8, buffer_limit()));
     }
   }
 
@@ -329,9 +316,8 @@ class tdigest_state {
   }
 
   totals totals_;
-  list<double> buffer_;
-  list<centroid> centroids_;
+  std::pmr::vector<double> buffer_;
+  std::pmr::vector<centroid> centroids_;
 };
 
-}  // namespace detail
-}}  // namespace inkling::v1
+}}}  // namespace inkling::v1::detail
