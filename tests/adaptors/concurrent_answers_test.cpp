@@ -179,11 +179,40 @@ TEST_CASE("a window fed from a shared HyperLogLog stays as small as one fed dire
   CHECK(through_takes.merged().estimate().value == 34);
 }
 
+TEST_CASE("a shared window puts each insert in one period, and answers as the plain one") {
+  windowed plain(hyperloglog<std::uint64_t>(), {.buckets = 3});
+  concurrent shared(plain);
+  static_assert(!decltype(shared)::is_lock_free);
+  for (std::uint64_t period = 0; period < 5; ++period) {
+    plain.advance();
+    shared.advance();
+    plain.insert_range(item_run(100 * period, 90));
+    on_threads(3, [&](std::uint64_t thread) {
+      shared.insert(100 * period + 30 * thread);
+      shared.insert_range(item_run(100 * period + 30 * thread + 1, 29));
+    });
+  }
+  CHECK(!shared.insert(400));
+  CHECK(fails_with(errc::parameter, [&] { shared.advance(-1); }));
+  CHECK(shared.parameters() == plain.parameters());
+  CHECK(shared.take() == plain);
+  CHECK(shared.empty());
+
+  concurrent latencies(windowed(ddsketch<>(), {.buckets = 51}));
+  on_threads(3, [&](std::uint64_t thread) {
+    for (int step = 0; step < 50; ++step) {
+      thread == 0 ? latencies.advance() : static_cast<void>(latencies.insert(step, 2));
+      std::this_thread::yield();
+    }
+  });
+  CHECK(latencies.snapshot().merged().count() == 200);
+}
+
 TEST_CASE("a dense HyperLogLog's take that runs out of memory removes nothing") {
   watched_resource resource;
   hyperloglog<std::uint64_t> plain({.precision = 8});
   concurrent shared(hyperloglog<std::uint64_t>(plain, &resource));
-  shared.clear();  // makes the second bank
+  shared.clear();  // makes the second buffer
   plain.insert_range(item_run(0, 500));
   shared.insert_range(item_run(0, 500));
   resource.fail_after(0);

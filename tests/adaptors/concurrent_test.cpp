@@ -87,9 +87,9 @@ std::vector<S> check_against_one_thread(S expected) {
   concurrent shared(expected);
   expected.insert_range(item_run(0, shared_key_count));
   fill_from_threads(shared, [&] { static_cast<void>(serialize(shared.snapshot())); });
-  CHECK((shared.snapshot() == expected));
+  CHECK(shared.snapshot() == expected);
   CHECK(shared.memory_bytes() > expected.memory_bytes());
-  CHECK((shared.take() == expected));
+  CHECK(shared.take() == expected);
   CHECK(shared.empty());
 
   std::vector<S> taken;
@@ -100,7 +100,7 @@ std::vector<S> check_against_one_thread(S expected) {
     }
   });
   taken.push_back(shared.take());
-  CHECK((merge_all(taken) == expected));
+  CHECK(merge_all(taken) == expected);
 
   fill_from_threads(shared, [&] { shared.clear(); });
   shared.clear();
@@ -117,7 +117,7 @@ void check_shared_filter() {
       whole[key] = whole[key] || part.may_contain(key);
     }
   }
-  CHECK((whole == std::vector<bool>(shared_key_count, true)));  // no key's bits were split between two results
+  CHECK(std::ranges::count(whole, false) == 0);  // no key's bits were split between two results
 
   concurrent shared(blank);
   std::atomic<std::uint64_t> newest = 0;
@@ -204,7 +204,8 @@ TEST_CASE("concurrent HyperLogLog equals the single-threaded one") {
   concurrent<hyperloglog<std::uint64_t>> shared;
   CHECK(shared.insert(1));
   CHECK(!shared.insert(1));
-  CHECK((shared.estimate().lower <= 1 && shared.estimate().upper >= 1));
+  CHECK(shared.estimate().lower <= 1);
+  CHECK(shared.estimate().upper >= 1);
 }
 
 TEST_CASE("a HyperLogLog's estimate or take that races with a take has all or nothing") {
@@ -265,7 +266,7 @@ TEST_CASE("a Count-Min with room for one or two replicas loses nothing") {
     concurrent shared(expected);
     expected.insert_range(item_run(0, shared_key_count));
     fill_from_threads(shared, [] {});
-    CHECK((shared.take() == expected));
+    CHECK(shared.take() == expected);
   }
 }
 
@@ -295,7 +296,7 @@ TEST_CASE("concurrent Count-Min takes weight up to its limit, and keeps a decay'
   plain.insert(1, UINT32_MAX - 7);
   plain.insert_range({2, 3});
   CHECK(shared.total_weight() == UINT32_MAX);
-  CHECK((shared.take() == plain));
+  CHECK(shared.take() == plain);
   CHECK(shared.estimate(7).upper == 0);
 }
 
@@ -319,12 +320,12 @@ TEST_CASE("a Count-Min query that races with takes sees one generation") {
   CHECK(wrong == 0);
 }
 
-TEST_CASE("a read is run again if a turn came between") {
-  detail::generations<int> banks(1);
-  const int seen = banks.read([&banks](const int& bank) {
-    const int before = bank;
+TEST_CASE("a read is run again if a swap came between") {
+  detail::generations<int> buffers(1);
+  const int seen = buffers.read([&buffers](const int& buffer) {
+    const int before = buffer;
     if (before == 1) {
-      banks.turn([] { return 2; }, [](int& old) { old = 0; });
+      buffers.swap_and_drain([] { return 2; }, [](int& old) { old = 0; });
     }
     return before;
   });
@@ -348,22 +349,23 @@ TEST_CASE("a shard's lock admits one thread at a time") {
   CHECK(count == writer_count * turns);
 }
 
-TEST_CASE("a turn waits for each of two visits that share a stripe") {
-  using banks_type = detail::generations<int>;
+TEST_CASE("a swap waits for each of two pins that share a stripe") {
+  using buffers_type = detail::generations<int>;
   for (const std::size_t last : {0U, 1U}) {
-    banks_type banks(0);
-    std::optional<banks_type::visit> visits[2];
-    visits[0].emplace(banks);
-    visits[1].emplace(banks);
+    buffers_type buffers(0);
+    std::optional<buffers_type::pin> pins[2];
+    pins[0].emplace(buffers);
+    pins[1].emplace(buffers);
     int drained = 0;
-    std::thread turner([&] { banks.turn([] { return 0; }, [&](int& old) { drained = std::exchange(old, 0); }); });
-    detail::poll_until([&] { return banks.number() == 1; });
-    visits[1 - last].reset();
-    std::this_thread::sleep_for(std::chrono::milliseconds(5));  // a chance for a turn that does not wait
-    **visits[last] = 7;
-    visits[last].reset();
-    const banks_type::visit later(banks);  // in the other bank, so the turn does not wait for it
-    turner.join();
+    std::thread swapper(
+        [&] { buffers.swap_and_drain([] { return 0; }, [&](int& old) { drained = std::exchange(old, 0); }); });
+    detail::poll_until([&] { return buffers.generation() == 1; });
+    pins[1 - last].reset();
+    std::this_thread::sleep_for(std::chrono::milliseconds(5));  // a chance for a swap that does not wait
+    **pins[last] = 7;
+    pins[last].reset();
+    const buffers_type::pin later(buffers);  // in the other buffer, so the swap does not wait for it
+    swapper.join();
     CHECK(drained == 7);
     CHECK(*later == 0);
   }
@@ -448,7 +450,8 @@ TEST_CASE("a take that runs out of memory removes nothing") {
       resource.fail_after(allowed);
       try {
         const bool took_contents = !shared.take().empty();
-        CHECK((took_contents && allowed > 0));
+        CHECK(took_contents);
+        CHECK(allowed > 0);
       } catch (const std::bad_alloc&) {
         CHECK(!shared.empty());
       }

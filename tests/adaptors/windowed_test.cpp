@@ -43,7 +43,8 @@ TEST_CASE("a window holds exactly its last periods") {
     window.advance();
   }
   CHECK(wrong == 0);
-  CHECK((window.bucket(0).empty() && window.bucket(1) == periods.back()));
+  CHECK(window.bucket(0).empty());
+  CHECK(window.bucket(1) == periods.back());
   window.advance(INT64_MAX);
   CHECK(window.empty());
 }
@@ -67,8 +68,9 @@ TEST_CASE("windows merge age by age, and save structures that have no hasher") {
   left.advance();
   right.insert(7, 2);
   left.merge(right);
-  CHECK((left.bucket(0).count() == 3 && left.bucket(1).count() == 1));
-  CHECK((deserialize<windowed<ddsketch<>>>(serialize(left)) == left));
+  CHECK(left.bucket(0).count() == 3);
+  CHECK(left.bucket(1).count() == 1);
+  CHECK(deserialize<windowed<ddsketch<>>>(serialize(left)) == left);
   CHECK(inspect(serialize(left)).inner_kind == structure_kind::ddsketch);
   CHECK(fails_with(errc::incompatible, [&] { return deserialize<windowed<hourly_count>>(serialize(left)); }));
 
@@ -77,7 +79,7 @@ TEST_CASE("windows merge age by age, and save structures that have no hasher") {
   right.bucket(2).insert(1);
   CHECK(fails_with(errc::incompatible, [&] { left.merge(right); }));
   CHECK(fails_with(errc::incompatible, [&] { left.merge(windowed(first, {.buckets = 4})); }));
-  CHECK((left == before));
+  CHECK(left == before);
 }
 
 TEST_CASE("a window of tiny filters takes braces, and saves under its buckets' hasher") {
@@ -88,8 +90,8 @@ TEST_CASE("a window of tiny filters takes braces, and saves under its buckets' h
   window.insert_range({{3, 4}, {5, 6}});
   cell_filter expected;
   expected.insert_range({{1, 2}, {3, 4}, {5, 6}});
-  CHECK((merge_all({window.bucket(0), window.bucket(1)}) == expected));
-  CHECK((deserialize<windowed<cell_filter>>(serialize(window)).merged() == expected));
+  CHECK(merge_all({window.bucket(0), window.bucket(1)}) == expected);
+  CHECK(deserialize<windowed<cell_filter>>(serialize(window)).merged() == expected);
   CHECK(inspect(serialize(window)).hasher_fingerprint == default_hasher().fingerprint());
 }
 

@@ -3,6 +3,7 @@
 #include <concepts>
 #include <cstddef>
 #include <inkling/core/concepts.hpp>
+#include <inkling/core/detail/status.hpp>
 #include <inkling/core/detail/table.hpp>
 #include <memory_resource>
 #include <type_traits>
@@ -11,6 +12,34 @@
 // Adaptors hold any mergeable type, also a user's own, which may have no resource and no `clear`.
 
 namespace inkling { inline namespace v1 { namespace detail {
+
+template <class S>
+concept own_structure = structure<S> && access::is_held<S>;
+
+/// One of our structures of one of these kinds, or a window of it.
+template <class S, structure_kind... Kinds>
+concept holds_kind = serializable<S> && ((access::frame_type_of<S>().kind == Kinds) || ...);
+
+/// The same, but not a window.
+template <class S, structure_kind... Kinds>
+concept of_kind = holds_kind<S, Kinds...> && access::frame_type_of<S>().windows == 0;
+
+template <class S>
+concept has_hasher =
+    hasher<typename S::hasher_type, typename S::key_type> && requires(const S& part) { part.hash_function(); };
+
+/// The hasher, or `no_hasher`.
+template <mergeable S>
+auto hasher_in([[maybe_unused]] const S& part) {
+  if constexpr (has_hasher<S>) {
+    return typename S::hasher_type(part.hash_function());
+  } else {
+    return no_hasher();
+  }
+}
+
+template <mergeable S>
+using hasher_type_of = decltype(hasher_in(std::declval<const S&>()));
 
 template <class S>
 concept has_resource = std::constructible_from<S, const S&, resource_ptr> && requires(const S& part) {
@@ -71,6 +100,16 @@ S blank_of(const S& part, resource_ptr resource) {
   return blank;
 }
 
+/// One of our structures reports a refusal to `outcome`. Any other type can only throw.
+template <mergeable S>
+void merge_part(S& target, const S& source, [[maybe_unused]] status& outcome) {
+  if constexpr (own_structure<S>) {
+    access::held(target).merge(access::held(source), outcome);
+  } else {
+    target.merge(source);
+  }
+}
+
 template <mergeable S>
 bool is_known_empty([[maybe_unused]] const S& part) {
   if constexpr (requires { part.empty(); }) {
@@ -81,11 +120,11 @@ bool is_known_empty([[maybe_unused]] const S& part) {
 }
 
 template <mergeable S>
-std::size_t memory_bytes_of([[maybe_unused]] const S& part) {
+std::size_t part_heap_bytes([[maybe_unused]] const S& part) {
   if constexpr (requires { part.memory_bytes(); }) {
-    return part.memory_bytes();
+    return part.memory_bytes() - sizeof(S);
   } else {
-    return sizeof(S);
+    return 0;
   }
 }
 

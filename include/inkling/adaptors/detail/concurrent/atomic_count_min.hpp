@@ -9,7 +9,7 @@
 #include <inkling/adaptors/detail/concurrent/generations.hpp>
 #include <inkling/adaptors/detail/concurrent/weight_budget.hpp>
 #include <inkling/core/bounded.hpp>
-#include <inkling/core/detail/facade.hpp>
+#include <inkling/core/detail/holder.hpp>
 #include <inkling/frequency/detail/count_ledger.hpp>
 #include <inkling/simd/hash_blocks.hpp>
 #include <memory_resource>
@@ -20,14 +20,14 @@
 namespace inkling { inline namespace v1 { namespace detail {
 
 /// Every insert writes, and popular keys write the same counters. So threads add to replicas, which a query sums.
-/// Half of the replicas belong each to a seat, whose holder needs no locked instructions; other threads share the rest.
+/// Half of the replicas belong each to a stripe, whose owner needs no locked instructions. Other pins share the rest.
 /// Replicas hold whole numbers. The fractions of a sketch that came in decayed are set aside, and never change.
 template <structure_state State>
-class count_min_bank {
+class count_min_buffer {
   using counter = typename State::counter_type;
 
  public:
-  explicit count_min_bank(State state)
+  explicit count_min_buffer(State state)
       : decayed_(state.ledger()),
         budget_(decayed_.real(decayed_.total).whole, State::max_total, state.resource()),
         fractions_(decayed_.has_fractions() ? state.counters().size() : 0, state.resource()),
@@ -39,13 +39,13 @@ class count_min_bank {
     }
     constexpr std::size_t replica_budget_bytes = std::size_t{8} << 20;
     const std::size_t affordable = std::bit_floor(replica_budget_bytes / state.heap_bytes() | 1);
-    const std::size_t count = affordable < stripe_count() ? affordable : stripe_count();
+    const std::size_t count = (std::min)(affordable, stripe_count());
     replicas_.reserve(count);
     replicas_.push_back(std::move(state));
     while (replicas_.size() < count) {
       replicas_.push_back(first().blank(first().resource()));
     }
-    seated_replicas_ = count / 2;
+    owned_replicas_ = count / 2;
   }
 
   [[nodiscard]] const State& first() const noexcept { return replicas_.front(); }
@@ -55,18 +55,18 @@ class count_min_bank {
   }
 
   // The total grows before the counters, and is read after them, so no row is ever seen to add up to more.
-  INKLING_INLINE void insert(std::uint64_t hash, std::uint64_t weight, std::size_t seat) {
+  INKLING_INLINE void insert(std::uint64_t hash, std::uint64_t weight, bool owns_stripe) {
     budget_.add(weight);
-    add({&hash, 1}, static_cast<counter>(weight), seat);
+    add({&hash, 1}, static_cast<counter>(weight), owns_stripe);
   }
 
-  void insert_block(hash_block hashes, std::size_t seat) {
+  void insert_block(hash_block hashes, bool owns_stripe) {
     if (budget_.try_add(hashes.size())) {
-      add(hashes, 1, seat);
+      add(hashes, 1, owns_stripe);
       return;
     }
     for (const std::uint64_t hash : hashes) {
-      insert(hash, 1, seat);
+      insert(hash, 1, owns_stripe);
     }
   }
 
@@ -76,8 +76,7 @@ class count_min_bank {
     }
     std::uint64_t smallest = State::max_total;
     first().shape().for_each_index(hash, [&](std::size_t index) INKLING_INLINE_LAMBDA {
-      const counter count = sum_at(index);
-      smallest = count < smallest ? count : smallest;
+      smallest = (std::min<std::uint64_t>)(smallest, sum_at(index));
     });
     return first().answer({smallest, 0}, {budget_.total(), 0}, {}, /*has_fractions=*/false);
   }
@@ -95,7 +94,7 @@ class count_min_bank {
     }
   }
 
-  /// While no other thread writes to this bank.
+  /// While no other thread writes to this buffer.
   void wipe() noexcept {
     for (State& replica : replicas_) {
       wipe_shared(replica.counters());
@@ -127,13 +126,13 @@ class count_min_bank {
     return first().answer(smallest, total, decayed_.slack, decayed_.has_fractions());
   }
 
-  INKLING_INLINE void add(hash_block hashes, counter weight, std::size_t seat) noexcept {
-    if (seat < seated_replicas_) {
-      for_each_counter(replicas_[seat], hashes, [weight](std::atomic_ref<counter> count) INKLING_INLINE_LAMBDA {
+  INKLING_INLINE void add(hash_block hashes, counter weight, bool owns_stripe) noexcept {
+    if (const std::size_t stripe = thread_number() % max_stripes; owns_stripe && stripe < owned_replicas_) {
+      for_each_counter(replicas_[stripe], hashes, [weight](std::atomic_ref<counter> count) INKLING_INLINE_LAMBDA {
         count.store(count.load(std::memory_order_relaxed) + weight, std::memory_order_release);
       });
     } else {
-      State& common = replicas_[seated_replicas_ + (thread_number() & (replicas_.size() - seated_replicas_ - 1))];
+      State& common = replicas_[owned_replicas_ + (thread_number() & (replicas_.size() - owned_replicas_ - 1))];
       for_each_counter(common, hashes, [weight](std::atomic_ref<counter> count) INKLING_INLINE_LAMBDA {
         count.fetch_add(weight, std::memory_order_release);
       });
@@ -161,66 +160,68 @@ class count_min_bank {
   weight_budget budget_;
   table<std::uint32_t> fractions_;
   std::pmr::vector<State> replicas_;
-  std::size_t seated_replicas_ = 0;
+  std::size_t owned_replicas_ = 0;
   // Not a std::atomic, which could not be moved.
   unsigned is_decayed_ = decayed_.is_exact() ? 0 : 1;
 };
 
 template <structure_state State>
 class atomic_count_min {
-  using bank = count_min_bank<State>;
-  using visit = typename generations<bank>::visit;
-  // A seat's plain stores must reach the other CPUs before its insert returns.
-  using writing_visit = typename generations<bank>::template basic_visit<std::memory_order_seq_cst>;
+  using buffer = count_min_buffer<State>;
+  using pin = typename generations<buffer>::pin;
+  // An owner's plain stores must reach the other CPUs before its insert returns.
+  using writing_pin = typename generations<buffer>::template basic_pin<std::memory_order_seq_cst>;
 
  public:
-  explicit atomic_count_min(State state) : banks_(bank(std::move(state))) {}
+  explicit atomic_count_min(State state) : buffers_(buffer(std::move(state))) {}
 
   [[nodiscard]] resource_ptr resource() const noexcept { return pattern().resource(); }
-  [[nodiscard]] std::size_t heap_bytes() const noexcept { return banks_.bank_count() * banks_.first().heap_bytes(); }
+  [[nodiscard]] std::size_t heap_bytes() const noexcept {
+    return buffers_.buffer_count() * buffers_.first().heap_bytes();
+  }
 
   INKLING_INLINE void insert(std::uint64_t hash, std::uint64_t weight = 1) {
-    const writing_visit stay(banks_);
-    stay->insert(hash, weight, stay.seat());
+    const writing_pin current(buffers_);
+    current->insert(hash, weight, current.owns_stripe());
   }
 
   void insert_block(hash_block ready, hash_block /*upcoming*/) {
-    const writing_visit stay(banks_);
-    stay->insert_block(ready, stay.seat());
+    const writing_pin current(buffers_);
+    current->insert_block(ready, current.owns_stripe());
   }
 
   [[nodiscard]] bounded<std::uint64_t> estimate(std::uint64_t hash) const noexcept {
-    return banks_.read([hash](const bank& current) { return current.estimate(hash); });
+    return buffers_.read([hash](const buffer& current) { return current.estimate(hash); });
   }
   [[nodiscard]] std::uint64_t total() const noexcept {
-    return banks_.read([](const bank& current) { return current.total(); });
+    return buffers_.read([](const buffer& current) { return current.total(); });
   }
 
   [[nodiscard]] State snapshot(resource_ptr resource) const {
     State copy = pattern().blank(resource);
-    visit(banks_)->copy_to(copy);
+    pin(buffers_)->copy_to(copy);
     return copy;
   }
 
   [[nodiscard]] State take() {
     State taken = pattern().blank(resource());
-    banks_.turn([this] { return blank_bank(); },
-                [&taken](bank& old) {
-                  old.copy_to(taken);
-                  old.wipe();
-                });
+    buffers_.swap_and_drain([this] { return blank_buffer(); },
+                            [&taken](buffer& old) {
+                              old.copy_to(taken);
+                              old.wipe();
+                            });
     return taken;
   }
 
   void clear() {
-    banks_.turn([this] { return blank_bank(); }, [](bank& old) { old.wipe(); });
+    buffers_.swap_and_drain([this] { return blank_buffer(); }, [](buffer& old) { old.wipe(); });
   }
 
  private:
-  [[nodiscard]] const State& pattern() const noexcept { return banks_.first().first(); }
-  [[nodiscard]] bank blank_bank() const { return bank(pattern().blank(resource())); }
+  [[nodiscard]] const State& pattern() const noexcept { return buffers_.first().first(); }
+  [[nodiscard]] buffer blank_buffer() const { return buffer(pattern().blank(resource())); }
 
-  generations<bank> banks_;
+  generations<buffer> buffers_;
 };
 
 }}}  // namespace inkling::v1::detail

@@ -19,14 +19,15 @@ namespace inkling { inline namespace v1 { namespace detail {
 /// A HyperLogLog that changes its form when the plain one would. It keeps tokens at first, and its registers stay zero,
 /// so that a look at one register still tells most inserts into a large sketch that they change nothing.
 /// Once dense, it holds the union of its registers, a byte each, and its tokens.
-class hyperloglog_bank {
+class hyperloglog_buffer {
  public:
-  hyperloglog_bank(unsigned precision, resource_ptr resource)
+  hyperloglog_buffer(unsigned precision, resource_ptr resource)
       : layout_(precision),
         ranks_(layout_.register_count(), resource),
         tokens_(hyperloglog_state::max_tokens(precision), resource) {}
 
-  explicit hyperloglog_bank(const hyperloglog_state& state) : hyperloglog_bank(state.precision(), state.resource()) {
+  explicit hyperloglog_buffer(const hyperloglog_state& state)
+      : hyperloglog_buffer(state.precision(), state.resource()) {
     form_ = static_cast<std::uint8_t>(state.form());
     state.for_each_hash([this](std::uint64_t hash) { insert(hash); });
   }
@@ -46,7 +47,7 @@ class hyperloglog_bank {
   }
 
   /// `other` has no writers.
-  void absorb(const hyperloglog_bank& other) noexcept {
+  void absorb(const hyperloglog_buffer& other) noexcept {
     if (other.form() != loglog_form::sparse) {
       become_dense(other.form());
     }
@@ -124,19 +125,21 @@ class hyperloglog_bank {
 
 /// Most inserts change nothing, and those only read.
 class atomic_hyperloglog {
-  using bank = hyperloglog_bank;
+  using buffer = hyperloglog_buffer;
 
  public:
   explicit atomic_hyperloglog(const hyperloglog_state& state)
-      : precision_(state.precision()), layout_(state.layout()), banks_(bank(state)) {}
+      : precision_(state.precision()), layout_(state.layout()), buffers_(buffer(state)) {}
 
-  [[nodiscard]] resource_ptr resource() const noexcept { return banks_.first().resource(); }
-  [[nodiscard]] std::size_t heap_bytes() const noexcept { return banks_.bank_count() * banks_.first().heap_bytes(); }
+  [[nodiscard]] resource_ptr resource() const noexcept { return buffers_.first().resource(); }
+  [[nodiscard]] std::size_t heap_bytes() const noexcept {
+    return buffers_.buffer_count() * buffers_.first().heap_bytes();
+  }
 
   INKLING_INLINE bool insert(std::uint64_t hash) noexcept {
     const auto wanted = layout_.split(hash);
     const std::uint8_t held =
-        banks_.read([&wanted](const bank& current) INKLING_INLINE_LAMBDA { return current.rank_at(wanted.index); });
+        buffers_.read([&wanted](const buffer& current) INKLING_INLINE_LAMBDA { return current.rank_at(wanted.index); });
     return held < wanted.rank && write(hash);
   }
 
@@ -151,39 +154,39 @@ class atomic_hyperloglog {
   }
 
   [[nodiscard]] hyperloglog_state snapshot(resource_ptr resource) const {
-    return banks_.read([this, resource](const bank& current) { return current.copy(precision_, resource); });
+    return buffers_.read([this, resource](const buffer& current) { return current.copy(precision_, resource); });
   }
 
   /// How much memory the result needs is known only once the writers have left. If there is none, the keys go back in.
   [[nodiscard]] hyperloglog_state take() {
     std::optional<hyperloglog_state> taken;
-    banks_.turn([this] { return blank_bank(); },
-                [&](bank& old) {
-                  on_failure([&] { taken.emplace(old.copy(precision_, resource())); },
-                             [&] {
-                               banks_.peek(banks_.number()).absorb(old);
-                               old.wipe();
-                             });
-                  old.wipe();
-                });
-    return std::move(*taken);  // NOLINT(bugprone-unchecked-optional-access): the turn set it, or threw
+    buffers_.swap_and_drain([this] { return blank_buffer(); },
+                            [&](buffer& old) {
+                              on_failure([&] { taken.emplace(old.copy(precision_, resource())); },
+                                         [&] {
+                                           buffers_.current().absorb(old);
+                                           old.wipe();
+                                         });
+                              old.wipe();
+                            });
+    return std::move(*taken);  // NOLINT(bugprone-unchecked-optional-access): the drain set it, or threw
   }
 
   void clear() {
-    banks_.turn([this] { return blank_bank(); }, [](bank& old) { old.wipe(); });
+    buffers_.swap_and_drain([this] { return blank_buffer(); }, [](buffer& old) { old.wipe(); });
   }
 
  private:
   INKLING_NOINLINE bool write(std::uint64_t hash) noexcept {
-    return !banks_.read([hash](const bank& current) INKLING_INLINE_LAMBDA { return current.has_token(hash); }) &&
-           generations<bank>::visit(banks_)->insert(hash);
+    return !buffers_.read([hash](const buffer& current) INKLING_INLINE_LAMBDA { return current.has_token(hash); }) &&
+           generations<buffer>::pin(buffers_)->insert(hash);
   }
 
-  [[nodiscard]] bank blank_bank() const { return {precision_, resource()}; }
+  [[nodiscard]] buffer blank_buffer() const { return {precision_, resource()}; }
 
   unsigned precision_;
   hyperloglog_layout layout_;
-  generations<bank> banks_;
+  generations<buffer> buffers_;
 };
 
 }}}  // namespace inkling::v1::detail

@@ -8,131 +8,137 @@
 #include <optional>
 #include <utility>
 
+// Double buffering for the lock-free structures. `take()` must return whole inserts while other threads go on
+// inserting. So it sends new inserts to a second buffer, waits for those that are under way, and then reads the first.
+
 namespace inkling { inline namespace v1 { namespace detail {
 
-/// Which of two sides a stripe's threads are on. A stripe seldom has two inside at once, so there is a seat for one,
-/// which is given up with a plain store. Those who find it taken are counted.
-class alignas(stripe_alignment) visitor_record {
+/// The pins that one stripe's threads hold on each of the two buffers. A stripe seldom has two pins at once, so the
+/// first one owns the stripe, and is released with a plain store. Any further pins are counted.
+class alignas(stripe_alignment) stripe_pins {
  public:
-  /// Returns whether the caller got the seat, which `leave` must be told.
-  INKLING_INLINE bool enter(std::size_t side) noexcept {
-    if (std::size_t expected = vacant; seat_.compare_exchange_strong(expected, side)) [[likely]] {
+  /// Returns true if the new pin owns the stripe, which `remove` must be told.
+  INKLING_INLINE bool add(std::size_t buffer) noexcept {
+    if (std::size_t expected = no_buffer; owners_buffer_.compare_exchange_strong(expected, buffer)) [[likely]] {
       return true;
     }
-    standing_[side].fetch_add(1);
+    other_pins_[buffer].fetch_add(1);
     return false;
   }
 
   template <std::memory_order Order>
-  INKLING_INLINE void leave(std::size_t side, bool is_seated) noexcept {
-    if (is_seated) [[likely]] {
-      seat_.store(vacant, Order);
+  INKLING_INLINE void remove(std::size_t buffer, bool owns_stripe) noexcept {
+    if (owns_stripe) [[likely]] {
+      owners_buffer_.store(no_buffer, Order);
     } else {
-      standing_[side].fetch_sub(1, Order);
+      other_pins_[buffer].fetch_sub(1, Order);
     }
   }
 
-  [[nodiscard]] bool has_any(std::size_t side) const noexcept {
-    return seat_.load() == side || standing_[side].load() != 0;
+  [[nodiscard]] bool is_pinned(std::size_t buffer) const noexcept {
+    return owners_buffer_.load() == buffer || other_pins_[buffer].load() != 0;
   }
 
  private:
-  static constexpr std::size_t vacant = 2;
+  static constexpr std::size_t no_buffer = 2;
 
-  std::atomic<std::size_t> seat_ = vacant;
-  std::atomic<std::size_t> standing_[2] = {0, 0};
+  std::atomic<std::size_t> owners_buffer_ = no_buffer;
+  std::atomic<std::size_t> other_pins_[2] = {0, 0};
 };
 
-/// Two banks, one of them current. Writers say which one they are in, without a lock, so that `turn` can send later
-/// ones to the other bank and wait for the earlier ones to leave: no insert is split between the two.
-template <std::move_constructible Bank>
+/// Two buffers, of which generation g uses number g % 2. A writer pins the current one, without a lock.
+template <std::move_constructible Buffer>
 class generations {
  public:
-  /// A stay in the bank that was current when it began.
-  template <std::memory_order Leaving>
-  class basic_visit {
+  /// Points to the buffer that was current when it was made, and keeps `swap_and_drain` from draining it.
+  template <std::memory_order ReleaseOrder>
+  class basic_pin {
    public:
-    INKLING_INLINE explicit basic_visit(const generations& banks) noexcept
-        : record_(banks.records_[thread_number() % max_stripes]) {
+    INKLING_INLINE explicit basic_pin(const generations& source) noexcept
+        : stripe_(source.pins_[thread_number() % max_stripes]) {
       for (;;) {
-        side_ = banks.number() % 2;
-        is_seated_ = record_.enter(side_);
-        if (banks.number() % 2 == side_) [[likely]] {  // else a turn came between, and may not have seen us
-          bank_ = &*banks.banks_[side_];
+        index_ = source.generation() % 2;
+        owns_stripe_ = stripe_.add(index_);
+        if (source.generation() % 2 == index_) [[likely]] {  // else a swap came between, and may have missed this pin
+          buffer_ = &*source.buffers_[index_];
           return;
         }
-        record_.leave<Leaving>(side_, is_seated_);
+        stripe_.remove<ReleaseOrder>(index_, owns_stripe_);
       }
     }
-    basic_visit(const basic_visit&) = delete;
-    basic_visit& operator=(const basic_visit&) = delete;
-    INKLING_INLINE ~basic_visit() { record_.leave<Leaving>(side_, is_seated_); }
+    basic_pin(const basic_pin&) = delete;
+    basic_pin& operator=(const basic_pin&) = delete;
+    INKLING_INLINE ~basic_pin() { stripe_.remove<ReleaseOrder>(index_, owns_stripe_); }
 
-    Bank& operator*() const noexcept { return *bank_; }
-    Bank* operator->() const noexcept { return bank_; }
+    Buffer& operator*() const noexcept { return *buffer_; }
+    Buffer* operator->() const noexcept { return buffer_; }
 
-    /// A number below `max_stripes` that no other visit holds meanwhile, or else `max_stripes`.
-    [[nodiscard]] std::size_t seat() const noexcept { return is_seated_ ? thread_number() % max_stripes : max_stripes; }
+    /// At most one pin at a time owns the stripe `thread_number() % max_stripes`.
+    [[nodiscard]] bool owns_stripe() const noexcept { return owns_stripe_; }
 
    private:
-    visitor_record& record_;
-    Bank* bank_;
-    std::size_t side_;
-    bool is_seated_;
+    stripe_pins& stripe_;
+    Buffer* buffer_;
+    std::size_t index_;
+    bool owns_stripe_;
   };
 
-  using visit = basic_visit<std::memory_order_release>;
+  using pin = basic_pin<std::memory_order_release>;
 
-  explicit generations(Bank first) : banks_{std::move(first), std::nullopt} {}
+  explicit generations(Buffer first) : buffers_{std::move(first), std::nullopt} {}
 
-  /// How many turns there have been.
-  [[nodiscard]] std::size_t number() const noexcept { return number_.load(); }
+  /// How many swaps there have been.
+  [[nodiscard]] std::size_t generation() const noexcept { return generation_.load(); }
 
-  /// A bank, unannounced: it stays allocated, but a turn may wipe it at any time.
-  [[nodiscard]] Bank& peek(std::size_t number) const noexcept { return *banks_[number % 2]; }
-  [[nodiscard]] const Bank& first() const noexcept { return *banks_[0]; }
-  [[nodiscard]] std::size_t bank_count() const noexcept { return number() == 0 ? 1 : 2; }
+  /// The current buffer, with no pin: it stays allocated, but may be drained at any time.
+  [[nodiscard]] Buffer& current() const noexcept { return buffer_of(generation()); }
+  /// For what never changes, such as the shape and the resource.
+  [[nodiscard]] const Buffer& first() const noexcept { return buffer_of(0); }
+  [[nodiscard]] std::size_t buffer_count() const noexcept { return generation() == 0 ? 1 : 2; }
 
-  /// `query` of the current bank, with no write to memory. It is run again if a turn came between, since what it read
-  /// may then be from two generations. The query must load with acquire, and a drain store with release.
-  template <std::invocable<Bank&> Query>
+  /// `query` of the current buffer, with no write to memory. As with a seqlock, it is run again if a swap came between,
+  /// since it may then have read from two generations. The query must load with acquire, and a drain store with
+  /// release.
+  template <std::invocable<Buffer&> Query>
   INKLING_INLINE auto read(Query query) const {
     for (;;) {
-      const std::size_t generation = number();
-      auto answer = query(peek(generation));
-      if (number() == generation) [[likely]] {
+      const std::size_t before = generation();
+      auto answer = query(buffer_of(before));
+      if (generation() == before) [[likely]] {
         return answer;
       }
     }
   }
 
-  /// Runs `work` on the current bank, with no turn meanwhile.
-  template <std::invocable<Bank&> Work>
-  void between_turns(Work work) const {
-    const std::scoped_lock lock(turning_);
-    work(peek(number()));
+  /// Runs `work` on the current buffer, and keeps swaps out meanwhile.
+  template <std::invocable<Buffer&> Work>
+  void between_swaps(Work work) const {
+    const std::scoped_lock lock(swap_mutex_);
+    work(current());
   }
 
-  /// Makes the other bank current, and hands the old one to `drain`, which must leave it empty even if it throws.
-  /// The second bank comes from `make_blank` when it is first needed.
-  template <std::invocable Make, std::invocable<Bank&> Drain>
-  void turn(Make make_blank, Drain drain) {
-    const std::scoped_lock lock(turning_);
-    if (!banks_[1]) {
-      banks_[1].emplace(make_blank());
+  /// Makes the other buffer current, waits until the old one has no pins, and hands it to `drain`, which must leave it
+  /// empty even if it throws. The second buffer comes from `make_blank` when it is first needed.
+  template <std::invocable Make, std::invocable<Buffer&> Drain>
+  void swap_and_drain(Make make_blank, Drain drain) {
+    const std::scoped_lock lock(swap_mutex_);
+    if (!buffers_[1]) {
+      buffers_[1].emplace(make_blank());
     }
-    const std::size_t old = number_.fetch_add(1) % 2;
-    for (const visitor_record& record : records_) {
-      poll_until([&] { return !record.has_any(old); });
+    const std::size_t old = generation_.fetch_add(1);
+    for (const stripe_pins& stripe : pins_) {
+      poll_until([&] { return !stripe.is_pinned(old % 2); });
     }
-    drain(*banks_[old]);
+    drain(buffer_of(old));
   }
 
  private:
-  mutable visitor_record records_[max_stripes];
-  std::atomic<std::size_t> number_ = 0;
-  mutable std::optional<Bank> banks_[2];
-  mutable std::mutex turning_;
+  [[nodiscard]] Buffer& buffer_of(std::size_t number) const noexcept { return *buffers_[number % 2]; }
+
+  mutable stripe_pins pins_[max_stripes];
+  std::atomic<std::size_t> generation_ = 0;
+  mutable std::optional<Buffer> buffers_[2];
+  mutable std::mutex swap_mutex_;
 };
 
 }}}  // namespace inkling::v1::detail

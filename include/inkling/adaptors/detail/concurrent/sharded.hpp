@@ -4,7 +4,6 @@
 #include <cstddef>
 #include <cstdint>
 #include <exception>
-#include <initializer_list>
 #include <inkling/adaptors/detail/concurrent/shard_lock.hpp>
 #include <inkling/adaptors/detail/concurrent/threads.hpp>
 #include <inkling/adaptors/detail/parts.hpp>
@@ -28,21 +27,18 @@ std::uint64_t weight_inside([[maybe_unused]] const S& part) {
   }
 }
 
-/// A copy of `S` behind its own lock for each stripe of threads, made when one of them first inserts.
+/// The engine of any other `concurrent`: a copy of `S` and a lock for each stripe, made when a thread first inserts.
 /// Shards that each stay within the limit on weight could pass it together, and then never merge. So before one grows
 /// heavy they are all united in the first, which takes every insert, or refuses it, until the next `take` or `clear`.
 template <mergeable S>
 class sharded {
  public:
-  static constexpr bool is_lock_free = false;
-
   explicit sharded(S&& contents)
       : blank_(blank_of(contents, resource_of(contents))), is_united_(weight_inside(contents) > heavy_weight) {
     shards_[0].part.emplace(std::move(contents));
   }
 
-  /// Takes what `S::insert` takes. It returns nothing: one shard cannot tell whether a key is new.
-  template <class Item = item_of<S>, class... More>
+  template <class Item, class... More>
     requires inserts<S, Item, More...>
   INKLING_INLINE void insert(Item&& item, More&&... more) {
     shard& own = lock_shard_for((as_weight(more) | ... | std::uint64_t{0}));
@@ -50,9 +46,8 @@ class sharded {
     started(own).insert(std::forward<Item>(item), std::forward<More>(more)...);
   }
 
-  template <std::ranges::input_range Range = std::initializer_list<item_of<S>>>
-    requires inserts_range<S, Range>
-  void insert_range(Range&& items) {
+  template <std::ranges::input_range Range>
+  void insert_range(Range& items) {
     shard& own = lock_shard_for(0);
     const std::scoped_lock lock(std::adopt_lock, own.mutex);
     started(own).insert_range(items);
@@ -75,23 +70,18 @@ class sharded {
     drop_parts();
   }
 
-  [[nodiscard]] auto parameters() const
-    requires requires(const S& part) { part.parameters(); }
-  {
-    return blank_.parameters();
-  }
+  [[nodiscard]] auto parameters() const { return blank_.parameters(); }
 
-  [[nodiscard]] std::size_t memory_bytes() const {
-    std::size_t total = sizeof(*this) + memory_bytes_of(blank_) - sizeof(S);
+  [[nodiscard]] std::size_t heap_bytes() const {
+    std::size_t total = part_heap_bytes(blank_);
     for (const shard& each : shards_) {
       const std::scoped_lock lock(each.mutex);
-      total += each.part ? memory_bytes_of(*each.part) - sizeof(S) : 0;
+      total += each.part ? part_heap_bytes(*each.part) : 0;
     }
     return total;
   }
 
- protected:
-  [[nodiscard]] S snapshot_on(resource_ptr resource) const {
+  [[nodiscard]] S snapshot(resource_ptr resource) const {
     const std::scoped_lock no_uniting(uniting_);  // which could move a part to a shard that was already passed
     std::optional<S> merged;
     for (const shard& each : shards_) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <atomic>
 #include <bit>
 #include <chrono>
@@ -10,7 +11,7 @@
 #include <span>
 #include <thread>
 
-// Threads that write one cache line take turns at it, so each gets a stripe of its own where it can.
+// Threads that write one cache line must wait for each other, so each gets a stripe of its own where it can.
 
 namespace inkling { inline namespace v1 { namespace detail {
 
@@ -22,7 +23,7 @@ inline constexpr std::size_t stripe_alignment = 128;
 /// A power of two, and at least twice the number of CPUs up to `max_stripes`.
 inline std::size_t stripe_count() noexcept {
   const std::size_t cpus = std::thread::hardware_concurrency();
-  return 2 * cpus >= max_stripes ? max_stripes : std::bit_ceil(cpus <= 1 ? 2 : 2 * cpus);
+  return std::bit_ceil(std::clamp<std::size_t>(2 * cpus, 2, max_stripes));
 }
 
 /// Holds the lowest number that no living thread has. Past 64 threads, numbers are shared, which only costs speed.

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <inkling/adaptors/detail/concurrent/threads.hpp>
@@ -63,7 +64,7 @@ class weight_budget {
     for (std::size_t stripe = 0; stripe < stripes_ && weight != 0; ++stripe) {
       std::uint64_t left = room(stripe).load();
       do {
-        drawn[stripe] = left < weight ? left : weight;
+        drawn[stripe] = (std::min)(left, weight);
       } while (!room(stripe).compare_exchange_weak(left, left - drawn[stripe]));
       weight -= drawn[stripe];
     }

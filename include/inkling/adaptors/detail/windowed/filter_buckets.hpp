@@ -4,35 +4,29 @@
 #include <cmath>
 #include <concepts>
 #include <cstdint>
-#include <inkling/core/concepts.hpp>
-#include <inkling/core/detail/facade.hpp>
-#include <utility>
+#include <inkling/adaptors/detail/parts.hpp>
 
 // What a window does for buckets that are filters, so that their merge keeps the rate that was asked for.
 
 namespace inkling { inline namespace v1 { namespace detail {
 
-template <class Derived, class State, class Hashing>
-State& state_behind(const facade<Derived, State, Hashing>&);
-
-/// One of the library's structures, and not a user's own type.
+/// A filter whose rate adds in a merge, or a window of them. Its state's `share_rate(n)` sizes it for an n-th of it.
 template <class S>
-concept has_facade = requires(const S& part) { detail::state_behind(part); };
+concept shares_rate = holds_kind<S, structure_kind::scalable_bloom_filter, structure_kind::aleph_filter>;
 
-/// A filter whose rate adds in a merge, or a window of them. `share_rate(n)` sizes it for an n-th of its rate.
+/// A filter with little room for copies of a key, or a window of them. Its state's `unite` may drop copies.
 template <class S>
-concept shares_rate = requires(const S& part) { detail::state_behind(part).share_rate(std::uint64_t{1}); };
-
-/// A filter with little room for copies of a key, or a window of them. `unite` is a merge that may drop copies.
-template <class S>
-concept unites = requires(const S& part) { detail::state_behind(part).unite(detail::state_behind(part)); };
+concept unites = holds_kind<S, structure_kind::cuckoo_filter>;
 
 /// A filter that takes any number of keys in a table that is sized for some.
 template <class S>
-concept overfills = has_facade<S> && membership_filter<S> && !unites<S> && requires(const S& part) {
+concept overfills = serializable<S> && membership_filter<S> && !unites<S> && requires(const S& part) {
   part.parameters().capacity;
   part.parameters().false_positive_rate;
 };
+
+template <class S>
+concept estimates_size = requires(const S& filter) { filter.estimated_size(); };
 
 template <mergeable S>
 void share_rate([[maybe_unused]] S& part, [[maybe_unused]] std::uint64_t shares) {
@@ -43,12 +37,12 @@ void share_rate([[maybe_unused]] S& part, [[maybe_unused]] std::uint64_t shares)
 
 /// Merges one period into others. A key that comes in every period must not make that fail.
 template <mergeable S>
-void unite(S& target, const S& source) {
+void unite(S& target, const S& source, status& outcome) {
   if constexpr (unites<S>) {
     require_same_hasher(target, source);
     access::state(target).unite(access::state(source));
   } else {
-    target.merge(source);
+    merge_part(target, source, outcome);
   }
 }
 
@@ -57,7 +51,7 @@ template <overfills S>
 bool is_overfull(const S& filter) {
   const double promised = filter.parameters().false_positive_rate;
   const auto capacity = static_cast<double>(filter.parameters().capacity);
-  if constexpr (requires { filter.estimated_size(); }) {
+  if constexpr (estimates_size<S>) {
     // At its capacity, the estimate's standard error is below the root of that.
     return filter.estimated_size() > capacity + 5 * std::sqrt(capacity) && filter.false_positive_rate() > 2 * promised;
   } else {

@@ -1,47 +1,55 @@
 #pragma once
 
+#include <algorithm>
 #include <concepts>
 #include <cstddef>
 #include <cstdint>
 #include <inkling/adaptors/detail/parts.hpp>
 #include <inkling/adaptors/detail/windowed/filter_buckets.hpp>
-#include <inkling/core/detail/facade.hpp>
+#include <limits>
 #include <memory_resource>
 #include <optional>
 #include <string>
 #include <utility>
 #include <vector>
 
-namespace inkling { inline namespace v1 {
+namespace inkling { inline namespace v1 { namespace detail {
 
-struct windowed_options {
-  std::uint64_t buckets = 0;  ///< How many periods are kept, the current one included: 1 to 2^20. It has no default.
+template <std::integral Count>
+std::uint64_t checked_periods(Count periods) {
+  if (std::cmp_less(periods, 0)) {
+    fail(errc::parameter, {"periods is ", periods, "; it must be 0 or more"});
+  }
+  if constexpr (std::unsigned_integral<Count> && sizeof(Count) >= 4) {
+    if (periods > (std::numeric_limits<Count>::max)() / 2) {
+      fail(errc::parameter, {"periods is ", periods,
+                             ", which looks like a negative difference of unsigned "
+                             "times; its top bit must be clear. To empty the window, call clear()"});
+    }
+  }
+  return static_cast<std::uint64_t>(periods);
+}
 
-  friend bool operator==(const windowed_options&, const windowed_options&) = default;
-};
-
-namespace detail {
-
-/// What a frame's header says about the buckets.
+/// A window's frame has its buckets' header, with one more level of windows.
 template <mergeable S>
-struct bucket_type {};
-
-template <mergeable S>
-  requires serializable<S>
-struct bucket_type<S> {
-  static constexpr frame_type bucket_frame = access::frame_type_of<S>();
-};
+constexpr frame_type window_frame_of() {
+  frame_type type;
+  if constexpr (serializable<S>) {
+    type = access::frame_type_of<S>();
+    ++type.windows;
+  }
+  return type;
+}
 
 /// A ring of buckets, and one blank to renew them from.
 template <mergeable S>
-class windowed_state : public bucket_type<S> {
+class windowed_state {
  public:
-  using options = windowed_options;
-  static constexpr structure_kind kind = structure_kind::windowed;
+  static constexpr frame_type saved_as = window_frame_of<S>();
   static constexpr std::uint64_t max_buckets = std::uint64_t{1} << 20;
 
-  windowed_state(const S& first, const options& goal, resource_ptr resource)
-      : windowed_state(blank_of(first, resource), checked_count("buckets", goal.buckets, 1, max_buckets), resource) {
+  windowed_state(const S& first, std::uint64_t buckets, resource_ptr resource)
+      : windowed_state(resource, blank_of(first, resource), checked_count("buckets", buckets, 1, max_buckets)) {
     detail::share_rate(blank_, buckets_);
     ring_.reserve(buckets_);
     ring_.push_back(copy_on(first, resource));
@@ -52,7 +60,7 @@ class windowed_state : public bucket_type<S> {
   }
 
   windowed_state(const windowed_state& other, resource_ptr resource)
-      : windowed_state(copy_on(other.blank_, resource), other.buckets_, resource) {
+      : windowed_state(resource, copy_on(other.blank_, resource), other.buckets_) {
     may_overfill_ = other.may_overfill_;
     ring_.reserve(other.ring_.size());
     for (std::size_t age = 0; age < other.ring_.size(); ++age) {
@@ -60,24 +68,22 @@ class windowed_state : public bucket_type<S> {
     }
   }
 
-  [[nodiscard]] options parameters() const noexcept { return {buckets_}; }
+  [[nodiscard]] std::size_t bucket_count() const noexcept { return buckets_; }
   [[nodiscard]] resource_ptr resource() const noexcept { return ring_.get_allocator().resource(); }
   [[nodiscard]] std::string describe() const { return concat({buckets_, " buckets"}); }
 
-  [[nodiscard]] bool empty() const {
-    std::size_t age = 0;
-    while (age < ring_.size() && is_known_empty(at(age))) {
-      ++age;
-    }
-    return age == ring_.size();
-  }
+  [[nodiscard]] bool empty() const { return std::ranges::all_of(ring_, is_known_empty<S>); }
 
   [[nodiscard]] std::size_t heap_bytes() const {
-    std::size_t total = memory_bytes_of(blank_) - sizeof(S) + (ring_.capacity() - ring_.size()) * sizeof(S);
+    std::size_t total = part_heap_bytes(blank_) + ring_.capacity() * sizeof(S);
     for (const S& bucket : ring_) {
-      total += memory_bytes_of(bucket);
+      total += part_heap_bytes(bucket);
     }
     return total;
+  }
+
+  [[nodiscard]] std::size_t checked_age(std::uint64_t age) const {
+    return to_size(checked_count("age", age, 0, buckets_ - 1));
   }
 
   [[nodiscard]] S& current() noexcept { return ring_[current_]; }
@@ -86,7 +92,7 @@ class windowed_state : public bucket_type<S> {
 
   /// Expired buckets are replaced, not cleared: a merge may have coarsened them.
   void advance(std::uint64_t periods) {
-    const std::size_t count = periods < ring_.size() ? to_size(periods) : ring_.size();
+    const std::size_t count = to_size((std::min<std::uint64_t>)(periods, ring_.size()));
     std::vector<S> fresh;
     fresh.reserve(count);
     while (fresh.size() < count) {
@@ -106,12 +112,10 @@ class windowed_state : public bucket_type<S> {
     }
   }
 
-  /// The merge of the newest `count` buckets.
-  [[nodiscard]] S merged(std::size_t count, resource_ptr resource) const {
-    S result = copy_on(at(0), resource);
-    for (std::size_t age = 1; age < count; ++age) {
-      detail::unite(result, at(age));
-    }
+  [[nodiscard]] S merged(std::uint64_t count) const {
+    status outcome;
+    S result = merged(checked_count("count", count, 1, buckets_), std::pmr::get_default_resource(), outcome);
+    outcome.throw_if_failed();
     if constexpr (overfills<S>) {
       if (!may_overfill_) {
         require_within_capacity(result);
@@ -120,8 +124,9 @@ class windowed_state : public bucket_type<S> {
     return result;
   }
 
-  void merge(const windowed_state& other) {
-    merge_by_age(other, [](S& ours, const S& theirs) { ours.merge(theirs); });
+  void merge(const windowed_state& other, status& outcome) {
+    merge_by_age(other.buckets_, outcome, [&](std::size_t age) { merge_part(at(age), other.at(age), outcome); });
+    may_overfill_ = may_overfill_ || (outcome.ok() && other.may_overfill_);
   }
 
   // These two let a window be another's bucket.
@@ -129,7 +134,9 @@ class windowed_state : public bucket_type<S> {
   void unite(const windowed_state& other)
     requires unites<S>
   {
-    merge_by_age(other, detail::unite<S>);
+    status outcome;
+    merge_by_age(other.buckets_, outcome, [&](std::size_t age) { detail::unite(at(age), other.at(age), outcome); });
+    outcome.throw_if_failed();
   }
 
   void share_rate(std::uint64_t shares)
@@ -158,6 +165,7 @@ class windowed_state : public bucket_type<S> {
   }
 
   template <std::copy_constructible Hash>
+    requires serializable<S>
   static std::optional<windowed_state> load(byte_reader& in, const Hash& hash, resource_ptr resource) {
     const std::uint64_t count = in.varint("the bucket count", 1, max_buckets);
     const bool may_overfill =
@@ -166,7 +174,7 @@ class windowed_state : public bucket_type<S> {
     if (!part || !in.require(part->empty(), {"the window's blank bucket is not empty"})) {
       return std::nullopt;
     }
-    windowed_state state(std::move(*part), count, resource);
+    windowed_state state(resource, std::move(*part), count);
     state.may_overfill_ = may_overfill;
     while (state.ring_.size() < count) {
       part = access::load<S>(in, hash, resource);
@@ -187,7 +195,7 @@ class windowed_state : public bucket_type<S> {
   }
 
  private:
-  windowed_state(S blank, std::uint64_t buckets, resource_ptr resource)
+  windowed_state(resource_ptr resource, S blank, std::uint64_t buckets)
       : blank_(std::move(blank)), ring_(resource), buckets_(to_size(buckets)) {}
 
   /// Gives a window that was moved from its buckets back.
@@ -204,36 +212,49 @@ class windowed_state : public bucket_type<S> {
     current_ = 0;
   }
 
-  /// Merges in place, which asks the resource for no second window, and puts the buckets back after a refusal.
-  template <std::invocable<S&, const S&> Merge>
-  void merge_by_age(const windowed_state& other, Merge merge_bucket) {
-    if (buckets_ != other.buckets_) {
-      fail(errc::incompatible,
-           {"cannot merge windows of ", describe(), " and ", other.describe(), "; both need the same number"});
+  /// The merge of the newest `count` buckets, unless `outcome` says otherwise.
+  [[nodiscard]] S merged(std::uint64_t count, resource_ptr resource, status& outcome) const {
+    S result = copy_on(at(0), resource);
+    for (std::size_t age = 1; age < count && outcome.ok(); ++age) {
+      detail::unite(result, at(age), outcome);
     }
+    return result;
+  }
+
+  /// Merges in place, which asks the resource for no second window, and puts the buckets back after a failure.
+  template <std::invocable<std::size_t> Merge>
+  void merge_by_age(std::size_t other_buckets, status& outcome, Merge merge_bucket) {
+    if (buckets_ != other_buckets) {
+      outcome.refuse(errc::incompatible, {"cannot merge windows of ", buckets_, " buckets and ", other_buckets,
+                                          " buckets; both need the same number"});
+      return;
+    }
+    // Only our own types promise that moving back from another resource cannot fail.
+    const resource_ptr scratch = own_structure<S> || serializable<S> ? std::pmr::new_delete_resource() : resource();
     std::vector<S> before;
     before.reserve(buckets_);
-#if INKLING_HAS_EXCEPTIONS
-    try {
-#endif
+    const auto merge_each = [&] {
       for (std::size_t age = 0; age < buckets_; ++age) {
-        // Only the library's own types promise that moving back from another resource cannot fail.
-        S saved = copy_on(at(age), has_facade<S> ? std::pmr::new_delete_resource() : resource());
-        merge_bucket(at(age), other.at(age));
+        S saved = copy_on(at(age), scratch);
+        merge_bucket(age);
+        if (!outcome.ok()) {
+          return;
+        }
         before.push_back(std::move(saved));
       }
       if constexpr (shares_rate<S>) {  // the rates of all buckets add, so their merge must be possible too
-        static_cast<void>(merged(buckets_, std::pmr::new_delete_resource()));
+        static_cast<void>(merged(buckets_, scratch, outcome));
       }
-#if INKLING_HAS_EXCEPTIONS
-    } catch (...) {
+    };
+    const auto put_back = [&] {
       for (std::size_t age = 0; age < before.size(); ++age) {
         at(age) = std::move(before[age]);
       }
-      throw;
+    };
+    on_failure(merge_each, put_back);
+    if (!outcome.ok()) {
+      put_back();
     }
-#endif
-    may_overfill_ = may_overfill_ || other.may_overfill_;
   }
 
   S blank_;
@@ -243,20 +264,4 @@ class windowed_state : public bucket_type<S> {
   bool may_overfill_ = false;  // buckets from a version 1 frame are merged whatever their rate
 };
 
-/// A window has its buckets' hasher, if they have one.
-template <mergeable S>
-struct window_hashing {
-  using type = no_hashing;
-  static no_hasher of(const S& /*unused*/) noexcept { return {}; }
-};
-
-template <mergeable S>
-  requires hasher<typename S::hasher_type, typename S::key_type> &&
-           requires(const S& bucket) { bucket.hash_function(); }
-struct window_hashing<S> {
-  using type = key_hashing<typename S::key_type, typename S::hasher_type>;
-  static typename S::hasher_type of(const S& bucket) { return bucket.hash_function(); }
-};
-
-}  // namespace detail
-}}  // namespace inkling::v1
+}}}  // namespace inkling::v1::detail
