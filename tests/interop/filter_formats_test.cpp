@@ -62,7 +62,8 @@ TEST_CASE("our Parquet filters are Arrow's, byte for byte") {
 
 TEST_CASE("Parquet hashes the physical value") {
   constexpr parquet::hasher hash;
-  CHECK((hash(std::int8_t{5}) == hash(std::int32_t{5}) && hash(std::int16_t{-5}) == hash(std::int32_t{-5})));
+  CHECK(hash(std::int8_t{5}) == hash(std::int32_t{5}));
+  CHECK(hash(std::int16_t{-5}) == hash(std::int32_t{-5}));
   CHECK(hash(std::int32_t{5}) != hash(std::int64_t{5}));
   CHECK(hash(0.0) != hash(-0.0));
   const std::vector<std::byte> frame = serialize(parquet::make_filter<std::int32_t>({.capacity = 1}));

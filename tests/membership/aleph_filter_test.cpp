@@ -72,7 +72,7 @@ TEST_CASE("an Aleph table answers exactly as the multiset of its prefixes") {
       }
     }
     detail::aleph_table larger(2 * table.block_count(), table.slot_bits(), resource);
-    larger.absorb(table);
+    larger.absorb(table.contents());
     table = std::move(larger);
   }
   for (int attempt = 0; attempt < 40'000; ++attempt) {
@@ -111,7 +111,7 @@ TEST_CASE("aleph_filter saves, merges and erases keys whose fingerprints are use
       twin->erase(key);
     }
   }
-  CHECK((serialize(filter) == serialize(loaded)));
+  CHECK(serialize(filter) == serialize(loaded));
   CHECK(aleph_drains(filter, keys));
 }
 
@@ -177,7 +177,10 @@ TEST_CASE("aleph_filter finds and erases hashes of all zeros and all ones") {
   for (const hashed key : {hashed{0}, hashed{UINT64_MAX}}) {
     filter.insert(key);
     filter.insert_range(aleph_keys(0, 500));
-    CHECK((filter.may_contain(key) && filter.erase(key) && !filter.may_contain(key) && !filter.erase(key)));
+    CHECK(filter.may_contain(key));
+    CHECK(filter.erase(key));
+    CHECK(!filter.may_contain(key));
+    CHECK(!filter.erase(key));
   }
 }
 
@@ -187,7 +190,8 @@ TEST_CASE("aleph_filter refuses to grow past what keeps its rate, and changes no
   const aleph before = filter;
   CHECK(fails_with(errc::capacity, [&] { filter.insert(10'000); }));
   CHECK(fails_with(errc::capacity, [&] { filter.merge(before); }));
-  CHECK((filter == before && filter.false_positive_rate() <= 1e-16));
+  CHECK(filter == before);
+  CHECK(filter.false_positive_rate() <= 1e-16);
   CHECK(aleph_drains(filter, aleph_keys(0, detail::to_size(filter.size()))));
 }
 

@@ -57,7 +57,8 @@ TEST_CASE("binary_fuse_filter builds where the paper's sizes are tightest") {
 
 TEST_CASE("binary_fuse_filter takes lists, hashes and ranges that are read once") {
   const fuse16_of_text listed{"ant", "bee"};
-  CHECK((listed.size() == 2 && listed.may_contain("bee")));
+  CHECK(listed.size() == 2);
+  CHECK(listed.may_contain("bee"));
   CHECK(fuse16_of_text({"bee", "ant"}, {.arity = 3}) == listed);
   CHECK(fuse16_of_text({listed.hash_of("ant"), listed.hash_of("bee")}) == listed);
   CHECK(fuse16_of_text({}) == fuse16_of_text());
@@ -98,7 +99,7 @@ TEST_CASE("binary_fuse_filter at scale", "[.large]") {
   detail::hash_list list(hashes.size(), &scratch);
   list.append(hashes);
   list.sort_distinct();
-  const detail::fuse_layout layout = detail::fuse_layout::for_keys(hashes.size(), {}, 0);
+  const detail::fuse_layout layout = detail::fuse_layout::for_keys(hashes.size(), 3, 0);
   const detail::peeler graph(layout, list.hashes(), 0, &scratch);
   CHECK(scratch.peak_bytes() + layout.cell_count() < 20 * hashes.size());
 }

@@ -59,15 +59,15 @@ TEST_CASE("blocked_bloom_filter sets the bits that Parquet specifies") {
     wrong += filter.insert(hashed{hash}) == (expected != before) ? 0 : 1;
   }
   CHECK(wrong == 0);
-  CHECK((expected == std::vector(table.begin(), table.end())));
+  CHECK(expected == std::vector(table.begin(), table.end()));
 }
 
 TEST_CASE("a blocked Bloom table with no options reports the capacity that it has") {
   const std::vector<std::byte> blocks(std::size_t{32} * 128, std::byte{1});
   const detail::blocked_bloom_state state(detail::bit_span(blocks), std::pmr::get_default_resource());
   CHECK(state.probe().bits().ones() == blocks.size());
-  CHECK(detail::split_blocks_for(state.parameters().capacity, 0.01) == 128);
-  CHECK(detail::split_blocks_for(state.parameters().capacity + 1, 0.01) == 129);
+  CHECK(detail::split_blocks_for(state.probe().goal().capacity, 0.01) == 128);
+  CHECK(detail::split_blocks_for(state.probe().goal().capacity + 1, 0.01) == 129);
 }
 
 TEST_CASE("a blocked_bloom_filter of more than 2^32 bits uses its last block, on every path", "[.large]") {
@@ -79,8 +79,10 @@ TEST_CASE("a blocked_bloom_filter of more than 2^32 bits uses its last block, on
     filter.clear();
     filter.insert_range(highest);
     bool answers[20];
-    CHECK((filter.may_contain(highest[0]) && filter.may_contain_each(highest, answers) == 20));
-    CHECK((bits.ones() == 8 && detail::bit_span(bits.bytes().last(32)).ones() == 8));
+    CHECK(filter.may_contain(highest[0]));
+    CHECK(filter.may_contain_each(highest, answers) == 20);
+    CHECK(bits.ones() == 8);
+    CHECK(detail::bit_span(bits.bytes().last(32)).ones() == 8);
   });
 }
 

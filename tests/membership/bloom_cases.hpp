@@ -61,10 +61,12 @@ void check_bloom_merge_rules() {
   const Filter before = left;
   CHECK(fails_with(errc::incompatible, [&] { left.merge(Filter({.capacity = 2000})); }, "capacity 2000"));
   CHECK(fails_with(errc::incompatible, [&] { left.merge(Filter({.capacity = 1000}, {.seed = 1})); }, "seed"));
-  CHECK((left == before));
+  CHECK(left == before);
   left.merge(right);
   right.merge(before);
-  CHECK((left == right && left.may_contain(1U) && left.may_contain(2U)));
+  CHECK(left == right);
+  CHECK(left.may_contain(1U));
+  CHECK(left.may_contain(2U));
 }
 
 template <membership_filter Filter>

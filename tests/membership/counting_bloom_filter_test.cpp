@@ -24,8 +24,10 @@ TEST_CASE("counting_bloom_filter is a multiset") {
   counting_bloom filter({.capacity = 1000});
   CHECK_FALSE(filter.erase(5U));
   filter.insert_range({5, 5});
-  CHECK((filter.erase(5U) && filter.may_contain(5U)));
-  CHECK((filter.erase(5U) && filter.empty()));
+  CHECK(filter.erase(5U));
+  CHECK(filter.may_contain(5U));
+  CHECK(filter.erase(5U));
+  CHECK(filter.empty());
 }
 
 TEST_CASE("a key inserted and erased 300 times takes no other with it") {

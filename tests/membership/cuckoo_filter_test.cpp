@@ -65,11 +65,14 @@ TEST_CASE("cuckoo_filter works at every fingerprint width, and a refused insert 
     CHECK(fails_with(errc::capacity, [&] { twin.insert(keys.size()); }));
     cuckoo never_refused(goal);
     never_refused.insert_range(keys);
-    CHECK((keys.size() >= 100 && cuckoo_holds(filter, keys) && filter == never_refused && twin == never_refused));
+    CHECK(keys.size() >= 100);
+    CHECK(cuckoo_holds(filter, keys));
+    CHECK(filter == never_refused);
+    CHECK(twin == never_refused);
     for (const std::uint64_t key : keys) {
       filter.erase(key);
     }
-    CHECK((filter == cuckoo(goal)));
+    CHECK(filter == cuckoo(goal));
   }
 }
 
@@ -79,7 +82,8 @@ TEST_CASE("cuckoo_filter merges up to its capacity, and a refused merge changes 
   left.insert_range(cuckoo_keys(0, 10'000));
   right.insert_range(cuckoo_keys(10'000, 10'000));
   left.merge(right);
-  CHECK((left.size() == 20'000 && cuckoo_holds(left, cuckoo_keys(0, 20'000))));
+  CHECK(left.size() == 20'000);
+  CHECK(cuckoo_holds(left, cuckoo_keys(0, 20'000)));
 
   const cuckoo before = left;
   CHECK(fails_with(errc::capacity, [&] { left.merge(right); }));
@@ -87,7 +91,7 @@ TEST_CASE("cuckoo_filter merges up to its capacity, and a refused merge changes 
   right.insert_range(std::vector<std::uint64_t>(8, 5));  // few enough, but a ninth copy
   CHECK(fails_with(errc::capacity, [&] { left.merge(right); }));
   CHECK(fails_with(errc::incompatible, [&] { left.merge(cuckoo({.capacity = 20'001})); }));
-  CHECK((left == before));
+  CHECK(left == before);
 }
 
 TEST_CASE("cuckoo_filter holds eight copies of any key") {
@@ -119,7 +123,9 @@ TEST_CASE("cuckoo_filter loses no key while a full table turns over") {
     key = fresh;
     filter.insert(key);
   }
-  CHECK((lost == 0 && filter.size() == 2000 && cuckoo_holds(filter, keys)));
+  CHECK(lost == 0);
+  CHECK(filter.size() == 2000);
+  CHECK(cuckoo_holds(filter, keys));
 }
 
 TEST_CASE("cuckoo_filter refuses options past their limits") {

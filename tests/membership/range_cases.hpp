@@ -57,7 +57,8 @@ void check_range_lookups(const Filter& filter, std::span<const std::uint64_t> me
           filter.may_contain_each(std::span(hashes).subspan(first, count), std::span(by_hashes).subspan(first, count));
     });
     INFO(simd::active());
-    CHECK((by_keys == expected && by_hashes == expected));
+    CHECK(by_keys == expected);
+    CHECK(by_hashes == expected);
     CHECK(hits == 2 * static_cast<std::size_t>(std::ranges::count(expected, 1)));
   });
 }
@@ -79,7 +80,8 @@ void check_range_calls(const typename Filter::options& options, std::size_t fill
       by_hashes.insert_range(std::span(hashes).subspan(first, count));
     });
     INFO(simd::active());
-    CHECK((by_keys == by_loop && by_hashes == by_loop));
+    CHECK(by_keys == by_loop);
+    CHECK(by_hashes == by_loop);
   });
   by_loop.insert_range(generator(2).words(filler));
   check_range_lookups(by_loop, keys);

@@ -49,14 +49,15 @@ TEST_CASE("repeated keys never make a scalable_bloom_filter grow") {
   const scalable_bloom before = filter;
   filter.insert_range(std::vector<std::uint64_t>(200, 5));
   CHECK_FALSE(filter.insert(5U));
-  CHECK((filter == before));
+  CHECK(filter == before);
 }
 
 TEST_CASE("merging a scalable_bloom_filter again adds nothing") {
   scalable_bloom filter = scalable_bloom_of(1, 1000);
   const scalable_bloom other = scalable_bloom_of(2, 5000);
   filter.merge(other);
-  CHECK((scalable_bloom_holds(filter, 1, 1000) && scalable_bloom_holds(filter, 2, 5000)));
+  CHECK(scalable_bloom_holds(filter, 1, 1000));
+  CHECK(scalable_bloom_holds(filter, 2, 5000));
   CHECK(filter.false_positive_rate() < 0.02);
   const scalable_bloom once = filter;
   for (int replay = 0; replay < 70; ++replay) {
@@ -64,7 +65,7 @@ TEST_CASE("merging a scalable_bloom_filter again adds nothing") {
     filter.merge(once);
     filter.merge(filter);
   }
-  CHECK((filter == once));
+  CHECK(filter == once);
   CHECK(fails_with(errc::incompatible, [&] { filter.merge(scalable_bloom_of(1, 1, 101)); }, "capacity 101"));
 }
 
@@ -72,7 +73,7 @@ TEST_CASE("replicas of a scalable_bloom_filter share their common stages, and sm
   scalable_bloom earlier = scalable_bloom_of(1, 1000);
   const scalable_bloom later = scalable_bloom_of(1, 5000);
   earlier.merge(later);
-  CHECK((earlier == later));
+  CHECK(earlier == later);
 
   scalable_bloom joined = scalable_bloom_of(0, 0);
   for (std::uint64_t shard = 0; shard < 10; ++shard) {

@@ -40,7 +40,9 @@ void check_static_small_sets(const typename Filter::options& goal) {
   for (std::uint64_t key = 0; key < 5000; ++key) {
     hits += none.may_contain(key) || none.may_contain(hashed{key}) ? 1U : 0U;
   }
-  CHECK((hits == 0 && none.empty() && none.false_positive_rate() == 0));
+  CHECK(hits == 0);
+  CHECK(none.empty());
+  CHECK(none.false_positive_rate() == 0);
 }
 
 template <membership_filter Filter>
@@ -52,8 +54,8 @@ void check_static_repeats(const typename Filter::options& goal) {
   const Filter filter(repeated, goal);
   CHECK(holds_exactly(filter, keys));
   check_range_lookups(filter, keys);
-  CHECK((serialize(filter) == serialize(Filter(keys, goal))));
-  CHECK((Filter(std::vector<std::uint64_t>(100, 5), goal) == Filter({5}, goal)));
+  CHECK(serialize(filter) == serialize(Filter(keys, goal)));
+  CHECK(Filter(std::vector<std::uint64_t>(100, 5), goal) == Filter({5}, goal));
 }
 
 /// Hashes that break the promise of being well mixed cost a second try, but no key and no space.

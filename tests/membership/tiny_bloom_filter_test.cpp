@@ -29,7 +29,7 @@ TEST_CASE("tiny_bloom_filter is its word, at compile time as at run time") {
   CHECK_FALSE(filter.insert(22U));
   filter.insert_range(std::vector<int>{80, 443});
   CHECK(filter.word() == tiny_bloom_ports.word());
-  CHECK((tiny_bloom::from_word(filter.word()) == filter));
+  CHECK(tiny_bloom::from_word(filter.word()) == filter);
 
   filter.clear();
   filter.insert(hashed{1 | 2 << 6 | 3 << 12 | 63 << 18});
@@ -40,7 +40,8 @@ TEST_CASE("tiny_bloom_filter is its word, at compile time as at run time") {
 TEST_CASE("tiny_bloom_filter takes strings") {
   tiny_bloom_filter<std::string> tags;
   tags.insert("red");
-  CHECK((tags.may_contain(std::string("red")) && !tags.may_contain(std::string_view("green"))));
+  CHECK(tags.may_contain(std::string("red")));
+  CHECK(!tags.may_contain(std::string_view("green")));
 }
 
 TEST_CASE("tiny_bloom_filter refuses a seed that it could not keep") {

@@ -39,22 +39,26 @@ struct hasher {
 
   friend constexpr bool operator==(hasher, hasher) noexcept = default;
 };
+static_assert(detail::hashes_sign_of_zero<hasher>);
 
 /// A `blocked_bloom_filter` with Parquet's hasher. With any other, readers would skip rows that match.
 template <class S>
 concept filter = std::same_as<S, blocked_bloom_filter<typename S::key_type, hasher>>;
 
-/// A filter that meets `goal` in a size that every reader takes: a power of two, of at most 128 MiB.
+/// A filter that meets `goal` in a size that every reader takes: a power of two, of at most 128 MiB. A goal that
+/// needs more, or an option outside its range, is a parameter_error.
 template <detail::plain_encodable Key>
 [[nodiscard]] blocked_bloom_filter<Key, hasher> make_filter(
     const blocked_bloom_filter_options& goal, std::pmr::memory_resource* resource = std::pmr::get_default_resource()) {
-  const std::uint64_t blocks = std::bit_ceil(detail::blocked_bloom_state::blocks_for(goal));
+  const detail::filter_goal wanted{goal.capacity, goal.false_positive_rate};
+  const std::uint64_t blocks = std::bit_ceil(detail::blocked_bloom_state::blocks_for(wanted));
   if (blocks > detail::parquet_format::max_blocks) {
     detail::fail(errc::parameter,
                  {"a capacity of ", goal.capacity, " at a rate of ", goal.false_positive_rate,
                   " needs more than the 128 MiB that Arrow reads; lower the capacity or raise the rate"});
   }
-  return {detail::from_state, detail::blocked_bloom_state(goal, blocks, detail::checked_resource(resource)), hasher{}};
+  return detail::access::make<blocked_bloom_filter<Key, hasher>>(
+      detail::blocked_bloom_state(wanted, blocks, detail::checked_resource(resource)));
 }
 
 /// The header and the bitset. A size that `make_filter` would not give is an incompatible_error.

@@ -38,6 +38,7 @@ struct hasher {
 
   friend constexpr bool operator==(hasher, hasher) noexcept = default;
 };
+static_assert(detail::hashes_sign<hasher>);
 
 /// A `hyperloglog` with Redis's hasher. With any other, a key added on both sides would count twice.
 template <class S>

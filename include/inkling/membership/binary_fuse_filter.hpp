@@ -1,12 +1,26 @@
 #pragma once
 
+#include <concepts>
+#include <cstddef>
 #include <cstdint>
+#include <initializer_list>
+#include <inkling/core/detail/holder.hpp>
 #include <inkling/membership/detail/binary_fuse/fuse_layout.hpp>
+#include <inkling/membership/detail/lookups.hpp>
 #include <inkling/membership/detail/peeling/peeled_state.hpp>
-#include <inkling/membership/detail/static_facade.hpp>
 #include <inkling/membership/view.hpp>
+#include <memory_resource>
+#include <ostream>
+#include <span>
+#include <utility>
 
 namespace inkling { inline namespace v1 {
+
+struct binary_fuse_filter_options {
+  std::uint64_t arity = 3;  ///< The cells that a key uses: 3, or 4 for a smaller and slower filter.
+
+  friend bool operator==(const binary_fuse_filter_options&, const binary_fuse_filter_options&) = default;
+};
 
 /// A filter of a fixed set, built once from all its keys: smaller than a Bloom filter, and three reads a lookup.
 /// Guarantee: it always builds; no false negative; false positives at 1/256 or 1/65536, by `Fingerprint`.
@@ -16,18 +30,109 @@ namespace inkling { inline namespace v1 {
 ///
 ///     const inkling::binary_fuse8<std::string> blocked(hosts);
 ///     if (blocked.may_contain(host)) ...
-template <class Key, detail::fingerprint_type Fingerprint, hasher<Key> Hash = default_hasher>
-class binary_fuse_filter
-    : public detail::static_filter_facade<binary_fuse_filter<Key, Fingerprint, Hash>,
-                                          detail::peeled_state<detail::fuse_layout, Fingerprint>, Key, Hash> {
+template <class Key, detail::fingerprint_type Fingerprint, hasher<Key> Hash = default_hasher_for<Key>>
+class binary_fuse_filter {
  public:
-  using binary_fuse_filter::filter_queries::filter_queries;
+  using key_type = Key;
+  using hasher_type = Hash;
+  using options = binary_fuse_filter_options;
+
+  /// The filter of no keys.
+  binary_fuse_filter()
+    requires std::default_initializable<Hash>
+      : binary_fuse_filter(std::span<const hashed>()) {}
+
+  /// Reads each key once. Only the finished table lives on `resource`; working memory comes from `new`.
+  /// An option outside its range, or a key that `Key` cannot hold, is a parameter_error. More than 3e9 keys are a
+  /// capacity_error.
+  template <key_range<Key> Range>
+  explicit binary_fuse_filter(Range&& keys, const options& goal = {}, const Hash& hash = {},
+                              std::pmr::memory_resource* resource = std::pmr::get_default_resource())
+      : held_(build(keys, goal, hash, detail::checked_resource(resource)), hash) {}
+
+  /// The same, from a list of keys.
+  binary_fuse_filter(std::initializer_list<Key> keys, const options& goal = {}, const Hash& hash = {},
+                     std::pmr::memory_resource* resource = std::pmr::get_default_resource())
+      : held_(build(keys, goal, hash, detail::checked_resource(resource)), hash) {}
+
+  /// The same, from a list of their hashes.
+  template <std::same_as<hashed> Hashed>  // a template, so that `{}` means the list of keys
+  binary_fuse_filter(std::initializer_list<Hashed> keys, const options& goal = {}, const Hash& hash = {},
+                     std::pmr::memory_resource* resource = std::pmr::get_default_resource())
+      : held_(build(keys, goal, hash, detail::checked_resource(resource)), hash) {}
+
+  /// A copy that lives on `resource`. A plain copy lives on the default resource.
+  template <std::same_as<binary_fuse_filter> Other>
+  binary_fuse_filter(const Other& other, std::pmr::memory_resource* resource) : held_(other.held_, resource) {}
+
+  /// False means that the key is certainly absent.
+  template <key_or_hashed<Key> Argument = Key>
+  [[nodiscard]] INKLING_INLINE bool may_contain(const Argument& key) const {
+    return detail::look_up(held_, held_.state.probe(), key);
+  }
+
+  /// Sets `out[i]` to `may_contain(keys[i])`, but faster, and returns the number of hits. An `out` that is shorter
+  /// than `keys` is a parameter_error.
+  template <key_range<Key> Range = std::initializer_list<Key>, answer_range Answers>
+  std::size_t may_contain_each(Range&& keys, Answers&& out) const {
+    return detail::look_up_each(held_, held_.state.probe(), keys, detail::answer_span(out));
+  }
+
+  /// The chance that an absent key is reported.
+  [[nodiscard]] double false_positive_rate() const { return held_.state.probe().false_positive_rate(); }
+  /// The number of distinct hashes among the keys that it was built from.
+  [[nodiscard]] std::uint64_t size() const { return held_.state.probe().size(); }
+  /// True if nothing is inside.
+  [[nodiscard]] bool empty() const { return held_.state.probe().empty(); }
+
+  /// Stands for the key in every structure with the same hasher. A key that `Key` cannot hold is a parameter_error.
+  template <key_or_hashed<Key> Argument = Key>
+  [[nodiscard]] INKLING_INLINE hashed hash_of(const Argument& key) const {
+    return held_.hash_of(key);
+  }
+
+  /// The options that it was made with.
+  [[nodiscard]] options parameters() const { return parameters_of(held_.state.probe()); }
+  /// The hasher that it was made with.
+  [[nodiscard]] const Hash& hash_function() const noexcept { return held_.hash_function(); }
+  /// Where its memory comes from.
+  [[nodiscard]] std::pmr::memory_resource* resource() const noexcept { return held_.state.resource(); }
+  /// The object and its heap memory.
+  [[nodiscard]] std::size_t memory_bytes() const { return held_.memory_bytes(); }
+
+  /// True for the same options, hasher and table.
+  friend bool operator==(const binary_fuse_filter& left, const binary_fuse_filter& right) {
+    return left.held_ == right.held_;
+  }
+  /// Prints one line.
+  friend std::ostream& operator<<(std::ostream& out, const binary_fuse_filter& filter) {
+    return out << filter.held_.text("binary_fuse_filter");
+  }
+
+ private:
+  friend detail::access;
+  using state = detail::peeled_state<detail::fuse_layout, Fingerprint>;
+
+  binary_fuse_filter(detail::from_state_t /*unused*/, state&& built, Hash hash)
+      : held_(std::move(built), std::move(hash)) {}
+
+  template <key_range<Key> Range>
+  static state build(Range& keys, const options& goal, const Hash& hash, detail::resource_ptr resource) {
+    detail::checked_count("arity", goal.arity, 3, detail::fuse_layout::max_arity);
+    return detail::build_peeled<detail::fuse_layout, Fingerprint>(detail::distinct_hashes<Key>(keys, hash).hashes(),
+                                                                  goal.arity, resource);
+  }
+  static options parameters_of(const typename state::probe_type& probe) { return {probe.arity()}; }
+
+  detail::holder<state, Key, Hash> held_;
 };
 
-template <class Key, hasher<Key> Hash = default_hasher>
+/// With 8-bit fingerprints: false positives at 1/256.
+template <class Key, hasher<Key> Hash = default_hasher_for<Key>>
 using binary_fuse8 = binary_fuse_filter<Key, std::uint8_t, Hash>;
 
-template <class Key, hasher<Key> Hash = default_hasher>
+/// With 16-bit fingerprints: false positives at 1/65536.
+template <class Key, hasher<Key> Hash = default_hasher_for<Key>>
 using binary_fuse16 = binary_fuse_filter<Key, std::uint16_t, Hash>;
 
 }}  // namespace inkling::v1

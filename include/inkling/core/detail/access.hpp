@@ -110,6 +110,10 @@ frame_header header_of(const typename S::hasher_type& hash, type_shape saved_key
   return header;
 }
 
+/// A hasher that tells a negative number from the unsigned one with the same bits.
+template <class Hash>
+concept hashes_sign = requires { typename Hash::hashes_sign; };
+
 /// Refuses a sound frame that does not hold an `S` with this hasher.
 template <structure S>
 void require_frame_of(byte_reader& in, const frame_header& found, const typename S::hasher_type& hash) {
@@ -119,7 +123,7 @@ void require_frame_of(byte_reader& in, const frame_header& found, const typename
     require_same_summary(in, found.summary, summary_of(wanted, has_hasher));
   } else {
     require_same_type(in, found.type, wanted);
-    if constexpr (requires { typename S::hasher_type::hashes_sign; }) {
+    if constexpr (hashes_sign<typename S::hasher_type>) {
       if (in.ok() && may_change_sign(found.type.key, wanted.key)) {
         refuse_type(in, "key type", text_of(found.type.key), text_of(wanted.key));
       }

@@ -5,8 +5,8 @@
 #include <cstddef>
 #include <cstdint>
 #include <cstring>
-#include <inkling/core/detail/merge_sort.hpp>
 #include <inkling/core/detail/table.hpp>
+#include <inkling/simd/hash_blocks.hpp>
 #include <inkling/simd/pipeline.hpp>
 #include <span>
 #include <utility>
@@ -53,7 +53,7 @@ class hash_list {
     }
     if (more.size() > hashes_.size() - size_) {
       table<std::uint64_t> larger(checked_size(std::uint64_t{size_} + more.size()) + size_, uninitialized,
-                                     hashes_.resource());
+                                  hashes_.resource());
       if (size_ != 0) {
         std::memcpy(larger.data(), hashes_.data(), size_ * sizeof(std::uint64_t));
       }
@@ -83,7 +83,7 @@ class hash_list {
       std::uint64_t* const first = hashes_.data() + size_;
       const std::size_t count = end - begin;
       if (distribute({parts.data() + begin, count}, first, run_ends, 63 - part_bits - run_bits) > short_run) {
-        sort_long_runs(first, run_ends, parts.data() + begin);
+        sort_long_runs(first, run_ends);
       }
       if (count != 0) {
         finish_sorting(first, count);
@@ -121,7 +121,7 @@ class hash_list {
     std::uint32_t total = 0;
     std::uint32_t largest = 0;
     for (std::uint32_t& count : ends) {
-      largest = count > largest ? count : largest;
+      largest = (std::max)(largest, count);
       total += std::exchange(count, total);
     }
     for (const std::uint64_t hash : source) {
@@ -131,13 +131,11 @@ class hash_list {
   }
 
   /// Repeats make these, as do hashes that are not spread.
-  INKLING_COLD static void sort_long_runs(std::uint64_t* hashes, const table<std::uint32_t>& ends,
-                                          std::uint64_t* scratch) noexcept {
+  INKLING_COLD static void sort_long_runs(std::uint64_t* hashes, const table<std::uint32_t>& ends) noexcept {
     std::uint32_t begin = 0;
     for (const std::uint32_t end : ends) {
       if (end - begin > short_run) {
-        merge_sort(hashes + begin, end - begin, scratch,
-                   [](std::uint64_t left, std::uint64_t right) { return left < right; });
+        std::sort(hashes + begin, hashes + end);
       }
       begin = end;
     }
@@ -176,5 +174,24 @@ class hash_list {
   table<std::uint64_t> hashes_;
   std::size_t size_ = 0;
 };
+
+/// Reads each key once, and gives the sorted set of their hashes in scratch memory.
+template <class Key, hasher<Key> Hash, key_range<Key> Range>
+hash_list distinct_hashes(Range& keys, const Hash& hash) {
+  std::uint64_t expected = 0;
+  if constexpr (std::ranges::sized_range<Range>) {
+    expected = static_cast<std::uint64_t>(std::ranges::size(keys));
+  }
+  hash_list list(expected, std::pmr::new_delete_resource());
+  const key_hashing<Key, Hash> hashing(hash);
+  block_hasher<Key, Hash, Range> source(hashing, keys);
+  std::uint64_t block[block_keys];
+  for (std::size_t count = block_keys; count != 0;) {
+    source.fill(block, count);
+    list.append({block, count});
+  }
+  list.sort_distinct();
+  return list;
+}
 
 }}}  // namespace inkling::v1::detail

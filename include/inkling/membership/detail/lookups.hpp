@@ -23,10 +23,13 @@ concept filter_probe = answers_each<Probe, hashed_keys> && requires(const Probe&
   { probe.may_contain(hash) } -> std::same_as<bool>;
 };
 
-/// A foreign format may hash 0.0 and -0.0 apart. They are equal, so a lookup of either must find both.
+/// A foreign format's hasher that tells 0.0 from -0.0.
+template <class Hash>
+concept hashes_sign_of_zero = requires { typename Hash::hashes_sign_of_zero; };
+
+/// The two zeros are equal, so a lookup of either must find both.
 template <class Argument, class Key, class Hash>
-concept has_two_zeros =
-    real_key<Key> && !std::same_as<Argument, hashed> && requires { typename Hash::hashes_sign_of_zero; };
+concept has_two_zeros = real_key<Key> && !std::same_as<Argument, hashed> && hashes_sign_of_zero<Hash>;
 
 template <answer_range Answers>
 std::span<std::uint8_t> answer_span(Answers& out) {

@@ -3,7 +3,7 @@
 #include <cstdint>
 #include <inkling/core/detail/byte_reader.hpp>
 #include <inkling/core/detail/byte_writer.hpp>
-#include <inkling/core/error.hpp>
+#include <inkling/core/detail/status.hpp>
 
 namespace inkling { inline namespace v1 { namespace detail {
 
@@ -22,12 +22,14 @@ class merge_limit {
   }
 
   /// Inserts may have carried a filter past the limit. It still takes a merge that adds nothing.
-  void require(double merged_rate, double present_rate, double promised) const {
+  bool check(double merged_rate, double present_rate, double promised, status& outcome) const noexcept {
     if (!allows(merged_rate, promised) && merged_rate > present_rate) {
-      fail(errc::capacity, {"the merge would raise the false-positive rate to ", rounded{merged_rate},
-                            ", more than twice the target's ", promised, "; give each of n parts a rate of ", promised,
-                            " / n (", promised / 1000, " for 1000 parts), and merge them into a filter of ", promised});
+      outcome.refuse(errc::capacity,
+                     {"the merge would raise the false-positive rate to ", rounded{merged_rate},
+                      ", more than twice the target's ", promised, "; give each of n parts a rate of ", promised,
+                      " / n (", promised / 1000, " for 1000 parts), and merge them into a filter of ", promised});
     }
+    return outcome.ok();
   }
 
   void save(byte_writer& out) const { out.varint(exempt_ ? 1 : 0); }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <bit>
 #include <compare>
 #include <concepts>
@@ -43,7 +44,7 @@ class sizing_real {
   }
 
   friend constexpr sizing_real operator+(sizing_real left, sizing_real right) noexcept {
-    const int exponent = (left.exponent_ > right.exponent_ ? left.exponent_ : right.exponent_) + 1;
+    const int exponent = (std::max)(left.exponent_, right.exponent_) + 1;
     return sizing_real(left.digits_at(exponent) + right.digits_at(exponent), exponent);
   }
 

@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <inkling/core/detail/byte_reader.hpp>
+#include <inkling/core/detail/frame_type.hpp>
 #include <inkling/core/detail/table.hpp>
 #include <optional>
 #include <string>
@@ -21,15 +22,17 @@ concept static_probe = requires(const Probe& probe, const std::byte* copy, byte_
 };
 
 /// A static filter once it is built: bytes that never change, and the probe that reads them.
-template <class Derived, static_probe Probe>
+template <static_probe Probe>
 class static_table {
  public:
   using probe_type = Probe;
+  static constexpr frame_type saved_as = Probe::saved_as;
 
   static_table(const Probe& shape, table<std::byte>&& bytes) noexcept
       : bytes_(std::move(bytes)), probe_(shape.at(bytes_.data())) {}
   static_table(const Probe& saved, resource_ptr resource)
       : static_table(saved, table<std::byte>(saved.bytes(), resource)) {}
+  static_table(const static_table& other, resource_ptr resource) : static_table(other.probe_, resource) {}
 
   /// Leaves `other` a filter of no keys, rather than a second reader of these bytes.
   static_table(static_table&& other) noexcept
@@ -40,18 +43,15 @@ class static_table {
   ~static_table() = default;
 
   [[nodiscard]] INKLING_INLINE const Probe& probe() const noexcept { return probe_; }
-  [[nodiscard]] auto parameters() const noexcept { return probe_.parameters(); }
-  [[nodiscard]] std::uint64_t size() const noexcept { return probe_.size(); }
-  [[nodiscard]] bool empty() const noexcept { return probe_.empty(); }
   [[nodiscard]] std::size_t heap_bytes() const noexcept { return bytes_.size(); }
   [[nodiscard]] resource_ptr resource() const noexcept { return bytes_.resource(); }
   [[nodiscard]] std::string describe() const { return probe_.describe(); }
 
   void save(byte_writer& out) const { probe_.save(out); }
 
-  static std::optional<Derived> load(byte_reader& in, resource_ptr resource) {
+  static std::optional<static_table> load(byte_reader& in, resource_ptr resource) {
     const std::optional<Probe> saved = Probe::parse(in);
-    return saved ? std::optional(Derived(*saved, resource)) : std::nullopt;
+    return saved ? std::optional(static_table(*saved, resource)) : std::nullopt;
   }
 
   friend bool operator==(const static_table& left, const static_table& right) noexcept {

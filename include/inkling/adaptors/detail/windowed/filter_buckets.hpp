@@ -40,7 +40,7 @@ template <mergeable S>
 void unite(S& target, const S& source, status& outcome) {
   if constexpr (unites<S>) {
     require_same_hasher(target, source);
-    access::state(target).unite(access::state(source));
+    access::state(target).unite(access::state(source), outcome);
   } else {
     merge_part(target, source, outcome);
   }

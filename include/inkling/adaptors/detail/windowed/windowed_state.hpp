@@ -131,12 +131,10 @@ class windowed_state {
 
   // These two let a window be another's bucket.
 
-  void unite(const windowed_state& other)
+  void unite(const windowed_state& other, status& outcome)
     requires unites<S>
   {
-    status outcome;
     merge_by_age(other.buckets_, outcome, [&](std::size_t age) { detail::unite(at(age), other.at(age), outcome); });
-    outcome.throw_if_failed();
   }
 
   void share_rate(std::uint64_t shares)

@@ -1,17 +1,19 @@
 #pragma once
 
+#include <algorithm>
 #include <cmath>
 #include <cstddef>
 #include <cstdint>
 #include <inkling/core/detail/bit_array.hpp>
+#include <inkling/core/detail/frame_type.hpp>
 #include <inkling/core/detail/type_shape.hpp>
 #include <inkling/core/frame_info.hpp>
 #include <inkling/interop/detail/murmur3.hpp>
-#include <inkling/membership/bloom_filter.hpp>
 #include <inkling/membership/detail/bloom/bloom_fill.hpp>
-#include <inkling/membership/detail/capacity_options.hpp>
+#include <inkling/membership/detail/filter_goal.hpp>
 #include <inkling/simd/merge.hpp>
 #include <optional>
+#include <span>
 #include <string>
 
 namespace inkling { inline namespace v1 { namespace detail {
@@ -23,18 +25,15 @@ enum class guava_strategy : std::uint8_t { murmur128_mitz_32 = 0, murmur128_mitz
 template <element_type Funnel>
 class guava_state {
  public:
-  using options = bloom_filter_options;
-  static constexpr structure_kind kind = structure_kind::guava_bloom_filter;
-  static constexpr type_shape element = plain_shape<Funnel>;
-  static constexpr bool needs_options = true;
+  static constexpr frame_type saved_as{.kind = structure_kind::guava_bloom_filter, .element = plain_shape<Funnel>};
 
-  guava_state(const options& goal, resource_ptr resource) : guava_state(goal, shape_for(goal), resource) {}
+  guava_state(const filter_goal& goal, resource_ptr resource) : guava_state(goal, shape_for(goal), resource) {}
   guava_state(const guava_state& other, resource_ptr resource)
       : goal_(other.goal_), shape_(other.shape_), bits_(other.bits_, resource) {}
 
-  static std::size_t heap_bytes_for(const options& goal) { return checked_table_bytes(shape_for(goal).words, 8); }
+  static std::size_t heap_bytes_for(const filter_goal& goal) { return checked_table_bytes(shape_for(goal).words, 8); }
 
-  [[nodiscard]] options parameters() const noexcept { return goal_; }
+  [[nodiscard]] const filter_goal& goal() const noexcept { return goal_; }
   [[nodiscard]] bool empty() const noexcept { return bits_.bits().none(); }
   [[nodiscard]] std::size_t heap_bytes() const noexcept { return bits_.size_bytes(); }
   [[nodiscard]] resource_ptr resource() const noexcept { return bits_.resource(); }
@@ -68,9 +67,11 @@ class guava_state {
 
   void clear() { bits_.reset(shape_.words); }
 
-  void merge(const guava_state& other) {
-    goal_ = merged_goal(goal_, other.goal_, shape_ == other.shape_);
-    simd::merge_words(bits_.bytes().data(), other.bits_.bits().bytes().data(), bits_.words().size(), simd::bitwise_or);
+  void merge(const guava_state& other, status& outcome) {
+    if (merge_goal(other.goal_, other.shape_, outcome)) {
+      simd::merge_words(bits_.bytes().data(), other.bits_.bits().bytes().data(), bits_.words().size(),
+                        simd::bitwise_or);
+    }
   }
 
   /// As BloomFilter.writeTo: big-endian.
@@ -85,23 +86,15 @@ class guava_state {
 
   /// The file has no options, so these are the ones for which its shape is the best.
   static std::optional<guava_state> decode(byte_reader& in, resource_ptr resource) {
-    const std::uint8_t strategy = in.fixed<std::uint8_t>();
-    const shape found{static_cast<guava_strategy>(strategy), in.fixed<std::uint8_t>(),
-                      byte_swapped(in.fixed<std::uint32_t>())};
-    in.require(strategy <= 1, {"the Guava filter's strategy is ", strategy, "; it must be 0 or 1"});
-    in.require(found.probes != 0, {"the Guava filter has no hash functions; it must have 1 to 255"});
-    in.require(found.words != 0 && found.words <= max_words,
-               {"the Guava filter claims ", found.words, " words; it must have 1 to ", max_words});
-    if (!in.holds(found.words, 8)) {
+    const encoded saved = parse(in);
+    if (!in.ok()) {
       return std::nullopt;
     }
-    const auto capacity =
-        static_cast<std::uint64_t>(static_cast<double>(64 * found.words) * log_two / static_cast<double>(found.probes));
-    guava_state state({capacity == 0 ? 1 : capacity, std::ldexp(1.0, -static_cast<int>(found.probes))}, found,
-                      resource);
-    for (std::uint64_t& word : state.bits_.words()) {
-      word = little_endian(byte_swapped(in.fixed<std::uint64_t>()));
-    }
+    const auto capacity = static_cast<std::uint64_t>(static_cast<double>(64 * saved.layout.words) * log_two /
+                                                     static_cast<double>(saved.layout.probes));
+    guava_state state({(std::max)(capacity, std::uint64_t{1}), std::ldexp(1.0, -static_cast<int>(saved.layout.probes))},
+                      saved.layout, resource);
+    state.add_bits(saved);
     return state;
   }
 
@@ -111,7 +104,7 @@ class guava_state {
   }
 
   static std::optional<guava_state> load(byte_reader& in, resource_ptr resource) {
-    const auto goal = load_goal<options>(in);
+    const auto goal = load_goal(in);
     std::optional<guava_state> state = decode(in, resource);
     if (state) {
       state->goal_ = goal;
@@ -136,11 +129,46 @@ class guava_state {
     friend bool operator==(const shape&, const shape&) = default;
   };
 
-  guava_state(const options& goal, const shape& layout, resource_ptr resource)
+  /// What `encode` wrote, where it lies.
+  struct encoded {
+    shape layout;
+    bit_span big_endian_words;
+  };
+
+  guava_state(const filter_goal& goal, const shape& layout, resource_ptr resource)
       : goal_(goal), shape_(layout), bits_(layout.words, resource) {}
 
+  static encoded parse(byte_reader& in) {
+    const std::uint8_t strategy = in.fixed<std::uint8_t>();
+    const shape found{static_cast<guava_strategy>(strategy), in.fixed<std::uint8_t>(),
+                      byte_swapped(in.fixed<std::uint32_t>())};
+    in.require(strategy <= 1, {"the Guava filter's strategy is ", strategy, "; it must be 0 or 1"});
+    in.require(found.probes != 0, {"the Guava filter has no hash functions; it must have 1 to 255"});
+    in.require(found.words != 0 && found.words <= max_words,
+               {"the Guava filter claims ", found.words, " words; it must have 1 to ", max_words});
+    return {found, bit_span(in.bytes(found.words, 8))};
+  }
+
+  /// The two are of one shape.
+  void add_bits(const encoded& saved) noexcept {
+    const std::span<std::uint64_t> words = bits_.words();
+    for (std::size_t index = 0; index < words.size(); ++index) {
+      words[index] |= little_endian(byte_swapped(saved.big_endian_words.word(index)));
+    }
+  }
+
+  /// The first step of a merge, and the only one that can be refused.
+  bool merge_goal(const filter_goal& goal, const shape& layout, status& outcome) {
+    if (shape_ != layout) {
+      outcome.refuse_merge(describe(), describe_goal(goal));
+      return false;
+    }
+    goal_ = merged_goal(goal_, goal);
+    return true;
+  }
+
   /// Guava 31's arithmetic, step for step, so that the same options give the same file.
-  static shape shape_for(const options& goal) {
+  static shape shape_for(const filter_goal& goal) {
     const auto keys = static_cast<double>(checked_count("capacity", goal.capacity, 1, INT64_MAX));
     const double rate = checked_probability("false_positive_rate", goal.false_positive_rate);
     const double bits = std::fmax(1, std::floor(-keys * std::log(rate) / (log_two * log_two)));
@@ -161,7 +189,7 @@ class guava_state {
     return (combined > INT32_MAX ? ~combined : combined) % (64 * shape_.words);
   }
 
-  options goal_;
+  filter_goal goal_;
   shape shape_;
   bit_array bits_;
 };

@@ -1,19 +1,16 @@
 #pragma once
 
+#include <algorithm>
 #include <bit>
 #include <concepts>
 #include <cstddef>
 #include <cstdint>
 #include <inkling/core/detail/table.hpp>
-#include <inkling/membership/detail/aleph/aleph_block.hpp>
+#include <inkling/membership/detail/aleph/aleph_layout.hpp>
+#include <span>
 #include <utility>
 
 namespace inkling { inline namespace v1 { namespace detail {
-
-struct counted_prefix {
-  std::uint64_t prefix;  // zero in a free cell
-  std::uint64_t copies;
-};
 
 /// The few prefixes that an Aleph filter keeps outside its blocks, in a hash table with linear probing:
 /// the void ones, shorter than a home's address, and those that spilled from a full block.
@@ -28,6 +25,7 @@ class aleph_annex {
 
   [[nodiscard]] std::size_t size() const noexcept { return size_; }
   [[nodiscard]] std::size_t heap_bytes() const noexcept { return cells_.size_bytes(); }
+  [[nodiscard]] std::span<const counted_prefix> cells() const noexcept { return cells_.span(); }
   [[nodiscard]] bool is_void(std::uint64_t prefix) const noexcept { return prefix_length(prefix) < home_bits_; }
 
   template <std::invocable<counted_prefix> Visit>
@@ -78,7 +76,7 @@ class aleph_annex {
 
   /// Takes the contents of an annex with the same `home_bits`, in this one's memory if that is enough.
   void assign(const aleph_annex& other) {
-    reserve(other.size_ > size_ ? other.size_ - size_ : 0);
+    reserve((std::max)(other.size_, size_) - size_);
     clear();
     other.for_each([this](counted_prefix item) { cells_[cell_of(item.prefix)] = item; });
     size_ = other.size_;

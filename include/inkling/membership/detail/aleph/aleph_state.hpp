@@ -1,35 +1,28 @@
 #pragma once
 
 #include <algorithm>
+#include <bit>
 #include <cmath>
 #include <cstddef>
 #include <cstdint>
 #include <inkling/core/detail/frame.hpp>
 #include <inkling/membership/detail/aleph/aleph_table.hpp>
+#include <inkling/membership/detail/filter_goal.hpp>
 #include <inkling/membership/detail/merge_limit.hpp>
 #include <inkling/simd/hash_blocks.hpp>
 #include <optional>
 #include <string>
 #include <utility>
+#include <vector>
 
-namespace inkling { inline namespace v1 {
-
-struct aleph_filter_options {
-  std::uint64_t initial_capacity = 1024;  ///< The keys it holds before it first doubles.
-  double false_positive_rate = 0.01;
-
-  friend bool operator==(const aleph_filter_options&, const aleph_filter_options&) = default;
-};
-
-namespace detail {
+namespace inkling { inline namespace v1 { namespace detail {
 
 /// Decides how wide the slots are and when the table doubles. A key is kept as a prefix of its address, as long as the
 /// table can hold when it is inserted; each doubling then spends one bit of every slot on the larger home number.
 /// A merge with a filter of a lower rate widens the slots for its longer prefixes, and doublings narrow them again.
 class aleph_state {
  public:
-  using options = aleph_filter_options;
-  static constexpr structure_kind kind = structure_kind::aleph_filter;
+  static constexpr frame_type saved_as{.kind = structure_kind::aleph_filter};
 
   /// The table doubles at this mean load, when 3 entries in 1,000 have spilled from their blocks.
   static constexpr std::uint64_t entries_per_block = 52;
@@ -38,7 +31,7 @@ class aleph_state {
   /// With fewer bits, so many prefixes turn void that the annex costs more than the slots save.
   static constexpr unsigned min_slot_bits = 9;
 
-  aleph_state(const options& goal, resource_ptr resource)
+  aleph_state(const growth_goal& goal, resource_ptr resource)
       : goal_(goal), least_slot_bits_(slot_bits_for(goal)), table_(first_blocks(goal), least_slot_bits_, resource) {}
   aleph_state(const aleph_state& other, resource_ptr resource)
       : goal_(other.goal_),
@@ -49,19 +42,19 @@ class aleph_state {
         noted_size_(other.noted_size_),
         table_(other.table_, resource) {}
 
-  [[nodiscard]] options parameters() const noexcept { return goal_; }
+  [[nodiscard]] const growth_goal& goal() const noexcept { return goal_; }
   [[nodiscard]] std::uint64_t size() const noexcept { return size_; }
   [[nodiscard]] bool empty() const noexcept { return size_ == 0; }
   [[nodiscard]] std::size_t heap_bytes() const noexcept { return table_.heap_bytes(); }
   [[nodiscard]] resource_ptr resource() const noexcept { return table_.resource(); }
-  [[nodiscard]] std::string describe() const { return concat({size_, " keys, ", describe_options()}); }
-  [[nodiscard]] double false_positive_rate() const noexcept { return table_.covered_share(); }
+  [[nodiscard]] std::string describe() const { return concat({size_, " keys, ", describe_goal(goal_)}); }
+  [[nodiscard]] double false_positive_rate() const noexcept { return table_.contents().covered_share(); }
 
   [[nodiscard]] INKLING_INLINE bool may_contain(std::uint64_t hash) const noexcept {
     return table_.covers(table_.address_of(hash));
   }
 
-  std::size_t may_contain_each(std::same_as<hashed_keys> auto keys, std::uint8_t* answers) const noexcept {
+  std::size_t may_contain_each(hashed_keys keys, std::uint8_t* answers) const noexcept {
     const std::size_t ahead = start_fetching(keys.ready.size(), keys.upcoming);
     return simd::dispatch_narrow([=, this](simd::instruction_set auto /*isa*/) INKLING_INLINE_LAMBDA {
       std::size_t hits = 0;
@@ -88,7 +81,7 @@ class aleph_state {
     size_ = size;
   }
 
-  void insert_block(std::same_as<hash_block> auto ready, hash_block upcoming) {
+  void insert_block(hash_block ready, hash_block upcoming) {
     const std::size_t ahead = start_fetching(ready.size(), upcoming);
     for (std::size_t index = 0; index < ready.size(); ++index) {
       if (index < ahead) {
@@ -113,26 +106,17 @@ class aleph_state {
     note_rate(0);
   }
 
-  void merge(const aleph_state& other) {
-    if (goal_.initial_capacity != other.goal_.initial_capacity) {
-      fail_to_merge(describe_options(), other.describe_options());
-    }
-    const std::uint64_t size = checked_total(size_, other.size_);
-    const merge_limit limit = limit_.with(other.limit_);
-    if (!other.empty()) {
-      const double rate = absorb(other, limit);
-      size_ = size;
-      note_rate(rate);
-    }
-    limit_ = limit;
+  void merge(const aleph_state& other, status& outcome) {
+    merge(
+        {other.goal_, other.least_slot_bits_, other.limit_, other.size_, other.rate_ceiling(), other.table_.contents()},
+        outcome);
   }
 
   /// Sizes the filter as one of `shares` that keep its rate between them. It keeps its keys, and its options.
   void share_rate(std::uint64_t shares) {
     least_slot_bits_ = slot_bits_for({goal_.initial_capacity, goal_.false_positive_rate / static_cast<double>(shares)});
     note_rate(rate_ceiling());
-    table_ = empty() ? aleph_table(first_blocks(goal_), least_slot_bits_, resource())
-                     : resized(table_.block_count(), table_.full_length(), resource());
+    table_ = empty() ? aleph_table(first_blocks(goal_), least_slot_bits_, resource()) : resized(table_.block_count());
   }
 
   void save(byte_writer& out) const {
@@ -142,29 +126,13 @@ class aleph_state {
     out.varint(table_.block_count());
     out.varint(least_slot_bits_);
     limit_.save(out);
-    out.align_table(aleph_table::bytes_for(table_.block_count(), table_.slot_bits()));
     table_.save(out);
   }
 
   static std::optional<aleph_state> load(byte_reader& in, resource_ptr resource) {
-    const options goal{in.varint("initial_capacity", 1, max_blocks * entries_per_block),
-                       in.probability("false_positive_rate")};
-    const auto slot_bits = static_cast<unsigned>(in.varint("the slot width", min_slot_bits, max_field_bits));
-    const std::uint64_t blocks = in.varint("the block count", 1, low_mask(most_block_bits(slot_bits)));
-    in.require(blocks % first_blocks(goal) == 0 && std::has_single_bit(blocks / first_blocks(goal)),
-               {"the block count is ", blocks, "; it must be ", first_blocks(goal), " times a power of two"});
-    const auto least_slot_bits = static_cast<unsigned>(
-        in.version() == 1 ? slot_bits : in.varint("the least slot width", min_slot_bits, slot_bits));
-    const merge_limit limit = merge_limit::load(in);
-    in.align_table(aleph_table::bytes_for(blocks, slot_bits));
-    if (!in.holds(aleph_table::bytes_for(blocks, slot_bits))) {
-      return std::nullopt;
-    }
-    aleph_state loaded(goal, least_slot_bits, aleph_table(blocks, slot_bits, resource));
-    loaded.limit_ = limit;
-    loaded.size_ = loaded.table_.load(in);
-    loaded.note_rate(1);  // it is measured if a merge needs it
-    return in.ok() ? std::optional(std::move(loaded)) : std::nullopt;
+    std::vector<counted_prefix> annex;
+    const std::optional<filter_view> saved = parse(in, annex);
+    return saved ? std::optional(aleph_state(*saved, resource)) : std::nullopt;
   }
 
   friend bool operator==(const aleph_state& left, const aleph_state& right) noexcept {
@@ -173,23 +141,54 @@ class aleph_state {
   }
 
  private:
-  aleph_state(const options& goal, unsigned least_slot_bits, aleph_table&& entries) noexcept
-      : goal_(goal), least_slot_bits_(least_slot_bits), table_(std::move(entries)) {}
+  /// All of a filter, with its blocks left where they lie: in another filter, or in a frame.
+  struct filter_view {
+    growth_goal goal;
+    unsigned least_slot_bits;
+    merge_limit limit;
+    std::uint64_t size;
+    double rate_ceiling;
+    aleph_table_view table;
+  };
 
-  static std::uint64_t first_blocks(const options& goal) noexcept {
+  aleph_state(const filter_view& saved, resource_ptr resource)
+      : goal_(saved.goal),
+        least_slot_bits_(saved.least_slot_bits),
+        limit_(saved.limit),
+        size_(saved.size),
+        noted_rate_(saved.rate_ceiling),
+        noted_size_(saved.size),
+        table_(saved.table, resource) {}
+
+  /// The result refers to `annex`. A frame does not say its rate, which is measured if a merge needs it.
+  static std::optional<filter_view> parse(byte_reader& in, std::vector<counted_prefix>& annex) {
+    const growth_goal goal{in.varint("initial_capacity", 1, max_blocks * entries_per_block),
+                           in.probability("false_positive_rate")};
+    const auto slot_bits = static_cast<unsigned>(in.varint("the slot width", min_slot_bits, max_field_bits));
+    const std::uint64_t blocks = in.varint("the block count", 1, low_mask(most_block_bits(slot_bits)));
+    in.require(blocks % first_blocks(goal) == 0 && std::has_single_bit(blocks / first_blocks(goal)),
+               {"the block count is ", blocks, "; it must be ", first_blocks(goal), " times a power of two"});
+    const auto least_slot_bits = static_cast<unsigned>(
+        in.version() == 1 ? slot_bits : in.varint("the least slot width", min_slot_bits, slot_bits));
+    const merge_limit limit = merge_limit::load(in);
+    const std::optional<aleph_table_view> saved = aleph_table_view::parse(in, {blocks, slot_bits}, annex);
+    return saved ? std::optional(filter_view{goal, least_slot_bits, limit, saved->copies(), 1, *saved}) : std::nullopt;
+  }
+
+  static std::uint64_t first_blocks(const growth_goal& goal) noexcept {
     return divide_rounding_up(goal.initial_capacity, entries_per_block);
   }
 
   /// The block number, the home and a slot share the 64 bits of an address.
   static unsigned most_block_bits(unsigned slot_bits) noexcept {
     const unsigned left = 64 - aleph_blocks::home_bits - slot_bits;
-    return left < max_block_bits ? left : max_block_bits;
+    return (std::min)(left, max_block_bits);
   }
 
   /// The first keys add 52/64 x 2^-(slot_bits - 1) to the rate, and those of each doubling half as much; erasing only
   /// trades short prefixes for longer ones. The slots are wide enough for every doubling that is possible.
   /// 56 in place of 52 allows for the longest prefixes, among which the hashes do not divide evenly.
-  static unsigned slot_bits_for(const options& goal) {
+  static unsigned slot_bits_for(const growth_goal& goal) {
     checked_count("initial_capacity", goal.initial_capacity, 1, max_blocks * entries_per_block);
     checked_probability("false_positive_rate", goal.false_positive_rate);
     const unsigned block_bits = aleph_table::home_bits_for(first_blocks(goal)) - aleph_blocks::home_bits;
@@ -224,58 +223,88 @@ class aleph_state {
     noted_size_ = size_;
   }
 
-  /// The slot width at which `blocks` hold prefixes of `length` bits. A capacity_error if there is no such table.
-  [[nodiscard]] unsigned slot_bits_at(std::uint64_t blocks, unsigned length) const {
+  /// The slot width at which `blocks` hold prefixes of `length` bits. It is refused if there is no such table.
+  [[nodiscard]] unsigned slot_bits_at(std::uint64_t blocks, unsigned length, status& outcome) const {
     const unsigned home_bits = aleph_table::home_bits_for(blocks);
     const unsigned slot_bits = (std::max)(least_slot_bits_ + home_bits, length + 1) - home_bits;
     if (blocks > low_mask(most_block_bits(slot_bits)) || aleph_table::bytes_for(blocks, slot_bits) > max_table_bytes) {
-      fail(errc::capacity, {"an aleph_filter of ", describe_options(), " cannot grow to ", blocks * entries_per_block,
-                            " keys; split the keys among several filters, or raise the rate"});
+      outcome.refuse(errc::capacity,
+                     {"an aleph_filter of ", describe_goal(goal_), " cannot grow to ", blocks * entries_per_block,
+                      " keys; split the keys among several filters, or raise the rate"});
     }
     return slot_bits;
   }
 
-  /// The same keys in a table of `blocks`, with room for prefixes of `length` bits.
-  [[nodiscard]] aleph_table resized(std::uint64_t blocks, unsigned length, resource_ptr memory) const {
-    const unsigned slot_bits = slot_bits_at(blocks, length);
+  /// The same keys in a table of this shape.
+  [[nodiscard]] aleph_table reshaped(std::uint64_t blocks, unsigned slot_bits, resource_ptr memory) const {
     if (table_.has_shape(blocks, slot_bits)) {
       return {table_, memory};
     }
     aleph_table larger(blocks, slot_bits, memory);
-    larger.absorb(table_);
+    larger.absorb(table_.contents());
     return larger;
   }
 
-  /// Adds the other's table to ours, and returns a ceiling on the new rate. Tables are read for their rates only
-  /// where the ceilings leave a doubt.
-  double absorb(const aleph_state& other, merge_limit limit) {
-    std::uint64_t blocks = (std::max)(table_.block_count(), other.table_.block_count());
-    while (blocks * entries_per_block < table_.entries() + other.table_.entries()) {
+  /// The same keys in a table of `blocks`. A capacity_error if there is no such table.
+  [[nodiscard]] aleph_table resized(std::uint64_t blocks) const {
+    status outcome;
+    const unsigned slot_bits = slot_bits_at(blocks, table_.full_length(), outcome);
+    outcome.throw_if_failed();
+    return reshaped(blocks, slot_bits, resource());
+  }
+
+  void merge(const filter_view& other, status& outcome) {
+    const merge_limit limit = limit_.with(other.limit);
+    if (goal_.initial_capacity != other.goal.initial_capacity) {
+      outcome.refuse_merge(describe_goal(goal_), describe_goal(other.goal));
+    } else if (other.size > UINT64_MAX - size_) {
+      outcome.refuse(errc::capacity,
+                     {"adding ", other.size, " to a total of ", size_, " would pass the limit of ", UINT64_MAX});
+    } else if (other.size == 0) {
+      limit_ = limit;
+    } else if (const std::optional<double> rate = absorb(other, limit, outcome)) {
+      limit_ = limit;
+      size_ += other.size;
+      note_rate(*rate);
+    }
+  }
+
+  /// Adds the other's table to ours, and returns a ceiling on the new rate, or nothing if it is refused. Tables are
+  /// read for their rates only where the ceilings leave a doubt.
+  std::optional<double> absorb(const filter_view& other, merge_limit limit, status& outcome) {
+    std::uint64_t blocks = (std::max)(table_.block_count(), other.table.block_count());
+    while (blocks * entries_per_block < table_.entries() + other.table.entries()) {
       blocks *= 2;
     }
-    const unsigned length = (std::max)(table_.full_length(), other.table_.full_length());
+    const unsigned slot_bits =
+        slot_bits_at(blocks, (std::max)(table_.full_length(), other.table.full_length()), outcome);
+    if (!outcome.ok()) {
+      return std::nullopt;
+    }
     const auto is_allowed = [&](double rate) { return limit.allows(rate, goal_.false_positive_rate); };
-    double added = other.rate_ceiling();
+    double added = other.rate_ceiling;
     if (!is_allowed(rate_ceiling() + added)) {
-      added = other.false_positive_rate();
+      added = other.table.covered_share();
     }
     if (!is_allowed(rate_ceiling() + added)) {
       note_rate(false_positive_rate());
     }
     double rate = rate_ceiling() + added;
 
-    if (is_allowed(rate) && this != &other && other.table_.entries() < blocks &&
-        table_.has_shape(blocks, slot_bits_at(blocks, length))) {
+    const bool is_self = other.table.bytes().data() == table_.contents().bytes().data();
+    if (is_allowed(rate) && !is_self && other.table.entries() < blocks && table_.has_shape(blocks, slot_bits)) {
       // A small filter goes in without a copy of this one: with room for all of it in the annex, nothing can fail.
-      table_.reserve(other.table_.entries());
-      table_.absorb(other.table_);
+      table_.reserve(other.table.entries());
+      table_.absorb(other.table);
       return rate;
     }
-    aleph_table merged = resized(blocks, length, std::pmr::new_delete_resource());
-    merged.absorb(other.table_);
+    aleph_table merged = reshaped(blocks, slot_bits, std::pmr::new_delete_resource());
+    merged.absorb(other.table);
     if (!is_allowed(rate)) {  // the two may share keys
-      rate = merged.covered_share();
-      limit.require(rate, rate_ceiling(), goal_.false_positive_rate);
+      rate = merged.contents().covered_share();
+      if (!limit.check(rate, rate_ceiling(), goal_.false_positive_rate, outcome)) {
+        return std::nullopt;
+      }
     }
     adopt(std::move(merged));
     return rate;
@@ -293,17 +322,13 @@ class aleph_state {
   }
 
   INKLING_NOINLINE void double_and_add(std::uint64_t address) {
-    aleph_table larger = resized(2 * table_.block_count(), table_.full_length(), resource());
+    aleph_table larger = resized(2 * table_.block_count());
     larger.add(prefix_of(address, larger.full_length()));
     note_rate(rate_ceiling());
     table_ = std::move(larger);
   }
 
-  [[nodiscard]] std::string describe_options() const {
-    return concat({"initial capacity ", goal_.initial_capacity, ", rate ", goal_.false_positive_rate});
-  }
-
-  options goal_;
+  growth_goal goal_;
   unsigned least_slot_bits_;  // what this filter's own keys need
   merge_limit limit_;
   std::uint64_t size_ = 0;
@@ -312,5 +337,4 @@ class aleph_state {
   aleph_table table_;
 };
 
-}  // namespace detail
-}}  // namespace inkling::v1
+}}}  // namespace inkling::v1::detail

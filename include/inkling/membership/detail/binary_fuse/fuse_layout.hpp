@@ -8,40 +8,29 @@
 #include <inkling/membership/detail/peeling/peeling.hpp>
 #include <string>
 
-namespace inkling { inline namespace v1 {
-
-struct binary_fuse_filter_options {
-  std::uint64_t arity = 3;  ///< The cells that a key uses: 3, or 4 for a smaller and slower filter.
-
-  friend bool operator==(const binary_fuse_filter_options&, const binary_fuse_filter_options&) = default;
-};
-
-namespace detail {
+namespace inkling { inline namespace v1 { namespace detail {
 
 /// A key has one cell in each of `arity` consecutive segments.
 class fuse_layout {
  public:
-  using options = binary_fuse_filter_options;
   static constexpr structure_kind kind = structure_kind::binary_fuse_filter;
   static constexpr std::size_t max_arity = 4;
 
-  static void check(const options& goal) { checked_count("arity", goal.arity, 3, max_arity); }
-
   /// The paper's sizes, in integers, so that every CPU gets the same. Its fit is too tight just after the segment
   /// length doubles, so every second failure adds a segment.
-  static fuse_layout for_keys(std::uint64_t keys, const options& goal, std::uint64_t failures) noexcept {
+  static fuse_layout for_keys(std::uint64_t keys, std::uint64_t arity, std::uint64_t failures) noexcept {
     const std::uint64_t log_keys = log2_in_millionths(std::max<std::uint64_t>(keys, 2));
-    const bool three = goal.arity == 3;
+    const bool three = arity == 3;
     // log(keys) / log(3.33) + 2.25, or log(keys) / log(2.91) - 0.5
     const std::uint64_t bits = three ? (log_keys + 3'904'925) / 1'735'522 : (log_keys - 770'510) / 1'541'019;
-    const std::uint64_t segment_bits = std::min<std::uint64_t>(std::max<std::uint64_t>(bits, 2), max_segment_bits);
+    const std::uint64_t segment_bits = std::clamp<std::uint64_t>(bits, 2, max_segment_bits);
     // 0.875 + 0.25 log(10^6) / log(keys), or 0.77 + 0.305 log(600,000) / log(keys)
     const std::uint64_t cells_per_million_keys =
         three ? std::max<std::uint64_t>(1'125'000, 875'000 + 4'982'892'000'000 / log_keys)
               : std::max<std::uint64_t>(1'075'000, 770'000 + 5'854'354'000'000 / log_keys);
     const std::uint64_t segments = divide_rounding_up(keys * cells_per_million_keys / million, 1U << segment_bits);
-    return {goal.arity, segment_bits,
-            (std::min)((std::max)(segments, goal.arity) + failures / 2, std::uint64_t{UINT32_MAX} >> segment_bits)};
+    return {arity, segment_bits,
+            (std::min)((std::max)(segments, arity) + failures / 2, std::uint64_t{UINT32_MAX} >> segment_bits)};
   }
 
   static fuse_layout parse(byte_reader& in) {
@@ -56,7 +45,6 @@ class fuse_layout {
     out.varint(cell_count() / segment_cells_);
   }
 
-  [[nodiscard]] options parameters() const noexcept { return {arity_}; }
   [[nodiscard]] std::size_t arity() const noexcept { return to_size(arity_); }
   [[nodiscard]] std::uint64_t cell_count() const noexcept { return first_cells_ + (arity_ - 1) * segment_cells_; }
   [[nodiscard]] std::string describe() const { return concat({", arity ", arity_}); }
@@ -105,5 +93,4 @@ class fuse_layout {
   std::uint64_t arity_;
 };
 
-}  // namespace detail
-}}  // namespace inkling::v1
+}}}  // namespace inkling::v1::detail

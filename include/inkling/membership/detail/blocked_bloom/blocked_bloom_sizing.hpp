@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <inkling/core/error.hpp>
 #include <inkling/membership/detail/sizing_real.hpp>
@@ -73,7 +74,7 @@ inline std::uint64_t split_block_capacity(std::uint64_t blocks, double rate) noe
   const std::uint64_t too_many = least_size(32 * blocks, 4096 * blocks, [&](std::uint64_t keys) {
     return mean_blocked_rate(keys, blocks) > sizing_real::of(rate);
   });
-  return too_many > 1 ? too_many - 1 : 1;
+  return (std::max)(too_many, std::uint64_t{2}) - 1;
 }
 
 }}}  // namespace inkling::v1::detail

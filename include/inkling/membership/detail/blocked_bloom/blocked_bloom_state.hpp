@@ -7,36 +7,27 @@
 #include <inkling/membership/detail/blocked_bloom/blocked_bloom_sizing.hpp>
 #include <inkling/membership/detail/blocked_bloom/blocked_bloom_table.hpp>
 #include <inkling/membership/detail/bloom/bloom_fill.hpp>
-#include <inkling/membership/detail/capacity_options.hpp>
+#include <inkling/membership/detail/filter_goal.hpp>
 #include <inkling/simd/merge.hpp>
 #include <inkling/simd/split_block.hpp>
 #include <optional>
 #include <string>
 
-namespace inkling { inline namespace v1 {
-
-struct blocked_bloom_filter_options {
-  std::uint64_t capacity = 0;  ///< The most distinct keys it will hold. It has no default.
-  double false_positive_rate = 0.01;
-
-  friend bool operator==(const blocked_bloom_filter_options&, const blocked_bloom_filter_options&) = default;
-};
-
-namespace detail {
+namespace inkling { inline namespace v1 { namespace detail {
 
 /// Reads a table of split blocks that lies anywhere.
 class blocked_bloom_probe {
  public:
-  blocked_bloom_probe(const blocked_bloom_filter_options& goal, bit_span bits) noexcept : goal_(goal), bits_(bits) {}
+  blocked_bloom_probe(const filter_goal& goal, bit_span bits) noexcept : goal_(goal), bits_(bits) {}
 
   static std::optional<blocked_bloom_probe> parse(byte_reader& in) {
-    const auto goal = load_goal<blocked_bloom_filter_options>(in);
+    const auto goal = load_goal(in);
     const std::uint64_t blocks = in.varint("the block count", 1, max_split_blocks);
     const bit_span bits(in.table(blocks, simd::split_block_bytes));
     return in.ok() ? std::optional(blocked_bloom_probe(goal, bits)) : std::nullopt;
   }
 
-  [[nodiscard]] const blocked_bloom_filter_options& parameters() const noexcept { return goal_; }
+  [[nodiscard]] const filter_goal& goal() const noexcept { return goal_; }
   [[nodiscard]] bit_span bits() const noexcept { return bits_; }
   [[nodiscard]] bool empty() const noexcept { return bits_.none(); }
   [[nodiscard]] std::uint64_t block_count() const noexcept { return bits_.bytes().size() / simd::split_block_bytes; }
@@ -75,43 +66,40 @@ class blocked_bloom_probe {
   }
 
  private:
-  blocked_bloom_filter_options goal_;
+  filter_goal goal_;
   bit_span bits_;
 };
 
 class blocked_bloom_state {
  public:
-  using options = blocked_bloom_filter_options;
   using probe_type = blocked_bloom_probe;
-  static constexpr structure_kind kind = structure_kind::blocked_bloom_filter;
-  static constexpr bool needs_options = true;
+  static constexpr frame_type saved_as{.kind = structure_kind::blocked_bloom_filter};
+  static constexpr double assumed_rate = 0.01;
 
-  blocked_bloom_state(const options& goal, resource_ptr resource)
+  blocked_bloom_state(const filter_goal& goal, resource_ptr resource)
       : blocked_bloom_state(goal, blocks_for(goal), resource) {}
   /// An empty table of `block_count` blocks, from 1 to `max_split_blocks`, whatever `goal` calls for.
-  blocked_bloom_state(const options& goal, std::uint64_t block_count, resource_ptr resource)
+  blocked_bloom_state(const filter_goal& goal, std::uint64_t block_count, resource_ptr resource)
       : goal_(goal), block_count_(block_count), bits_(4 * block_count, resource) {}
-  /// A copy of whole blocks that came with no options. It reports the capacity that they have at the default rate.
+  /// A copy of whole blocks that came with no options. It reports the capacity that they have at `assumed_rate`.
   blocked_bloom_state(bit_span blocks, resource_ptr resource)
-      : block_count_(blocks.word_count() / 4), bits_(blocks, resource) {
-    goal_.capacity = split_block_capacity(block_count_, goal_.false_positive_rate);
-  }
+      : goal_{split_block_capacity(blocks.word_count() / 4, assumed_rate), assumed_rate},
+        block_count_(blocks.word_count() / 4),
+        bits_(blocks, resource) {}
   blocked_bloom_state(const probe_type& saved, resource_ptr resource)
-      : goal_(saved.parameters()), block_count_(saved.block_count()), bits_(saved.bits(), resource) {}
+      : goal_(saved.goal()), block_count_(saved.block_count()), bits_(saved.bits(), resource) {}
   blocked_bloom_state(const blocked_bloom_state& other, resource_ptr resource)
       : blocked_bloom_state(other.probe(), resource) {}
 
-  static std::uint64_t blocks_for(const options& goal) {
+  static std::uint64_t blocks_for(const filter_goal& goal) {
     return split_blocks_for(goal.capacity, goal.false_positive_rate);
   }
 
-  static std::size_t heap_bytes_for(const options& goal) {
+  static std::size_t heap_bytes_for(const filter_goal& goal) {
     return checked_table_bytes(blocks_for(goal), simd::split_block_bytes);
   }
 
   [[nodiscard]] INKLING_INLINE probe_type probe() const noexcept { return {goal_, bits_.bits()}; }
-  [[nodiscard]] options parameters() const noexcept { return goal_; }
-  [[nodiscard]] bool empty() const noexcept { return probe().empty(); }
   [[nodiscard]] std::size_t heap_bytes() const noexcept { return bits_.size_bytes(); }
   [[nodiscard]] resource_ptr resource() const noexcept { return bits_.resource(); }
   [[nodiscard]] bit_array& bits() noexcept { return bits_; }
@@ -119,23 +107,18 @@ class blocked_bloom_state {
 
   INKLING_INLINE bool insert(std::uint64_t hash) noexcept { return probe().table().add(bits_.bytes().data(), hash); }
 
-  void insert_block(std::same_as<hash_block> auto ready, hash_block upcoming) noexcept {
+  void insert_block(hash_block ready, hash_block upcoming) noexcept {
     probe().table().add_each(bits_.bytes().data(), hashed_keys{ready, upcoming});
   }
 
-  void insert_words(std::same_as<word_keys> auto keys) noexcept {
-    probe().table().add_each(bits_.bytes().data(), keys);
-  }
+  void insert_words(word_keys keys) noexcept { probe().table().add_each(bits_.bytes().data(), keys); }
 
   /// An empty one of this shape. It reads nothing that an insert writes.
   [[nodiscard]] blocked_bloom_state blank(resource_ptr resource) const { return {goal_, block_count_, resource}; }
 
   void clear() { bits_.reset(4 * block_count_); }
 
-  void merge(const blocked_bloom_state& other) {
-    goal_ = merged_goal(goal_, other.goal_, heap_bytes() == other.heap_bytes());
-    simd::merge_words(bits_.bytes().data(), other.bits_.bits().bytes().data(), bits_.words().size(), simd::bitwise_or);
-  }
+  void merge(const blocked_bloom_state& other, status& outcome) { merge(other.probe(), outcome); }
 
   void save(byte_writer& out) const {
     save_goal(out, goal_);
@@ -151,10 +134,18 @@ class blocked_bloom_state {
   friend bool operator==(const blocked_bloom_state&, const blocked_bloom_state&) = default;
 
  private:
-  options goal_;
+  void merge(const probe_type& other, status& outcome) {
+    if (heap_bytes() != other.bits().bytes().size()) {
+      outcome.refuse_merge(describe(), describe_goal(other.goal()));
+      return;
+    }
+    goal_ = merged_goal(goal_, other.goal());
+    simd::merge_words(bits_.bytes().data(), other.bits().bytes().data(), bits_.words().size(), simd::bitwise_or);
+  }
+
+  filter_goal goal_;
   std::uint64_t block_count_;  // for `clear` after a move, since the options do not give a Parquet filter's size
   bit_array bits_;
 };
 
-}  // namespace detail
-}}  // namespace inkling::v1
+}}}  // namespace inkling::v1::detail

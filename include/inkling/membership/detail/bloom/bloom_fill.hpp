@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cmath>
 #include <cstdint>
 
@@ -9,7 +10,7 @@ namespace inkling { inline namespace v1 { namespace detail {
 /// short of full, so the answer is finite.
 inline double keys_for_fill(double used, std::uint64_t cell_count) noexcept {
   const auto cells = static_cast<double>(cell_count);
-  const double share = (used < cells - 0.5 ? used : cells - 0.5) / cells;
+  const double share = (std::min)(used, cells - 0.5) / cells;
   return used > 0 ? std::log1p(-share) / std::log1p(-1 / cells) : 0;
 }
 

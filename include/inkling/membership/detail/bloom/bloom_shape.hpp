@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <concepts>
 #include <cstddef>
 #include <cstdint>
@@ -121,7 +122,7 @@ struct bloom_shape {
   /// The smallest table that holds `keys` at `rate`, with the fewest probes. Its `word_count()` is 0 if there is none.
   INKLING_NOINLINE static bloom_shape smallest(std::uint64_t keys, sizing_real rate) noexcept {
     const auto halvings = static_cast<std::uint64_t>(-rate.magnitude());
-    bloom_shape best{0, halvings < max_probes ? halvings : max_probes};
+    bloom_shape best{0, (std::min)(halvings, max_probes)};
     for (std::uint64_t probes = best.probes_per_key; probes != 0; --probes) {
       const auto is_enough = [&](std::uint64_t words) { return bloom_shape{words, probes}.rate_ceiling(keys) <= rate; };
       if (best.word_count() != 0 && !is_enough(best.word_count())) {

@@ -4,7 +4,7 @@
 #include <inkling/core/detail/bit_array.hpp>
 #include <inkling/core/detail/frame.hpp>
 #include <inkling/membership/detail/bloom/bloom_table.hpp>
-#include <inkling/membership/detail/capacity_options.hpp>
+#include <inkling/membership/detail/filter_goal.hpp>
 #include <inkling/simd/merge.hpp>
 #include <optional>
 #include <string>
@@ -18,7 +18,7 @@ class bloom_probe : public bloom_table<bit_cells> {
       : bloom_table(layout, bits.bytes().data()), goal_(goal), bits_(bits) {}
 
   static std::optional<bloom_probe> parse(byte_reader& in) {
-    const auto goal = load_goal<filter_goal>(in);
+    const auto goal = load_goal(in);
     const bloom_shape layout = bloom_shape::load(in);
     const bit_span bits(in.table(layout.word_count(), 8));
     return in.ok() ? std::optional(bloom_probe(goal, layout, bits)) : std::nullopt;
@@ -112,7 +112,7 @@ class bloom_state {
       outcome.refuse_merge(describe(), describe_goal(other.goal()));
       return;
     }
-    goal_ = merged_goal(goal_, other.goal(), true);
+    goal_ = merged_goal(goal_, other.goal());
     simd::merge_words(bits_.bytes().data(), other.bits().bytes().data(), bits_.words().size(), simd::bitwise_or);
   }
 

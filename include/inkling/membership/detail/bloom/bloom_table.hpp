@@ -52,7 +52,7 @@ class bloom_table {
     shape_.for_each_cell(hash, [&](std::uint64_t cell) INKLING_INLINE_LAMBDA { simd::prefetch(address_of(cell)); });
   }
 
-  std::size_t may_contain_each(std::same_as<hashed_keys> auto keys, std::uint8_t* answers) const noexcept {
+  std::size_t may_contain_each(hashed_keys keys, std::uint8_t* answers) const noexcept {
     const bloom_table table = *this;  // a local, which no store to `answers` can change
     std::size_t done = 0;
     std::size_t hits = 0;
@@ -102,7 +102,7 @@ class bloom_table {
     return cells_ + to_size(cell / (8 / Cells::width));
   }
 
-  std::size_t look_up_in_rounds(std::same_as<hashed_keys> auto keys, std::uint8_t* answers) const noexcept {
+  std::size_t look_up_in_rounds(hashed_keys keys, std::uint8_t* answers) const noexcept {
     const auto rounds = [=, table = *this]<simd::instruction_set Isa>(Isa) INKLING_INLINE_LAMBDA {
       return bloom_rounds<Cells, Isa>::look_up(table.shape_, table.cells_, keys, !table.is_cached(), answers);
     };

@@ -5,21 +5,12 @@
 #include <inkling/core/detail/bit_array.hpp>
 #include <inkling/core/detail/frame.hpp>
 #include <inkling/membership/detail/bloom/bloom_table.hpp>
-#include <inkling/membership/detail/capacity_options.hpp>
+#include <inkling/membership/detail/filter_goal.hpp>
 #include <inkling/simd/merge.hpp>
 #include <optional>
 #include <string>
 
-namespace inkling { inline namespace v1 {
-
-struct counting_bloom_filter_options {
-  std::uint64_t capacity = 0;  ///< The most distinct keys it will hold at one time. It has no default.
-  double false_positive_rate = 0.01;
-
-  friend bool operator==(const counting_bloom_filter_options&, const counting_bloom_filter_options&) = default;
-};
-
-namespace detail {
+namespace inkling { inline namespace v1 { namespace detail {
 
 /// Four-bit counters, the even one in a byte's low half. One that reaches 15 has lost count, so it stays there.
 struct counter_cells {
@@ -76,17 +67,17 @@ struct counter_cells {
 /// Reads a counting filter that lies anywhere.
 class counting_bloom_probe : public bloom_table<counter_cells> {
  public:
-  counting_bloom_probe(const counting_bloom_filter_options& goal, const bloom_shape& layout, bit_span counters) noexcept
+  counting_bloom_probe(const filter_goal& goal, const bloom_shape& layout, bit_span counters) noexcept
       : bloom_table(layout, counters.bytes().data()), goal_(goal), counters_(counters) {}
 
   static std::optional<counting_bloom_probe> parse(byte_reader& in) {
-    const auto goal = load_goal<counting_bloom_filter_options>(in);
+    const auto goal = load_goal(in);
     const bloom_shape layout = bloom_shape::load(in);
     const bit_span counters(in.table(layout.word_count(), 8 * counter_cells::width));
     return in.ok() ? std::optional(counting_bloom_probe(goal, layout, counters)) : std::nullopt;
   }
 
-  [[nodiscard]] const counting_bloom_filter_options& parameters() const noexcept { return goal_; }
+  [[nodiscard]] const filter_goal& goal() const noexcept { return goal_; }
   [[nodiscard]] bit_span counters() const noexcept { return counters_; }
   [[nodiscard]] bool empty() const noexcept { return counters_.none(); }
 
@@ -100,45 +91,41 @@ class counting_bloom_probe : public bloom_table<counter_cells> {
   }
 
  private:
-  counting_bloom_filter_options goal_;
+  filter_goal goal_;
   bit_span counters_;
 };
 
 class counting_bloom_state {
  public:
-  using options = counting_bloom_filter_options;
   using probe_type = counting_bloom_probe;
-  static constexpr structure_kind kind = structure_kind::counting_bloom_filter;
-  static constexpr bool needs_options = true;
+  static constexpr frame_type saved_as{.kind = structure_kind::counting_bloom_filter};
 
-  counting_bloom_state(const options& goal, resource_ptr resource)
+  counting_bloom_state(const filter_goal& goal, resource_ptr resource)
       : goal_(goal),
         shape_(bloom_shape::checked(goal.capacity, goal.false_positive_rate)),
         counters_(shape_.word_count() * counter_cells::width, resource) {}
   counting_bloom_state(const probe_type& saved, resource_ptr resource)
-      : goal_(saved.parameters()), shape_(saved.shape()), counters_(saved.counters(), resource) {}
+      : goal_(saved.goal()), shape_(saved.shape()), counters_(saved.counters(), resource) {}
   counting_bloom_state(const counting_bloom_state& other, resource_ptr resource)
       : counting_bloom_state(other.probe(), resource) {}
 
-  static std::size_t heap_bytes_for(const options& goal) {
+  static std::size_t heap_bytes_for(const filter_goal& goal) {
     return checked_table_bytes(bloom_shape::checked(goal.capacity, goal.false_positive_rate).word_count(),
                                8 * counter_cells::width);
   }
 
   [[nodiscard]] INKLING_INLINE probe_type probe() const noexcept { return {goal_, shape_, counters_.bits()}; }
-  [[nodiscard]] options parameters() const noexcept { return goal_; }
-  [[nodiscard]] bool empty() const noexcept { return probe().empty(); }
   [[nodiscard]] std::size_t heap_bytes() const noexcept { return counters_.size_bytes(); }
   [[nodiscard]] resource_ptr resource() const noexcept { return counters_.resource(); }
   [[nodiscard]] std::string describe() const { return describe_goal(goal_); }
 
   INKLING_INLINE void insert(std::uint64_t hash) noexcept { probe().insert(counters_.bytes().data(), hash); }
 
-  void insert_block(std::same_as<hash_block> auto ready, hash_block upcoming) noexcept {
+  void insert_block(hash_block ready, hash_block upcoming) noexcept {
     probe().insert_each(counters_.bytes().data(), hashed_keys{ready, upcoming});
   }
 
-  void insert_words(std::same_as<word_keys> auto keys) noexcept { probe().insert_each(counters_.bytes().data(), keys); }
+  void insert_words(word_keys keys) noexcept { probe().insert_each(counters_.bytes().data(), keys); }
 
   bool erase(std::uint64_t hash) noexcept {
     if (!probe().may_contain(hash)) {
@@ -151,11 +138,7 @@ class counting_bloom_state {
 
   void clear() { counters_.reset(shape_.word_count() * counter_cells::width); }
 
-  void merge(const counting_bloom_state& other) {
-    goal_ = merged_goal(goal_, other.goal_, shape_ == other.shape_);
-    simd::merge_words(counters_.bytes().data(), other.counters_.bits().bytes().data(), counters_.words().size(),
-                      counter_cells::saturating_sum);
-  }
+  void merge(const counting_bloom_state& other, status& outcome) { merge(other.probe(), outcome); }
 
   void save(byte_writer& out) const {
     save_goal(out, goal_);
@@ -171,10 +154,19 @@ class counting_bloom_state {
   friend bool operator==(const counting_bloom_state&, const counting_bloom_state&) = default;
 
  private:
-  options goal_;
+  void merge(const probe_type& other, status& outcome) {
+    if (shape_ != other.shape()) {
+      outcome.refuse_merge(describe(), describe_goal(other.goal()));
+      return;
+    }
+    goal_ = merged_goal(goal_, other.goal());
+    simd::merge_words(counters_.bytes().data(), other.counters().bytes().data(), counters_.words().size(),
+                      counter_cells::saturating_sum);
+  }
+
+  filter_goal goal_;
   bloom_shape shape_;
   bit_array counters_;
 };
 
-}  // namespace detail
-}}  // namespace inkling::v1
+}}}  // namespace inkling::v1::detail

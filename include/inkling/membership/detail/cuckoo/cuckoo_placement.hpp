@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <inkling/membership/detail/cuckoo/cuckoo_layout.hpp>
@@ -16,7 +17,7 @@ INKLING_INLINE bool cuckoo_add_directly(const cuckoo_layout& layout, std::byte* 
     // Free slots come last, so the smaller word has at least as many.
     const std::uint64_t first = load_bits(table, place.first) & layout.bucket_mask();
     const std::uint64_t second = load_bits(table, place.second) & layout.bucket_mask();
-    const std::uint64_t emptier = second < first ? second : first;
+    const std::uint64_t emptier = (std::min)(first, second);
     if (emptier > layout.bucket_mask() >> layout.bits()) {
       return false;
     }
@@ -27,7 +28,7 @@ INKLING_INLINE bool cuckoo_add_directly(const cuckoo_layout& layout, std::byte* 
   }
   const unsigned first = layout.find(table, place.first, 0);
   const unsigned second = layout.find(table, place.second, 0);
-  const unsigned used = second < first ? second : first;
+  const unsigned used = (std::min)(first, second);
   if (used == cuckoo_layout::slots_per_bucket) {
     return false;
   }

@@ -4,21 +4,12 @@
 #include <cstddef>
 #include <cstdint>
 #include <inkling/core/detail/frame.hpp>
-#include <inkling/membership/detail/capacity_options.hpp>
 #include <inkling/membership/detail/cuckoo/cuckoo_table.hpp>
+#include <inkling/membership/detail/filter_goal.hpp>
 #include <optional>
 #include <span>
 
-namespace inkling { inline namespace v1 {
-
-struct cuckoo_filter_options {
-  std::uint64_t capacity = 0;  ///< The most keys it will hold at once. It has no default.
-  double false_positive_rate = 0.01;
-
-  friend bool operator==(const cuckoo_filter_options&, const cuckoo_filter_options&) = default;
-};
-
-namespace detail {
+namespace inkling { inline namespace v1 { namespace detail {
 
 /// The expected number of `keys` that share an absent key's fingerprint and buckets. Fingerprint 1 also stands for 0,
 /// and the last term is for hashes that are equal outright. Only exact scalings are added, so FMA changes nothing.
@@ -32,12 +23,12 @@ inline double expected_cuckoo_matches(std::uint64_t keys, std::uint64_t buckets,
 /// Reads a cuckoo table that lies anywhere.
 class cuckoo_probe {
  public:
-  cuckoo_probe(const cuckoo_filter_options& goal, const cuckoo_layout& layout, std::uint64_t size, bool is_set,
+  cuckoo_probe(const filter_goal& goal, const cuckoo_layout& layout, std::uint64_t size, bool is_set,
                const std::byte* table) noexcept
       : goal_(goal), layout_(layout), size_(size), is_set_(is_set), table_(table) {}
 
   static std::optional<cuckoo_probe> parse(byte_reader& in) {
-    const auto goal = load_goal<cuckoo_filter_options>(in);
+    const auto goal = load_goal(in);
     const std::uint64_t buckets = in.varint("the bucket count", 2, cuckoo_layout::max_buckets);
     in.require(buckets % 2 == 0, {"the bucket count is ", buckets, "; it must be even"});
     const cuckoo_layout layout(
@@ -49,7 +40,7 @@ class cuckoo_probe {
     return in.ok() ? std::optional(cuckoo_probe(goal, layout, size, is_set, table.data())) : std::nullopt;
   }
 
-  [[nodiscard]] const cuckoo_filter_options& parameters() const noexcept { return goal_; }
+  [[nodiscard]] const filter_goal& goal() const noexcept { return goal_; }
   [[nodiscard]] const cuckoo_layout& layout() const noexcept { return layout_; }
   [[nodiscard]] std::span<const std::byte> bytes() const noexcept { return {table_, to_size(layout_.table_bytes())}; }
   [[nodiscard]] std::uint64_t size() const noexcept { return size_; }
@@ -72,12 +63,11 @@ class cuckoo_probe {
   }
 
  private:
-  cuckoo_filter_options goal_;
+  filter_goal goal_;
   cuckoo_layout layout_;
   std::uint64_t size_;
   bool is_set_;
   const std::byte* table_;
 };
 
-}  // namespace detail
-}}  // namespace inkling::v1
+}}}  // namespace inkling::v1::detail

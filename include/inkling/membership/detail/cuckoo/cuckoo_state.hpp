@@ -14,16 +14,14 @@ namespace inkling { inline namespace v1 { namespace detail {
 
 class cuckoo_state {
  public:
-  using options = cuckoo_filter_options;
   using probe_type = cuckoo_probe;
-  static constexpr structure_kind kind = structure_kind::cuckoo_filter;
-  static constexpr bool needs_options = true;
+  static constexpr frame_type saved_as{.kind = structure_kind::cuckoo_filter};
   static constexpr std::uint64_t max_capacity = 16'000'000'000;
 
-  cuckoo_state(const options& goal, resource_ptr resource)
+  cuckoo_state(const filter_goal& goal, resource_ptr resource)
       : goal_(goal), layout_(layout_for(goal)), table_(layout_.table_bytes(), resource) {}
   cuckoo_state(const probe_type& saved, resource_ptr resource)
-      : goal_(saved.parameters()),
+      : goal_(saved.goal()),
         layout_(saved.layout()),
         size_(saved.size()),
         is_set_(saved.is_set()),
@@ -35,16 +33,13 @@ class cuckoo_state {
         is_set_(other.is_set_),
         table_(other.table_, resource) {}
 
-  static std::size_t heap_bytes_for(const options& goal) {
+  static std::size_t heap_bytes_for(const filter_goal& goal) {
     return checked_table_bytes(layout_for(goal).table_bytes(), 1);
   }
 
   [[nodiscard]] INKLING_INLINE probe_type probe() const noexcept {
     return {goal_, layout_, size_, is_set_, table_.data()};
   }
-  [[nodiscard]] options parameters() const noexcept { return goal_; }
-  [[nodiscard]] std::uint64_t size() const noexcept { return size_; }
-  [[nodiscard]] bool empty() const noexcept { return size_ == 0; }
   [[nodiscard]] std::size_t heap_bytes() const noexcept { return table_.size_bytes(); }
   [[nodiscard]] resource_ptr resource() const noexcept { return table_.resource(); }
   [[nodiscard]] std::string describe() const { return concat({size_, " keys, ", describe_goal(goal_)}); }
@@ -61,11 +56,9 @@ class cuckoo_state {
     }
   }
 
-  void insert_block(std::same_as<hash_block> auto ready, hash_block upcoming) {
-    insert_each(hashed_keys{ready, upcoming});
-  }
+  void insert_block(hash_block ready, hash_block upcoming) { insert_each(hashed_keys{ready, upcoming}); }
 
-  void insert_words(std::same_as<word_keys> auto keys) { insert_each(keys); }
+  void insert_words(word_keys keys) { insert_each(keys); }
 
   bool erase(std::uint64_t hash) {
     if (is_set_) [[unlikely]] {
@@ -88,25 +81,22 @@ class cuckoo_state {
     is_set_ = false;
   }
 
-  void merge(const cuckoo_state& other) {
-    if (!try_merge(other)) {
-      refuse_merge(other);
-    }
-  }
+  void merge(const cuckoo_state& other, status& outcome) { merge(other.probe(), outcome); }
 
   /// As `merge`, but if the copies do not fit, it keeps one of each fingerprint. Nothing can be erased after that.
-  void unite(const cuckoo_state& other) {
-    if (!is_set_ && try_merge(other)) {
+  void unite(const cuckoo_state& other, status& outcome) {
+    const probe_type theirs = other.probe();
+    if (!check_shape(theirs, outcome) || (!is_set_ && try_keeping_copies(theirs))) {
       return;
     }
-    require_same_shape(other);
     cuckoo_state united(*this, std::pmr::new_delete_resource());
     united.clear();
     united.is_set_ = true;
-    if (!united.add_all(*this, copies::drop) || !united.add_all(other, copies::drop)) {
-      refuse_merge(other);
+    if (united.add_all(probe(), copies::drop) && united.add_all(theirs, copies::drop)) {
+      adopt(std::move(united));
+    } else {
+      refuse_merge(theirs, outcome);
     }
-    adopt(std::move(united));
   }
 
   void save(byte_writer& out) const {
@@ -128,20 +118,26 @@ class cuckoo_state {
  private:
   enum class copies : std::uint8_t { keep, drop };
 
-  void require_same_shape(const cuckoo_state& other) const {
-    if (goal_ != other.goal_ || layout_ != other.layout_) {
-      fail_to_merge(describe_goal(goal_), describe_goal(other.goal_));
+  void merge(const probe_type& other, status& outcome) {
+    if (check_shape(other, outcome) && !try_keeping_copies(other)) {
+      refuse_merge(other, outcome);
     }
   }
 
-  /// Works on a copy, since the last fingerprint may be the one that does not fit.
-  bool try_merge(const cuckoo_state& other) {
-    require_same_shape(other);
-    if (size_ + other.size_ > layout_.slot_count()) {
+  bool check_shape(const probe_type& other, status& outcome) const {
+    if (goal_ != other.goal() || layout_ != other.layout()) {
+      outcome.refuse_merge(describe_goal(goal_), describe_goal(other.goal()));
+    }
+    return outcome.ok();
+  }
+
+  /// Works on a copy of this table, since the last fingerprint may be the one that does not fit.
+  bool try_keeping_copies(const probe_type& other) {
+    if (size_ + other.size() > layout_.slot_count()) {
       return false;
     }
     cuckoo_state merged(*this, std::pmr::new_delete_resource());
-    merged.is_set_ = is_set_ || other.is_set_;
+    merged.is_set_ = is_set_ || other.is_set();
     if (!merged.add_all(other, copies::keep)) {
       return false;
     }
@@ -150,11 +146,12 @@ class cuckoo_state {
   }
 
   /// Stops at the first fingerprint that does not fit, and returns whether there was none.
-  bool add_all(const cuckoo_state& other, copies repeated) noexcept {
+  bool add_all(const probe_type& other, copies repeated) noexcept {
     const cuckoo_layout layout = layout_;  // a local, which no store to the table can change
+    const std::byte* const source = other.bytes().data();
     for (std::uint64_t bucket = 0; bucket < layout.buckets(); ++bucket) {
       for (unsigned slot = 0; slot < cuckoo_layout::slots_per_bucket; ++slot) {
-        const std::uint64_t fingerprint = layout.slot(other.table_.data(), layout.start_of(bucket), slot);
+        const std::uint64_t fingerprint = layout.slot(source, layout.start_of(bucket), slot);
         if (fingerprint == 0) {
           break;
         }
@@ -209,7 +206,7 @@ class cuckoo_state {
     return root;
   }
 
-  static cuckoo_layout layout_for(const options& goal) {
+  static cuckoo_layout layout_for(const filter_goal& goal) {
     const std::uint64_t keys = checked_count("capacity", goal.capacity, 1, max_capacity);
     checked_probability("false_positive_rate", goal.false_positive_rate);
     // A load of 95%, and spare slots for the luck of small tables, where a few buckets may draw too many keys.
@@ -249,9 +246,9 @@ class cuckoo_state {
                           "; it holds its capacity in distinct keys, and at most 8 copies of one"});
   }
 
-  [[noreturn]] INKLING_COLD void refuse_merge(const cuckoo_state& other) const {
-    fail(errc::capacity, {"no room for ", other.size_, " more keys in a cuckoo_filter of ", describe(),
-                          "; it holds its capacity in distinct keys, and at most 8 copies of one"});
+  INKLING_COLD void refuse_merge(const probe_type& other, status& outcome) const {
+    outcome.refuse(errc::capacity, {"no room for ", other.size(), " more keys in a cuckoo_filter of ", describe(),
+                                    "; it holds its capacity in distinct keys, and at most 8 copies of one"});
   }
 
   [[noreturn]] INKLING_COLD static void refuse_erase() {
@@ -259,7 +256,7 @@ class cuckoo_state {
                               "an erase could lose another key; erase from the window's buckets"});
   }
 
-  options goal_;
+  filter_goal goal_;
   cuckoo_layout layout_;
   std::uint64_t size_ = 0;
   bool is_set_ = false;

@@ -3,6 +3,7 @@
 #include <concepts>
 #include <cstddef>
 #include <cstdint>
+#include <inkling/core/detail/frame_type.hpp>
 #include <inkling/membership/detail/peeling/peeled_table.hpp>
 #include <optional>
 #include <span>
@@ -14,6 +15,8 @@ namespace inkling { inline namespace v1 { namespace detail {
 template <cell_layout Layout, fingerprint_type Fingerprint>
 class peeled_probe {
  public:
+  static constexpr frame_type saved_as{.kind = Layout::kind, .element = shape_of<Fingerprint>};
+
   peeled_probe(const Layout& layout, std::uint64_t size, std::uint64_t seed, const std::byte* cells) noexcept
       : layout_(layout),
         cells_(cells),
@@ -43,7 +46,7 @@ class peeled_probe {
   [[nodiscard]] std::span<const std::byte> bytes() const noexcept {
     return {cells_, empty() ? 0 : to_size(layout_.cell_count()) * sizeof(Fingerprint)};
   }
-  [[nodiscard]] typename Layout::options parameters() const noexcept { return layout_.parameters(); }
+  [[nodiscard]] std::size_t arity() const noexcept { return layout_.arity(); }
   [[nodiscard]] std::uint64_t size() const noexcept { return size_; }
   [[nodiscard]] bool empty() const noexcept { return size_ == 0; }
   [[nodiscard]] double false_positive_rate() const noexcept {

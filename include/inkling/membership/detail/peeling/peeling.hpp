@@ -17,11 +17,10 @@ concept fingerprint_type = std::same_as<T, std::uint8_t> || std::same_as<T, std:
 
 /// Maps a hash to `arity()` different cells below `cell_count()`: `for_each_cell(hash, arity, visit)` calls
 /// `visit(start, offset)` for each. The cell is their sum; the start is the same for all keys, so loops can hoist it.
-/// `for_keys(count, options, failures)` gives more room as failures mount.
+/// `for_keys(count, arity, failures)` gives more room as failures mount.
 template <class Layout>
-concept cell_layout = requires(const Layout& layout, const typename Layout::options& goal, std::uint64_t word,
-                               byte_reader& in, byte_writer& out) {
-  { Layout::for_keys(word, goal, word) } -> std::same_as<Layout>;
+concept cell_layout = requires(const Layout& layout, std::uint64_t word, byte_reader& in, byte_writer& out) {
+  { Layout::for_keys(word, word, word) } -> std::same_as<Layout>;
   { Layout::parse(in) } -> std::same_as<Layout>;
   { layout.arity() } -> std::same_as<std::size_t>;
   { layout.cell_count() } -> std::same_as<std::uint64_t>;

@@ -6,21 +6,14 @@
 #include <cstddef>
 #include <cstdint>
 #include <inkling/core/detail/byte_reader.hpp>
+#include <inkling/core/detail/frame_type.hpp>
 #include <inkling/membership/detail/ribbon/ribbon_layers.hpp>
 #include <inkling/simd/parities.hpp>
 #include <optional>
 #include <span>
 #include <string>
 
-namespace inkling { inline namespace v1 {
-
-struct ribbon_filter_options {
-  double false_positive_rate = 0.01;  ///< From 1e-9 up, and below 1.
-
-  friend bool operator==(const ribbon_filter_options&, const ribbon_filter_options&) = default;
-};
-
-namespace detail {
+namespace inkling { inline namespace v1 { namespace detail {
 
 /// The sizes of a Ribbon filter's parts. The solution is in blocks of 64 slots, with one word for each column (a bit
 /// of the fingerprint). The first blocks are narrow by one column, which gives the rates between powers of two.
@@ -29,7 +22,7 @@ struct ribbon_shape {
   static constexpr std::uint64_t max_buckets = std::uint64_t{1} << 26;
   static constexpr std::uint64_t blocks_per_bucket = ribbon_bucket_starts / ribbon_width;
 
-  ribbon_filter_options goal;
+  double asked_rate = 0;
   std::uint64_t size = 0;
   std::uint64_t columns = 1;
   std::uint64_t layers = 0;
@@ -42,7 +35,7 @@ struct ribbon_shape {
     return to_size(columns - (block < narrow_blocks ? 1 : 0));
   }
   [[nodiscard]] INKLING_INLINE std::uint64_t offset_of(std::uint64_t block) const noexcept {
-    return 8 * (block * columns - (block < narrow_blocks ? block : narrow_blocks));
+    return 8 * (block * columns - (std::min)(block, narrow_blocks));
   }
   [[nodiscard]] std::uint64_t codes_offset() const noexcept {
     return offset_of(blocks()) + 8 * (simd::parity_group - 1);
@@ -60,6 +53,8 @@ struct ribbon_shape {
 /// Reads a Ribbon filter, wherever it lies. An empty filter has no bytes.
 class ribbon_probe {
  public:
+  static constexpr frame_type saved_as{.kind = structure_kind::ribbon_filter};
+
   INKLING_NOINLINE ribbon_probe(const ribbon_shape& shape, const std::byte* bytes) noexcept
       : shape_(shape),
         bytes_(bytes),
@@ -68,7 +63,7 @@ class ribbon_probe {
                                                 to_size(shape.layers))) {}
 
   static std::optional<ribbon_probe> parse(byte_reader& in) {
-    ribbon_shape shape{.goal = {in.probability("false_positive_rate")}};
+    ribbon_shape shape{.asked_rate = in.probability("false_positive_rate")};
     shape.size = in.varint("the key count", 0, max_static_keys);
     if (shape.size != 0) {
       shape.columns = in.varint("the column count", 1, ribbon_shape::max_columns);
@@ -91,7 +86,7 @@ class ribbon_probe {
   }
 
   void save(byte_writer& out) const {
-    out.fixed(shape_.goal.false_positive_rate);
+    out.fixed(shape_.asked_rate);
     out.varint(shape_.size);
     if (!empty()) {
       out.varint(shape_.columns);
@@ -103,15 +98,13 @@ class ribbon_probe {
   }
 
   [[nodiscard]] ribbon_probe at(const std::byte* copy) const noexcept { return {shape_, copy}; }
-  [[nodiscard]] ribbon_probe emptied() const noexcept { return {{.goal = shape_.goal}, nullptr}; }
+  [[nodiscard]] ribbon_probe emptied() const noexcept { return {{.asked_rate = shape_.asked_rate}, nullptr}; }
   [[nodiscard]] bool has_shape_of(const ribbon_probe& other) const noexcept { return shape_ == other.shape_; }
   [[nodiscard]] std::span<const std::byte> bytes() const noexcept { return {bytes_, to_size(shape_.byte_count())}; }
-  [[nodiscard]] ribbon_filter_options parameters() const noexcept { return shape_.goal; }
+  [[nodiscard]] double asked_rate() const noexcept { return shape_.asked_rate; }
   [[nodiscard]] std::uint64_t size() const noexcept { return shape_.size; }
   [[nodiscard]] bool empty() const noexcept { return shape_.size == 0; }
-  [[nodiscard]] std::string describe() const {
-    return concat({shape_.size, " keys, rate ", shape_.goal.false_positive_rate});
-  }
+  [[nodiscard]] std::string describe() const { return concat({shape_.size, " keys, rate ", shape_.asked_rate}); }
 
   /// A query that a narrow block answers is twice as likely to match.
   [[nodiscard]] double false_positive_rate() const noexcept {
@@ -133,7 +126,7 @@ class ribbon_probe {
     return passes(simd::parity_baseline{}, check, 0);
   }
 
-  std::size_t may_contain_each(std::same_as<hashed_keys> auto keys, std::uint8_t* answers) const noexcept {
+  std::size_t may_contain_each(hashed_keys keys, std::uint8_t* answers) const noexcept {
     if (empty()) {
       return simd::answer_no(keys, answers);
     }
@@ -247,5 +240,4 @@ class ribbon_probe {
   ribbon_layers layers_;
 };
 
-}  // namespace detail
-}}  // namespace inkling::v1
+}}}  // namespace inkling::v1::detail

@@ -6,85 +6,32 @@
 #include <cstdint>
 #include <inkling/core/detail/bit_array.hpp>
 #include <inkling/membership/detail/bloom/bloom_table.hpp>
+#include <inkling/membership/detail/filter_goal.hpp>
 #include <inkling/simd/merge.hpp>
 #include <optional>
+#include <span>
 
-namespace inkling { inline namespace v1 {
+namespace inkling { inline namespace v1 { namespace detail {
 
-struct scalable_bloom_filter_options {
-  std::uint64_t initial_capacity = 1024;  ///< The keys that it takes before it first grows.
-  double false_positive_rate = 0.01;
-
-  friend bool operator==(const scalable_bloom_filter_options&, const scalable_bloom_filter_options&) = default;
-};
-
-namespace detail {
-
-/// One classic filter in a scalable one. Each level holds twice the keys of the level before, at a lower rate.
-class scalable_bloom_stage {
+/// Reads one classic filter of a scalable one, wherever its bits lie. Each level holds twice the keys of the level
+/// before, at a lower rate.
+class scalable_stage_view {
  public:
-  using options = scalable_bloom_filter_options;
-
   /// The shares 4 / ((level + 4) (level + 5)) sum to 1. They start at a fifth, as the paper's geometric series does
   /// with a ratio of 0.8, but fall more slowly, so late stages, which hold most of the keys, are smaller.
-  static sizing_real rate_at(const options& goal, std::uint64_t level) noexcept {
+  static sizing_real rate_at(const growth_goal& goal, std::uint64_t level) noexcept {
     return sizing_real::of(goal.false_positive_rate) * sizing_real(4) / sizing_real((level + 4) * (level + 5));
-  }
-
-  /// Fails with `code` if no table can be that level.
-  static bloom_shape shape_at(const options& goal, std::uint64_t level, errc code) {
-    const std::uint64_t keys = goal.initial_capacity << level;  // the level before has a table, so this cannot wrap
-    const bloom_shape shape = bloom_shape::smallest(keys, rate_at(goal, level));
-    if (shape.word_count() == 0 || shape.word_count() > max_table_bytes / 8) {
-      fail(code, {"a stage of ", keys, " keys at an overall rate of ", goal.false_positive_rate,
-                  " is beyond a 64-bit hash or a table of ", max_table_bytes,
-                  " bytes; it takes a higher rate or fewer keys"});
-    }
-    return shape;
-  }
-
-  scalable_bloom_stage(const options& goal, std::uint64_t level, errc code, resource_ptr resource)
-      : level_(level),
-        capacity_(goal.initial_capacity << level),
-        shape_(shape_at(goal, level, code)),
-        bits_(shape_.word_count(), resource) {}
-  scalable_bloom_stage(const scalable_bloom_stage& other, resource_ptr resource)
-      : scalable_bloom_stage(other.level_, other.capacity_, other.count_, other.shape_, other.bits(), resource) {
-    ones_ = other.ones_;
-    counted_at_ = other.counted_at_;
   }
 
   [[nodiscard]] std::uint64_t level() const noexcept { return level_; }
   [[nodiscard]] bool is_full() const noexcept { return count_ == capacity_; }
-  [[nodiscard]] bit_span bits() const noexcept { return bits_.bits(); }
+  [[nodiscard]] bit_span bits() const noexcept { return bits_; }
   [[nodiscard]] INKLING_INLINE bloom_table<bit_cells> table() const noexcept { return {shape_, bits().bytes().data()}; }
   [[nodiscard]] std::uint64_t ones() const noexcept { return counted_at_ == count_ ? ones_ : bits().ones(); }
   [[nodiscard]] double rate() const noexcept { return shape_.rate_with(ones()); }
 
-  /// Until the next insert, `ones` need not read the table. So a merge does not read the stages that it leaves alone.
-  void remember_ones() noexcept {
-    ones_ = ones();
-    counted_at_ = count_;
-  }
-
-  /// It takes no more keys, as if it were full.
-  void close() noexcept { count_ = capacity_; }
-
-  /// The stage is not full. Returns true if the key was new to it.
-  INKLING_INLINE bool insert(std::uint64_t hash) noexcept {
-    const bool is_new = table().insert(bits_.bytes().data(), hash);
-    count_ += is_new ? 1 : 0;
-    return is_new;
-  }
-
-  void clear() noexcept {
-    bits_.clear();
-    count_ = 0;
-    counted_at_ = never;
-  }
-
   /// Whether `other` is of the same level and shape, and has no bit that this lacks.
-  [[nodiscard]] bool covers(const scalable_bloom_stage& other) const noexcept {
+  [[nodiscard]] bool covers(const scalable_stage_view& other) const noexcept {
     bool covered = is_like(other);
     for (std::size_t index = 0; covered && index < bits().word_count(); ++index) {
       covered = (other.bits().word(index) & ~bits().word(index)) == 0;
@@ -94,7 +41,7 @@ class scalable_bloom_stage {
 
   /// Whether one table should hold both: their keys fit in it, or so many are the same that its rate is no more than
   /// that of the two.
-  [[nodiscard]] bool can_absorb(const scalable_bloom_stage& other) const noexcept {
+  [[nodiscard]] bool can_absorb(const scalable_stage_view& other) const noexcept {
     if (!is_like(other)) {
       return false;
     }
@@ -110,18 +57,8 @@ class scalable_bloom_stage {
   }
 
   /// The rate after `absorb(other)`.
-  [[nodiscard]] double rate_with(const scalable_bloom_stage& other) const noexcept {
+  [[nodiscard]] double rate_with(const scalable_stage_view& other) const noexcept {
     return shape_.rate_with(ones_with(other));
-  }
-
-  /// The two are of one level and shape. The new count comes from the bits, so that shared keys count once.
-  void absorb(const scalable_bloom_stage& other) noexcept {
-    const std::uint64_t least = (std::max)(count_, other.count_);
-    const std::uint64_t most = other.covers(*this) ? least : (std::min)(capacity_, count_ + other.count_);
-    simd::merge_words(bits_.bytes().data(), other.bits().bytes().data(), bits().word_count(), simd::bitwise_or);
-    ones_ = bits().ones();
-    count_ = least == most ? least : (std::max)(least, keys_for(ones_, most));
-    counted_at_ = count_;
   }
 
   void save(byte_writer& out) const {
@@ -132,8 +69,8 @@ class scalable_bloom_stage {
   }
 
   /// The stage is sized for `goal`, or for a lower rate.
-  static std::optional<scalable_bloom_stage> load(byte_reader& in, const options& goal, std::uint64_t lowest_level,
-                                                  std::uint64_t highest_level, resource_ptr resource) {
+  static std::optional<scalable_stage_view> parse(byte_reader& in, const growth_goal& goal, std::uint64_t lowest_level,
+                                                  std::uint64_t highest_level) {
     const std::uint64_t level = in.varint("a stage's level", lowest_level, highest_level);
     const std::uint64_t count = in.varint();
     const bloom_shape shape = bloom_shape::load(in);
@@ -144,25 +81,22 @@ class scalable_bloom_stage {
     const std::uint64_t capacity = goal.initial_capacity << level;
     in.require(count <= capacity, {"a stage counts ", count, " keys; its capacity is ", capacity});
     const bit_span saved(in.bytes(shape.word_count(), 8));
-    return in.ok() ? std::optional(scalable_bloom_stage(level, capacity, count, shape, saved, resource)) : std::nullopt;
-  }
-
-  friend bool operator==(const scalable_bloom_stage& left, const scalable_bloom_stage& right) noexcept {
-    return left.is_like(right) && left.count_ == right.count_ && left.bits_ == right.bits_;
+    return in.ok() ? std::optional(scalable_stage_view(level, capacity, count, shape, saved)) : std::nullopt;
   }
 
  private:
+  friend class scalable_bloom_stage;
   static constexpr std::uint64_t never = UINT64_MAX;
 
-  scalable_bloom_stage(std::uint64_t level, std::uint64_t capacity, std::uint64_t count, const bloom_shape& shape,
-                       bit_span saved, resource_ptr resource)
-      : level_(level), capacity_(capacity), count_(count), shape_(shape), bits_(saved, resource) {}
+  scalable_stage_view(std::uint64_t level, std::uint64_t capacity, std::uint64_t count, const bloom_shape& shape,
+                      bit_span words) noexcept
+      : level_(level), capacity_(capacity), count_(count), shape_(shape), bits_(words) {}
 
-  [[nodiscard]] bool is_like(const scalable_bloom_stage& other) const noexcept {
+  [[nodiscard]] bool is_like(const scalable_stage_view& other) const noexcept {
     return level_ == other.level_ && shape_ == other.shape_;
   }
 
-  [[nodiscard]] std::uint64_t ones_with(const scalable_bloom_stage& other) const noexcept {
+  [[nodiscard]] std::uint64_t ones_with(const scalable_stage_view& other) const noexcept {
     std::uint64_t total = 0;
     for (std::size_t index = 0; index < bits().word_count(); ++index) {
       total += static_cast<std::uint64_t>(std::popcount(bits().word(index) | other.bits().word(index)));
@@ -172,12 +106,12 @@ class scalable_bloom_stage {
 
   /// Tells replicas from unrelated stages by their first words. A stage is at most about half full, so an unrelated
   /// one finds at most about half of its bits there.
-  [[nodiscard]] bool shares_most_bits(const scalable_bloom_stage& other) const noexcept {
+  [[nodiscard]] bool shares_most_bits(const scalable_stage_view& other) const noexcept {
     constexpr std::size_t sample_words = 16;
     int ours = 0;
     int theirs = 0;
     int shared = 0;
-    for (std::size_t index = 0; index < (std::min)(bits().word_count(), std::size_t{sample_words}); ++index) {
+    for (std::size_t index = 0; index < (std::min)(bits().word_count(), sample_words); ++index) {
       ours += std::popcount(bits().word(index));
       theirs += std::popcount(other.bits().word(index));
       shared += std::popcount(bits().word(index) & other.bits().word(index));
@@ -197,12 +131,82 @@ class scalable_bloom_stage {
 
   std::uint64_t level_;
   std::uint64_t capacity_;
-  std::uint64_t count_ = 0;
+  std::uint64_t count_;
   bloom_shape shape_;
-  bit_array bits_;
+  bit_span bits_;
   std::uint64_t ones_ = 0;
   std::uint64_t counted_at_ = never;  // the count at which `ones_` was true; an insert that sets a bit raises the count
 };
 
-}  // namespace detail
-}}  // namespace inkling::v1
+/// A stage that owns its bits, and so can change. Moving it leaves them where they are.
+class scalable_bloom_stage : public scalable_stage_view {
+ public:
+  /// Fails with `code` if no table can be that level.
+  scalable_bloom_stage(const growth_goal& goal, std::uint64_t level, errc code, resource_ptr resource)
+      : scalable_stage_view(level, goal.initial_capacity << level, 0, shape_at(goal, level, code),
+                            bit_span(std::span<const std::byte>())),
+        owned_(shape_.word_count(), resource) {
+    bits_ = owned_.bits();
+  }
+
+  scalable_bloom_stage(const scalable_stage_view& other, resource_ptr resource)
+      : scalable_stage_view(other), owned_(other.bits(), resource) {
+    bits_ = owned_.bits();
+  }
+
+  /// Until the next insert, `ones` need not read the table. So a merge does not read the stages that it leaves alone.
+  void remember_ones() noexcept {
+    ones_ = ones();
+    counted_at_ = count_;
+  }
+
+  /// It takes no more keys, as if it were full.
+  void close() noexcept { count_ = capacity_; }
+
+  /// The stage is not full. Returns true if the key was new to it.
+  INKLING_INLINE bool insert(std::uint64_t hash) noexcept {
+    const bool is_new = table().insert(owned_.bytes().data(), hash);
+    count_ += is_new ? 1 : 0;
+    return is_new;
+  }
+
+  void clear() noexcept {
+    owned_.clear();
+    count_ = 0;
+    counted_at_ = never;
+  }
+
+  /// The two are of one level and shape. The new count comes from the bits, so that shared keys count once.
+  void absorb(const scalable_stage_view& other) noexcept {
+    const std::uint64_t least = (std::max)(count_, other.count_);
+    const std::uint64_t most = other.covers(*this) ? least : (std::min)(capacity_, count_ + other.count_);
+    simd::merge_words(owned_.bytes().data(), other.bits().bytes().data(), bits().word_count(), simd::bitwise_or);
+    ones_ = bits().ones();
+    count_ = least == most ? least : (std::max)(least, keys_for(ones_, most));
+    counted_at_ = count_;
+  }
+
+  friend bool operator==(const scalable_bloom_stage& left, const scalable_bloom_stage& right) noexcept {
+    return left.equals(right);
+  }
+
+ private:
+  static bloom_shape shape_at(const growth_goal& goal, std::uint64_t level, errc code) {
+    const std::uint64_t keys = goal.initial_capacity << level;  // the level before has a table, so this cannot wrap
+    const bloom_shape shape = bloom_shape::smallest(keys, rate_at(goal, level));
+    if (shape.word_count() == 0 || shape.word_count() > max_table_bytes / 8) {
+      fail(code, {"a stage of ", keys, " keys at an overall rate of ", goal.false_positive_rate,
+                  " is beyond a 64-bit hash or a table of ", max_table_bytes,
+                  " bytes; it takes a higher rate or fewer keys"});
+    }
+    return shape;
+  }
+
+  [[nodiscard]] bool equals(const scalable_bloom_stage& other) const noexcept {
+    return is_like(other) && count_ == other.count_ && owned_ == other.owned_;
+  }
+
+  bit_array owned_;
+};
+
+}}}  // namespace inkling::v1::detail

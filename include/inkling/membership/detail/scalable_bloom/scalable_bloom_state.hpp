@@ -1,14 +1,14 @@
 #pragma once
 
 #include <algorithm>
-#include <cmath>
 #include <cstddef>
 #include <cstdint>
 #include <inkling/core/detail/frame.hpp>
-#include <inkling/core/detail/list.hpp>
 #include <inkling/membership/detail/merge_limit.hpp>
 #include <inkling/membership/detail/scalable_bloom/scalable_bloom_stage.hpp>
+#include <memory_resource>
 #include <optional>
+#include <span>
 #include <string>
 #include <utility>
 #include <vector>
@@ -19,51 +19,44 @@ namespace inkling { inline namespace v1 { namespace detail {
 /// so repeats never make the filter grow. The first is sized for this filter's rate; a merge may bring in others.
 class scalable_bloom_state {
   using stage = scalable_bloom_stage;
+  using stage_view = scalable_stage_view;
 
  public:
-  using options = scalable_bloom_filter_options;
-  static constexpr structure_kind kind = structure_kind::scalable_bloom_filter;
+  static constexpr frame_type saved_as{.kind = structure_kind::scalable_bloom_filter};
   /// Growth alone gives at most 42; merges add more.
   static constexpr std::size_t max_stages = 65'536;
   static constexpr std::uint64_t max_shares = std::uint64_t{1} << 60;
 
-  scalable_bloom_state(const options& goal, resource_ptr resource) : goal_(goal), stages_(resource) {
+  scalable_bloom_state(const growth_goal& goal, resource_ptr resource) : goal_(goal), stages_(resource) {
     checked_count("initial_capacity", goal.initial_capacity, 1, UINT64_MAX);
     checked_probability("false_positive_rate", goal.false_positive_rate);
     add_stage(0, errc::parameter);
   }
 
   scalable_bloom_state(const scalable_bloom_state& other, resource_ptr resource)
-      : goal_(other.goal_), shares_(other.shares_), limit_(other.limit_), stages_(other.stages_, resource) {}
+      : scalable_bloom_state(other.contents(), resource) {}
 
-  [[nodiscard]] options parameters() const noexcept { return goal_; }
-  [[nodiscard]] resource_ptr resource() const noexcept { return stages_.resource(); }
+  [[nodiscard]] const growth_goal& goal() const noexcept { return goal_; }
+  [[nodiscard]] resource_ptr resource() const noexcept { return stages_.get_allocator().resource(); }
   [[nodiscard]] std::size_t stage_count() const noexcept { return stages_.size(); }
 
   [[nodiscard]] bool empty() const noexcept {
-    bool none = true;
-    for (const stage& part : stages_) {
-      none = none && part.bits().none();
-    }
-    return none;
+    return std::ranges::all_of(stages_, [](const stage& part) { return part.bits().none(); });
   }
 
   [[nodiscard]] std::size_t heap_bytes() const noexcept {
-    std::size_t total = stages_.heap_bytes();
+    std::size_t total = stages_.capacity() * sizeof(stage);
     for (const stage& part : stages_) {
       total += part.bits().bytes().size();
     }
     return total;
   }
 
-  [[nodiscard]] std::string describe() const {
-    return concat({"initial capacity ", goal_.initial_capacity, ", rate ", goal_.false_positive_rate, ", stages ",
-                   stages_.size()});
-  }
+  [[nodiscard]] std::string describe() const { return describe(goal_, stages_.size()); }
 
   [[nodiscard]] bool may_contain(std::uint64_t hash) const noexcept { return any_contains(0, stages_.size(), hash); }
 
-  std::size_t may_contain_each(std::same_as<hashed_keys> auto keys, std::uint8_t* answers) const noexcept {
+  std::size_t may_contain_each(hashed_keys keys, std::uint8_t* answers) const noexcept {
     absent_keys absent(keys.ready);
     absent.drop_those_in(stages_.data(), stages_.size());
     for (std::size_t index = 0; index < keys.ready.size(); ++index) {
@@ -95,15 +88,15 @@ class scalable_bloom_state {
         rate_below += (1 - rate_below) * std::exchange(rate_on_level, 0);
       }
       const std::uint64_t ones = part.ones();
-      size += part.table().shape().keys_with(ones) / (rate_below < 0.5 ? 1 - rate_below : 0.5);
-      rate_on_level = std::fmax(rate_on_level, part.table().shape().rate_with(ones));
+      size += part.table().shape().keys_with(ones) / (std::max)(1 - rate_below, 0.5);
+      rate_on_level = (std::max)(rate_on_level, part.table().shape().rate_with(ones));
     }
     return size;
   }
 
   bool insert(std::uint64_t hash) { return insert_from(0, hash); }
 
-  void insert_block(std::same_as<hash_block> auto ready, hash_block /*upcoming*/) {
+  void insert_block(hash_block ready, hash_block /*upcoming*/) {
     constexpr std::size_t keys_ahead = 8;
     // All stages but the last are closed, so they can be asked about the whole block at once.
     const std::size_t closed = stages_.size() - 1;
@@ -122,36 +115,15 @@ class scalable_bloom_state {
     if (stages_.empty()) {  // it was moved from
       add_stage(0, errc::parameter);
     }
-    stages_.truncate(1);
+    stages_.erase(stages_.begin() + 1, stages_.end());
     stages_[0].clear();
     limit_ = {};
   }
 
-  /// Each of their stages goes into one of ours where that is no worse, and is otherwise copied.
-  void merge(const scalable_bloom_state& other) {
-    if (goal_.initial_capacity != other.goal_.initial_capacity) {
-      fail_to_merge(describe(), other.describe());
+  void merge(const scalable_bloom_state& other, status& outcome) {
+    if (this != &other) {
+      merge(other.contents(), outcome);
     }
-    if (this == &other) {
-      return;
-    }
-    for (stage& part : stages_) {
-      part.remember_ones();
-    }
-    const merge_plan plan = plan_merge(other);
-    const merge_limit limit = limit_.with(other.limit_);
-    limit.require(rate_after(plan), false_positive_rate(), goal_.false_positive_rate);
-    // A stage that is sized for a higher rate than ours must not be filled here.
-    add_copies(plan.copied, other.sizing().false_positive_rate > sizing().false_positive_rate);
-
-    // Nothing fails from here on.
-    for (std::size_t index = 0; index < plan.guests.size(); ++index) {
-      if (plan.guests[index] != nullptr) {
-        stages_[index].absorb(*plan.guests[index]);
-      }
-    }
-    restore_order(stages_.begin() + plan.guests.size());
-    limit_ = limit;
   }
 
   /// Sizes the filter as one of `shares` that keep its rate between them. It keeps its keys, and its options.
@@ -161,7 +133,9 @@ class scalable_bloom_state {
     resized.shares_ = shares;
     resized.limit_ = merge_limit::exempt();
     resized.add_stage(0, errc::parameter);
-    resized.merge(*this);
+    status outcome;
+    resized.merge(*this, outcome);
+    outcome.throw_if_failed();
     stages_.swap(resized.stages_);
     shares_ = shares;
   }
@@ -178,21 +152,8 @@ class scalable_bloom_state {
   }
 
   static std::optional<scalable_bloom_state> load(byte_reader& in, resource_ptr resource) {
-    scalable_bloom_state state(resource);
-    state.goal_ = {in.varint("initial_capacity", 1, UINT64_MAX), in.probability("false_positive_rate")};
-    state.shares_ = in.version() == 1 ? 1 : in.varint("the number of shares", 1, max_shares);
-    state.limit_ = merge_limit::load(in);
-    const options any_rate{state.goal_.initial_capacity, 1};
-    const std::uint64_t count = in.varint("the stage count", 1, max_stages);
-    for (std::uint64_t level = 0; state.stages_.size() < count; level = state.stages_.back().level()) {
-      std::optional<stage> part = state.stages_.empty() ? stage::load(in, state.sizing(), 0, 0, resource)
-                                                        : stage::load(in, any_rate, level, level + 1, resource);
-      if (!part) {
-        return std::nullopt;
-      }
-      state.stages_.emplace_back(std::move(*part));
-    }
-    return state;
+    const std::optional<filter_view> saved = parse(in);
+    return saved ? std::optional(scalable_bloom_state(*saved, resource)) : std::nullopt;
   }
 
   friend bool operator==(const scalable_bloom_state& left, const scalable_bloom_state& right) {
@@ -200,10 +161,18 @@ class scalable_bloom_state {
   }
 
  private:
+  /// All of a filter, with its bits left where they lie: in another filter, or in a frame.
+  struct filter_view {
+    growth_goal goal;
+    std::uint64_t shares;
+    merge_limit limit;
+    std::vector<stage_view> stages;
+  };
+
   /// Where the other filter's stages go. One that adds nothing is in neither list.
   struct merge_plan {
-    std::vector<const stage*> guests;  ///< For each of our stages, the one that it absorbs, or null.
-    std::vector<const stage*> copied;
+    std::vector<const stage_view*> guests;  ///< For each of our stages, the one that it absorbs, or null.
+    std::vector<const stage_view*> copied;
   };
 
   /// The keys of a block that no stage has reported yet, in order, and their places in it.
@@ -220,7 +189,7 @@ class scalable_bloom_state {
       }
     }
 
-    INKLING_NOINLINE void drop_those_in(const std::same_as<stage> auto* stages, std::size_t stage_count) noexcept {
+    INKLING_NOINLINE void drop_those_in(const stage* stages, std::size_t stage_count) noexcept {
       std::uint8_t found[block_keys];
       for (std::size_t left = stage_count; left != 0 && count != 0; --left) {
         if (stages[left - 1].table().may_contain_each(hashed_keys{{hashes, count}, {}}, found) == 0) {
@@ -239,9 +208,44 @@ class scalable_bloom_state {
 
   explicit scalable_bloom_state(resource_ptr resource) noexcept : stages_(resource) {}
 
+  scalable_bloom_state(const filter_view& other, resource_ptr resource)
+      : goal_(other.goal), shares_(other.shares), limit_(other.limit), stages_(resource) {
+    stages_.reserve(other.stages.size());
+    for (const stage_view& part : other.stages) {
+      stages_.emplace_back(part, resource);
+    }
+  }
+
+  [[nodiscard]] filter_view contents() const {
+    return {goal_, shares_, limit_, std::vector<stage_view>(stages_.begin(), stages_.end())};
+  }
+
+  static std::optional<filter_view> parse(byte_reader& in) {
+    filter_view saved{{in.varint("initial_capacity", 1, UINT64_MAX), in.probability("false_positive_rate")},
+                      in.version() == 1 ? 1 : in.varint("the number of shares", 1, max_shares),
+                      merge_limit::load(in),
+                      {}};
+    const growth_goal any_rate{saved.goal.initial_capacity, 1};
+    const std::uint64_t count = in.varint("the stage count", 1, max_stages);
+    for (std::uint64_t level = 0; saved.stages.size() < count; level = saved.stages.back().level()) {
+      const std::optional<stage_view> part = saved.stages.empty()
+                                                 ? stage_view::parse(in, sizing(saved.goal, saved.shares), 0, 0)
+                                                 : stage_view::parse(in, any_rate, level, level + 1);
+      if (!part) {
+        return std::nullopt;
+      }
+      saved.stages.push_back(*part);
+    }
+    return saved;
+  }
+
+  static std::string describe(const growth_goal& goal, std::size_t stages) {
+    return concat({describe_goal(goal), ", stages ", stages});
+  }
+
   /// What new stages are sized for.
-  [[nodiscard]] options sizing() const noexcept {
-    return {goal_.initial_capacity, goal_.false_positive_rate / static_cast<double>(shares_)};
+  static growth_goal sizing(const growth_goal& goal, std::uint64_t shares) noexcept {
+    return {goal.initial_capacity, goal.false_positive_rate / static_cast<double>(shares)};
   }
 
   /// The largest stage first: it holds half of the keys.
@@ -267,28 +271,59 @@ class scalable_bloom_state {
   }
 
   INKLING_COLD void grow() {
-    require_room(1);
+    status outcome;
+    check_room(1, outcome);
+    outcome.throw_if_failed();
     add_stage(stages_.back().level() + 1, errc::capacity);
   }
 
   INKLING_NOINLINE void add_stage(std::uint64_t level, errc code) {
-    stage next(sizing(), level, code, resource());
-    stages_.emplace_back(std::move(next));
+    stages_.push_back(stage(sizing(goal_, shares_), level, code, resource()));
   }
 
-  void require_room(std::size_t more) const {
+  bool check_room(std::size_t more, status& outcome) const noexcept {
     if (stages_.size() + more > max_stages) {
-      fail(errc::capacity, {"the filter would have more than ", max_stages, " stages, which is the limit"});
+      outcome.refuse(errc::capacity, {"the filter would have more than ", max_stages, " stages, which is the limit"});
     }
+    return outcome.ok();
   }
 
-  [[nodiscard]] merge_plan plan_merge(const scalable_bloom_state& other) const {
+  /// Each of their stages goes into one of ours where that is no worse, and is otherwise copied.
+  void merge(const filter_view& other, status& outcome) {
+    if (goal_.initial_capacity != other.goal.initial_capacity) {
+      outcome.refuse_merge(describe(), describe(other.goal, other.stages.size()));
+      return;
+    }
+    for (stage& part : stages_) {
+      part.remember_ones();
+    }
+    const merge_plan plan = plan_merge(other.stages);
+    const merge_limit limit = limit_.with(other.limit);
+    if (!limit.check(rate_after(plan), false_positive_rate(), goal_.false_positive_rate, outcome) ||
+        !check_room(plan.copied.size(), outcome)) {
+      return;
+    }
+    // A stage that is sized for a higher rate than ours must not be filled here.
+    add_copies(plan.copied,
+               sizing(other.goal, other.shares).false_positive_rate > sizing(goal_, shares_).false_positive_rate);
+
+    // Nothing fails from here on.
+    for (std::size_t index = 0; index < plan.guests.size(); ++index) {
+      if (plan.guests[index] != nullptr) {
+        stages_[index].absorb(*plan.guests[index]);
+      }
+    }
+    restore_order(stages_.begin() + std::ssize(plan.guests));
+    limit_ = limit;
+  }
+
+  [[nodiscard]] merge_plan plan_merge(const std::vector<stage_view>& others) const {
     constexpr std::ptrdiff_t most_hosts = 4096;  // bounds the search for each of their stages
-    merge_plan plan{std::vector<const stage*>(stages_.size()), {}};
-    const auto guest_of = [&](const stage& host) -> const stage*& {
+    merge_plan plan{std::vector<const stage_view*>(stages_.size()), {}};
+    const auto guest_of = [&](const stage& host) -> const stage_view*& {
       return plan.guests[static_cast<std::size_t>(&host - stages_.data())];
     };
-    for (const stage& theirs : other.stages_) {
+    for (const stage_view& theirs : others) {
       auto hosts = std::ranges::equal_range(stages_, theirs.level(), {}, &stage::level);
       hosts.advance((std::max)(std::ssize(hosts) - most_hosts, std::ptrdiff_t{0}));
       if ((theirs.level() == 0 && theirs.bits().none()) ||
@@ -296,7 +331,7 @@ class scalable_bloom_state {
         continue;
       }
       // An earlier state of the same stage is the best host.
-      const stage* host = std::ranges::find_if(
+      auto host = std::ranges::find_if(
           hosts, [&](const stage& ours) { return guest_of(ours) == nullptr && theirs.covers(ours); });
       if (host == hosts.end()) {
         host = std::ranges::find_if(
@@ -314,21 +349,20 @@ class scalable_bloom_state {
   [[nodiscard]] double rate_after(const merge_plan& plan) const noexcept {
     double rate = 0;
     for (std::size_t index = 0; index < stages_.size(); ++index) {
-      const stage* const guest = plan.guests[index];
+      const stage_view* const guest = plan.guests[index];
       rate += (1 - rate) * (guest == nullptr ? stages_[index].rate() : stages_[index].rate_with(*guest));
     }
-    for (const stage* const copied : plan.copied) {
+    for (const stage_view* const copied : plan.copied) {
       rate += (1 - rate) * copied->rate();
     }
     return rate;
   }
 
   /// Appends all of them, or none.
-  void add_copies(const std::vector<const stage*>& originals, bool closed) {
-    require_room(originals.size());
+  void add_copies(const std::vector<const stage_view*>& originals, bool closed) {
     std::vector<stage> copies;
     copies.reserve(originals.size());
-    for (const stage* const original : originals) {
+    for (const stage_view* const original : originals) {
       copies.emplace_back(*original, resource());
     }
     if (stages_.size() + copies.size() > stages_.capacity()) {
@@ -338,24 +372,24 @@ class scalable_bloom_state {
       if (closed) {
         copy.close();
       }
-      stages_.emplace_back(std::move(copy));
+      stages_.push_back(std::move(copy));
     }
   }
 
   /// Moves the stages from `added` on, which are in order, behind the others of their levels.
-  void restore_order(stage* added) noexcept {
+  void restore_order(std::pmr::vector<stage>::iterator added) noexcept {
     while (added != stages_.end()) {
       const std::uint64_t level = added->level();
-      stage* const next = std::ranges::upper_bound(added, stages_.end(), level, {}, &stage::level);
+      const auto next = std::ranges::upper_bound(added, stages_.end(), level, {}, &stage::level);
       std::rotate(std::ranges::upper_bound(stages_.begin(), added, level, {}, &stage::level), added, next);
       added = next;
     }
   }
 
-  options goal_;
+  growth_goal goal_;
   std::uint64_t shares_ = 1;
   merge_limit limit_;
-  list<stage> stages_;
+  std::pmr::vector<stage> stages_;
 };
 
 }}}  // namespace inkling::v1::detail

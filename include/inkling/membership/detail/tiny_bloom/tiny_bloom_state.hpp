@@ -3,15 +3,14 @@
 #include <bit>
 #include <cstddef>
 #include <cstdint>
-#include <inkling/membership/detail/filter_queries.hpp>
-#include <utility>
+#include <inkling/core/detail/access.hpp>
+#include <inkling/simd/hash_blocks.hpp>
+#include <optional>
 
 namespace inkling { inline namespace v1 { namespace detail {
 
 /// One word, of which a key sets four bits: near the best number for 4 to 12 keys.
 struct tiny_bloom_state {
-  static constexpr structure_kind kind = structure_kind::tiny_bloom_filter;
-
   std::uint64_t word = 0;
 
   template <word_lanes Words>
@@ -22,12 +21,18 @@ struct tiny_bloom_state {
            one << (hash >> 18 & place);
   }
 
+  INKLING_INLINE constexpr bool insert(std::uint64_t hash) noexcept {
+    const std::uint64_t before = word;
+    word |= mask_of(hash);
+    return word != before;
+  }
+
   [[nodiscard]] INKLING_INLINE constexpr bool may_contain(std::uint64_t hash) const noexcept {
     return (word >> (hash & 63) & word >> (hash >> 6 & 63) & word >> (hash >> 12 & 63) & word >> (hash >> 18 & 63) &
             1) != 0;
   }
 
-  std::size_t may_contain_each(std::same_as<hashed_keys> auto keys, std::uint8_t* answers) const noexcept {
+  std::size_t may_contain_each(hashed_keys keys, std::uint8_t* answers) const noexcept {
     return simd::dispatch([=, bits = word](simd::instruction_set auto widest) INKLING_INLINE_LAMBDA {
       std::size_t hits = 0;
       simd::for_each_register(
@@ -46,17 +51,29 @@ struct tiny_bloom_state {
     const double share = std::popcount(word) / 64.0;
     return share * share * share * share;
   }
+
+  constexpr void merge(tiny_bloom_state other) noexcept { word |= other.word; }
+
+  void save(byte_writer& out) const { out.fixed(word); }
 };
 
-/// The word and a hasher side by side, as the shared range calls expect. It lives for one call.
+/// Stands in for `holder`, which keeps a hasher and is not trivially copyable.
 template <class Key, hasher<Key> Hash>
-class tiny_bloom_reader : public key_hashing<Key, Hash> {
- public:
-  explicit constexpr tiny_bloom_reader(tiny_bloom_state state)
-      : tiny_bloom_reader::key_hashing(Hash()), state_(state) {}
+struct tiny_bloom_holder {
+  tiny_bloom_state state;
 
- protected:
-  tiny_bloom_state state_;
+  static constexpr frame_type saved_as() { return {.kind = structure_kind::tiny_bloom_filter, .key = shape_of<Key>}; }
+
+  static std::optional<tiny_bloom_state> load(byte_reader& in, const Hash& hash, resource_ptr /*unused*/) {
+    if (!same_hasher<Key>(hash, Hash())) {
+      in.refuse({"a tiny_bloom_filter has no room for a seed; load it with a default-constructed hasher"},
+                errc::incompatible);
+    }
+    const tiny_bloom_state saved{in.fixed<std::uint64_t>()};
+    return in.ok() ? std::optional(saved) : std::nullopt;
+  }
+
+  void merge(const tiny_bloom_holder& other, status& /*unused*/) noexcept { state.merge(other.state); }
 };
 
 }}}  // namespace inkling::v1::detail

@@ -8,26 +8,16 @@
 #include <inkling/membership/detail/peeling/peeling.hpp>
 #include <string>
 
-namespace inkling { inline namespace v1 {
-
-/// An Xor filter has nothing to choose; this keeps its constructor like the others'.
-struct xor_filter_options {
-  friend bool operator==(const xor_filter_options&, const xor_filter_options&) = default;
-};
-
-namespace detail {
+namespace inkling { inline namespace v1 { namespace detail {
 
 /// A key has one cell in each third of the table.
 class xor_layout {
  public:
-  using options = xor_filter_options;
   static constexpr structure_kind kind = structure_kind::xor_filter;
   static constexpr std::size_t max_arity = 3;
 
-  static void check(const options& /*unused*/) noexcept {}
-
   /// The paper's 1.23 cells a key and 32 more. Every fourth failure adds 0.1%.
-  static xor_layout for_keys(std::uint64_t keys, const options& /*unused*/, std::uint64_t failures) noexcept {
+  static xor_layout for_keys(std::uint64_t keys, std::uint64_t /*arity*/, std::uint64_t failures) noexcept {
     const std::uint64_t third = (keys * 123 / 100 + 32) / 3;
     return xor_layout((std::min)(third + failures / 4 * (third / 1024 + 1), max_third));
   }
@@ -35,7 +25,6 @@ class xor_layout {
   static xor_layout parse(byte_reader& in) { return xor_layout(in.varint("a third of the cells", 1, max_third)); }
   void save(byte_writer& out) const { out.varint(third_); }
 
-  [[nodiscard]] static options parameters() noexcept { return {}; }
   [[nodiscard]] static constexpr std::size_t arity() noexcept { return max_arity; }
   [[nodiscard]] std::uint64_t cell_count() const noexcept { return 3 * third_; }
   [[nodiscard]] static std::string describe() { return {}; }
@@ -58,5 +47,4 @@ class xor_layout {
   std::uint64_t third_;
 };
 
-}  // namespace detail
-}}  // namespace inkling::v1
+}}}  // namespace inkling::v1::detail

@@ -1,12 +1,11 @@
 #pragma once
 
-#include <concepts>
 #include <cstdint>
 #include <inkling/core/detail/byte_reader.hpp>
 #include <inkling/core/detail/byte_writer.hpp>
 #include <string>
 
-// The handling of options that the filters with a fixed capacity share.
+// What a filter was asked for, as its state keeps, prints and saves it.
 
 namespace inkling { inline namespace v1 { namespace detail {
 
@@ -18,34 +17,33 @@ struct filter_goal {
   friend bool operator==(const filter_goal&, const filter_goal&) = default;
 };
 
-template <class Options>
-concept capacity_options = requires(Options goal) {
-  { goal.capacity } -> std::same_as<std::uint64_t&>;
-  { goal.false_positive_rate } -> std::same_as<double&>;
+/// What a filter that grows was asked for.
+struct growth_goal {
+  std::uint64_t initial_capacity = 0;
+  double false_positive_rate = 0;
+
+  friend bool operator==(const growth_goal&, const growth_goal&) = default;
 };
 
-template <capacity_options Options>
-std::string describe_goal(const Options& goal) {
+inline std::string describe_goal(const filter_goal& goal) {
   return concat({"capacity ", goal.capacity, ", rate ", goal.false_positive_rate});
 }
 
-template <capacity_options Options>
-void save_goal(byte_writer& out, const Options& goal) {
+inline std::string describe_goal(const growth_goal& goal) {
+  return concat({"initial capacity ", goal.initial_capacity, ", rate ", goal.false_positive_rate});
+}
+
+inline void save_goal(byte_writer& out, const filter_goal& goal) {
   out.varint(goal.capacity);
   out.fixed(goal.false_positive_rate);
 }
 
-template <capacity_options Options>
-Options load_goal(byte_reader& in) {
+inline filter_goal load_goal(byte_reader& in) {
   return {in.varint("capacity", 1, UINT64_MAX), in.probability("false_positive_rate")};
 }
 
-/// The options after a merge. Both are true of the table, so either would do; the choice must not depend on order.
-template <capacity_options Options>
-Options merged_goal(const Options& ours, const Options& theirs, bool same_layout) {
-  if (!same_layout) {
-    fail_to_merge(describe_goal(ours), describe_goal(theirs));
-  }
+/// The goal after a merge. Both are true of the table, so either would do; the choice must not depend on order.
+inline filter_goal merged_goal(const filter_goal& ours, const filter_goal& theirs) noexcept {
   if (ours.capacity != theirs.capacity) {
     return ours.capacity > theirs.capacity ? ours : theirs;
   }
