@@ -43,7 +43,8 @@ void check_merge_saved_without_memory(const factory& make, items ids, frame_byte
   for (std::size_t allowed = 0;; allowed += 1 + allowed / 8) {
     resource.fail_after(allowed);
     try {
-      CHECK(static_cast<int>(target->try_merge_saved(frame)) == 0);
+      const errc failure = target->try_merge_saved(frame);  // outside CHECK, which would catch std::bad_alloc
+      CHECK(static_cast<int>(failure) == 0);
       return;
     } catch (const std::bad_alloc&) {
       REQUIRE(target->save() == before);

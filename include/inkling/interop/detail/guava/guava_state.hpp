@@ -47,6 +47,9 @@ class guava_state {
     return is_new;
   }
 
+  /// It has no 64-bit hash, so nothing can be fetched ahead.
+  static void prefetch() noexcept {}
+
   [[nodiscard]] bool may_contain(murmur3_halves hash) const noexcept {
     std::uint64_t probe = 0;
     while (probe < shape_.probes && bits_.bits().test(bit_of(hash, probe))) {
@@ -71,6 +74,14 @@ class guava_state {
     if (merge_goal(other.goal_, other.shape_, outcome)) {
       simd::merge_words(bits_.bytes().data(), other.bits_.bits().bytes().data(), bits_.words().size(),
                         simd::bitwise_or);
+    }
+  }
+
+  void merge_saved(byte_reader& in) {
+    const filter_goal goal = load_goal(in);
+    const encoded saved = parse(in);
+    if (in.finish() && merge_goal(goal, saved.layout, in.outcome())) {
+      add_bits(saved);
     }
   }
 

@@ -81,6 +81,8 @@ class aleph_state {
     size_ = size;
   }
 
+  INKLING_INLINE void prefetch(std::uint64_t hash) const noexcept { table_.prefetch(table_.address_of(hash)); }
+
   void insert_block(hash_block ready, hash_block upcoming) {
     const std::size_t ahead = start_fetching(ready.size(), upcoming);
     for (std::size_t index = 0; index < ready.size(); ++index) {
@@ -110,6 +112,14 @@ class aleph_state {
     merge(
         {other.goal_, other.least_slot_bits_, other.limit_, other.size_, other.rate_ceiling(), other.table_.contents()},
         outcome);
+  }
+
+  void merge_saved(byte_reader& in) {
+    std::vector<counted_prefix> annex;
+    const std::optional<filter_view> saved = parse(in, annex);
+    if (in.finish()) {
+      merge(*saved, in.outcome());
+    }
   }
 
   /// Sizes the filter as one of `shares` that keep its rate between them. It keeps its keys, and its options.

@@ -107,6 +107,10 @@ class blocked_bloom_state {
 
   INKLING_INLINE bool insert(std::uint64_t hash) noexcept { return probe().table().add(bits_.bytes().data(), hash); }
 
+  INKLING_INLINE void prefetch(std::uint64_t hash) const noexcept {
+    simd::prefetch(bits_.bits().bytes().data() + probe().offset_of(hash));
+  }
+
   void insert_block(hash_block ready, hash_block upcoming) noexcept {
     probe().table().add_each(bits_.bytes().data(), hashed_keys{ready, upcoming});
   }
@@ -119,6 +123,13 @@ class blocked_bloom_state {
   void clear() { bits_.reset(4 * block_count_); }
 
   void merge(const blocked_bloom_state& other, status& outcome) { merge(other.probe(), outcome); }
+
+  void merge_saved(byte_reader& in) {
+    const std::optional<probe_type> saved = probe_type::parse(in);
+    if (in.finish()) {
+      merge(*saved, in.outcome());
+    }
+  }
 
   void save(byte_writer& out) const {
     save_goal(out, goal_);

@@ -121,6 +121,8 @@ class counting_bloom_state {
 
   INKLING_INLINE void insert(std::uint64_t hash) noexcept { probe().insert(counters_.bytes().data(), hash); }
 
+  INKLING_INLINE void prefetch(std::uint64_t hash) const noexcept { probe().fetch_all(hash); }
+
   void insert_block(hash_block ready, hash_block upcoming) noexcept {
     probe().insert_each(counters_.bytes().data(), hashed_keys{ready, upcoming});
   }
@@ -139,6 +141,13 @@ class counting_bloom_state {
   void clear() { counters_.reset(shape_.word_count() * counter_cells::width); }
 
   void merge(const counting_bloom_state& other, status& outcome) { merge(other.probe(), outcome); }
+
+  void merge_saved(byte_reader& in) {
+    const std::optional<probe_type> saved = probe_type::parse(in);
+    if (in.finish()) {
+      merge(*saved, in.outcome());
+    }
+  }
 
   void save(byte_writer& out) const {
     save_goal(out, goal_);

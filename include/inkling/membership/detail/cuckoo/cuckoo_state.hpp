@@ -56,6 +56,12 @@ class cuckoo_state {
     }
   }
 
+  INKLING_INLINE void prefetch(std::uint64_t hash) const noexcept {
+    const cuckoo_place place = layout_.place_of(hash);
+    simd::prefetch(table_.data() + to_size(place.first / 8));
+    simd::prefetch(table_.data() + to_size(place.second / 8));
+  }
+
   void insert_block(hash_block ready, hash_block upcoming) { insert_each(hashed_keys{ready, upcoming}); }
 
   void insert_words(word_keys keys) { insert_each(keys); }
@@ -82,6 +88,13 @@ class cuckoo_state {
   }
 
   void merge(const cuckoo_state& other, status& outcome) { merge(other.probe(), outcome); }
+
+  void merge_saved(byte_reader& in) {
+    const std::optional<probe_type> saved = probe_type::parse(in);
+    if (saved && check_table(in, *saved) && in.finish()) {
+      merge(*saved, in.outcome());
+    }
+  }
 
   /// As `merge`, but if the copies do not fit, it keeps one of each fingerprint. Nothing can be erased after that.
   void unite(const cuckoo_state& other, status& outcome) {

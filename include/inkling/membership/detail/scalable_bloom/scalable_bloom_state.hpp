@@ -96,6 +96,9 @@ class scalable_bloom_state {
 
   bool insert(std::uint64_t hash) { return insert_from(0, hash); }
 
+  /// Only the last stage, which is the largest and the one that is written.
+  INKLING_INLINE void prefetch(std::uint64_t hash) const noexcept { stages_.back().table().fetch_all(hash); }
+
   void insert_block(hash_block ready, hash_block /*upcoming*/) {
     constexpr std::size_t keys_ahead = 8;
     // All stages but the last are closed, so they can be asked about the whole block at once.
@@ -123,6 +126,13 @@ class scalable_bloom_state {
   void merge(const scalable_bloom_state& other, status& outcome) {
     if (this != &other) {
       merge(other.contents(), outcome);
+    }
+  }
+
+  void merge_saved(byte_reader& in) {
+    const std::optional<filter_view> saved = parse(in);
+    if (in.finish()) {
+      merge(*saved, in.outcome());
     }
   }
 

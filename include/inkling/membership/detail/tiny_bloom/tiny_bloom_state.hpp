@@ -27,6 +27,9 @@ struct tiny_bloom_state {
     return word != before;
   }
 
+  /// The word is in the object, so there is nothing more to fetch.
+  static void prefetch(std::uint64_t /*hash*/) noexcept {}
+
   [[nodiscard]] INKLING_INLINE constexpr bool may_contain(std::uint64_t hash) const noexcept {
     return (word >> (hash & 63) & word >> (hash >> 6 & 63) & word >> (hash >> 12 & 63) & word >> (hash >> 18 & 63) &
             1) != 0;
@@ -53,6 +56,13 @@ struct tiny_bloom_state {
   }
 
   constexpr void merge(tiny_bloom_state other) noexcept { word |= other.word; }
+
+  void merge_saved(byte_reader& in) {
+    const tiny_bloom_state saved{in.fixed<std::uint64_t>()};
+    if (in.finish()) {
+      merge(saved);
+    }
+  }
 
   void save(byte_writer& out) const { out.fixed(word); }
 };
