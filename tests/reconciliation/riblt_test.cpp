@@ -124,10 +124,13 @@ TEST_CASE("riblt counts a repeated key once", "[riblt]") {
 
   const std::uint64_t used = receiver.symbols_used();
   receiver.push(sender.next(10));
-  CHECK((receiver.decoded() && receiver.symbols_used() == used && receiver.position() == used + 10));
+  CHECK(receiver.decoded());
+  CHECK(receiver.symbols_used() == used);
+  CHECK(receiver.position() == used + 10);
   std::ostringstream text;
   text << sender << receiver;
-  CHECK((text.str().starts_with("riblt_encoder(3 keys") && text.str().find("riblt_decoder(2 keys") != text.str().npos));
+  CHECK(text.str().starts_with("riblt_encoder(3 keys"));
+  CHECK(text.str().find("riblt_decoder(2 keys") != text.str().npos);
 }
 
 TEST_CASE("a riblt encoder's stream depends only on its set, whatever its history", "[riblt]") {
@@ -297,10 +300,13 @@ TEST_CASE("riblt is unchanged when memory runs out, and then goes on", "[riblt]"
   }
   CHECK(failures > 30);
   CHECK(changed == 0);
-  CHECK((same_riblt_keys(receiver.remote_only(), theirs) && same_riblt_keys(receiver.local_only(), ours)));
+  CHECK(same_riblt_keys(receiver.remote_only(), theirs));
+  CHECK(same_riblt_keys(receiver.local_only(), ours));
   sender.clear();
   receiver.clear();
-  CHECK((memory.bytes_in_use() == 0 && sender.empty() && receiver.empty()));
+  CHECK(memory.bytes_in_use() == 0);
+  CHECK(sender.empty());
+  CHECK(receiver.empty());
 }
 
 /// Throws from every call after the first `*allowed`.

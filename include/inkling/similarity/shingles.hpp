@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <compare>
 #include <concepts>
 #include <cstddef>
@@ -33,7 +34,7 @@ std::size_t checked_width(Width width, std::size_t most) {
   if (width < 1) {
     fail(errc::parameter, {"the shingle width is ", width, "; it must be 1 or more"});
   }
-  return static_cast<std::uint64_t>(width) < most ? static_cast<std::size_t>(width) : most;
+  return to_size(std::min<std::uint64_t>(static_cast<std::uint64_t>(width), most));
 }
 
 }  // namespace detail
@@ -44,6 +45,7 @@ std::size_t checked_width(Width width, std::size_t most) {
 ///     sketch.insert_range(inkling::shingles(text, 5));
 class shingles {
  public:
+  /// A random-access iterator.
   class iterator {
    public:
     using iterator_concept = std::random_access_iterator_tag;
@@ -81,13 +83,18 @@ class shingles {
     std::size_t width_ = 0;
   };
 
+  /// `text` is any string or contiguous range of bytes. A `width` below 1 is a parameter_error.
   template <detail::lasting_text Text, std::integral Width>
   shingles(Text&& text, Width width)
       : text_(detail::text_of(text)), width_(detail::checked_width(width, text_.size())) {}
 
+  /// The first shingle.
   [[nodiscard]] iterator begin() const noexcept { return at(0); }
+  /// Past the last shingle.
   [[nodiscard]] iterator end() const noexcept { return at(size()); }
+  /// The number of shingles, with repeats.
   [[nodiscard]] std::size_t size() const noexcept { return empty() ? 0 : text_.size() - width_ + 1; }
+  /// True if there is no shingle.
   [[nodiscard]] bool empty() const noexcept { return text_.empty(); }
 
  private:
@@ -104,6 +111,7 @@ class shingles {
 ///     sketch.insert_range(inkling::word_shingles(text, 3));
 class word_shingles {
  public:
+  /// A forward iterator.
   class iterator {
    public:
     using iterator_concept = std::forward_iterator_tag;
@@ -161,12 +169,16 @@ class word_shingles {
     const char* last_ = nullptr;
   };
 
+  /// `text` is any string or contiguous range of bytes. A `width` below 1 is a parameter_error.
   template <detail::lasting_text Text, std::integral Width>
   word_shingles(Text&& text, Width width)
       : text_(detail::text_of(text)), width_(detail::checked_width(width, text_.size())) {}
 
+  /// The first shingle.
   [[nodiscard]] iterator begin() const noexcept { return {text_, width_}; }
+  /// Past the last shingle.
   [[nodiscard]] iterator end() const noexcept { return {text_.substr(text_.size()), 0}; }
+  /// True if there is no shingle.
   [[nodiscard]] bool empty() const noexcept { return begin() == end(); }
 
  private:

@@ -1,6 +1,8 @@
 #pragma once
 
+#include <algorithm>
 #include <bit>
+#include <concepts>
 #include <cstddef>
 #include <cstdint>
 #include <inkling/core/detail/byte_reader.hpp>
@@ -28,29 +30,58 @@ INKLING_INLINE constexpr std::uint32_t slot_rank(std::uint64_t fraction) noexcep
   return (static_cast<std::uint32_t>(exponent) << rank_mantissa_bits) + static_cast<std::uint32_t>(kept >> exponent);
 }
 
+inline std::size_t checked_slot_count(std::uint64_t count) {
+  return to_size(checked_count("slots", count, 1, max_minhash_slots));
+}
+
 inline bool all_empty(slot_span ranks) noexcept {
-  for (const std::uint32_t rank : ranks) {
-    if (rank != empty_slot) {
-      return false;
-    }
+  return std::ranges::all_of(ranks, [](std::uint32_t rank) { return rank == empty_slot; });
+}
+
+inline bool check_same_slots(std::uint64_t ours, std::uint64_t theirs, status& outcome) noexcept {
+  if (ours != theirs) {
+    outcome.refuse(errc::incompatible,
+                   {"one side has ", ours, " slots and the other ", theirs, "; both need the same number"});
   }
-  return true;
+  return ours == theirs;
 }
 
 inline void require_same_slots(std::uint64_t ours, std::uint64_t theirs) {
-  if (ours != theirs) {
-    fail(errc::incompatible, {"one side has ", ours, " slots and the other ", theirs, "; both need the same number"});
-  }
+  status outcome;
+  check_same_slots(ours, theirs, outcome);
+  outcome.throw_if_failed();
 }
 
-inline void read_slots(byte_reader& in, std::span<std::uint32_t> ranks) {
-  in.array(ranks);
-  for (const std::uint32_t rank : ranks) {
-    if (rank > slot_rank(UINT64_MAX) && rank != empty_slot) {
-      in.refuse({"a slot holds ", rank, "; it must be empty or at most ", slot_rank(UINT64_MAX)});
+/// Slots where they lie in a frame. They are checked as they are read.
+class saved_slots {
+ public:
+  saved_slots(byte_reader& in, std::uint64_t count) : bytes_(in.bytes(count, sizeof(std::uint32_t))) {
+    constexpr std::uint32_t largest = slot_rank(UINT64_MAX);
+    for (std::size_t index = 0; index < size(); ++index) {
+      if (const std::uint32_t rank = (*this)[index]; rank + 1 > largest + 1) [[unlikely]] {  // an empty one wraps to 0
+        in.refuse({"a slot holds ", rank, "; it must be empty or at most ", largest});
+        return;
+      }
     }
   }
-}
+
+  [[nodiscard]] std::size_t size() const noexcept { return bytes_.size() / sizeof(std::uint32_t); }
+  [[nodiscard]] std::uint32_t operator[](std::size_t index) const noexcept {
+    return load_le<std::uint32_t>(bytes_.data() + index * sizeof(std::uint32_t));
+  }
+
+  void copy_to(std::uint32_t* ranks) const noexcept {
+    for (std::size_t index = 0, count = size(); index < count; ++index) {
+      ranks[index] = (*this)[index];
+    }
+  }
+
+ private:
+  std::span<const std::byte> bytes_;
+};
+
+template <class Ranks>
+concept slot_array = std::same_as<Ranks, slot_span> || std::same_as<Ranks, saved_slots>;
 
 /// The minima of a union's slots are a uniform sample of it, and those that both sides hold are in the intersection.
 struct slot_overlap {

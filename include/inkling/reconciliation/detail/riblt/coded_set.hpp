@@ -6,6 +6,8 @@
 #include <inkling/reconciliation/detail/riblt/dense_key_set.hpp>
 #include <inkling/reconciliation/detail/riblt/key_sum.hpp>
 #include <inkling/simd/dispatch.hpp>
+#include <memory_resource>
+#include <vector>
 
 namespace inkling { inline namespace v1 { namespace detail {
 
@@ -53,24 +55,29 @@ class coded_set {
  public:
   using cell = riblt_cell<Key>;
 
-  coded_set(const riblt_options& goal, resource_ptr resource)
-      : goal_(checked_options(goal)), members_(resource), cells_(resource) {}
+  coded_set(const stream_settings& settings, resource_ptr resource)
+      : settings_(settings), members_(resource), cells_(resource) {}
 
   coded_set(const coded_set& other, resource_ptr resource)
-      : goal_(other.goal_),
+      : settings_(other.settings_),
         members_(other.members_, resource),
-        cells_(other.cells_, resource),
+        cells_(resource),
         horizon_(other.horizon_),
         last_retired_(other.last_retired_),
-        sum_bytes_(other.sum_bytes_) {}
+        sum_bytes_(other.sum_bytes_) {
+    cells_.reserve(other.cells_.size());
+    for (const cell& original : other.cells_) {
+      cells_.emplace_back(original, resource);
+    }
+  }
 
-  [[nodiscard]] const riblt_options& parameters() const noexcept { return goal_; }
+  [[nodiscard]] const stream_settings& settings() const noexcept { return settings_; }
   [[nodiscard]] const dense_key_set<Key>& members() const noexcept { return members_; }
   [[nodiscard]] resource_ptr resource() const noexcept { return members_.resource(); }
   [[nodiscard]] cell& operator[](std::size_t position) noexcept { return cells_[position]; }
   [[nodiscard]] const cell& operator[](std::size_t position) const noexcept { return cells_[position]; }
   [[nodiscard]] std::size_t heap_bytes() const noexcept {
-    return members_.heap_bytes() + cells_.heap_bytes() + (cells_.empty() ? 0 : to_size(sum_bytes_));
+    return members_.heap_bytes() + cells_.capacity() * sizeof(cell) + (cells_.empty() ? 0 : to_size(sum_bytes_));
   }
 
   /// True if the key is new.
@@ -115,7 +122,7 @@ class coded_set {
   /// Adds an absent key, and offers each cell that it goes into to `touched`, if there is one.
   void append(const Key& key, std::uint64_t checksum, cell_queue* touched) {
     if constexpr (owned_bytes<Key>) {
-      for (key_cursor cursor{.checksum = checksum}; cursor.position < horizon_; cursor.step(goal_.irregular)) {
+      for (key_cursor cursor{.checksum = checksum}; cursor.position < horizon_; cursor.step(settings_.irregular)) {
         make_room(cells_[cursor.position], key);
       }
     }
@@ -150,14 +157,13 @@ class coded_set {
 
   /// Makes sure of the `count` symbols from `position` on. Past `max_symbols`: capacity_error.
   void cover(std::uint64_t position, std::uint64_t count, const char* advice) {
-    if (count > goal_.max_symbols - position) [[unlikely]] {
+    if (count > settings_.max_symbols - position) [[unlikely]] {
       fail(errc::capacity, {count, " more after ", position, " symbols would pass max_symbols, which is ",
-                            goal_.max_symbols, "; ", advice});
+                            settings_.max_symbols, "; ", advice});
     }
     if (position + count > horizon_) [[unlikely]] {
-      std::uint64_t wanted = 2 * std::uint64_t{horizon_} + first_horizon;
-      wanted = wanted < position + count ? position + count : wanted;
-      extend(static_cast<std::uint32_t>(wanted < goal_.max_symbols ? wanted : goal_.max_symbols));
+      const std::uint64_t doubled = 2 * std::uint64_t{horizon_} + first_horizon;
+      extend(static_cast<std::uint32_t>(std::clamp(doubled, position + count, settings_.max_symbols)));
     }
   }
 
@@ -172,7 +178,7 @@ class coded_set {
 
   void clear() noexcept {
     members_.clear();
-    cells_.clear();
+    std::pmr::vector<cell>(resource()).swap(cells_);
     horizon_ = 0;
     sum_bytes_ = 0;
   }
@@ -224,7 +230,7 @@ class coded_set {
     const Key& key = members_.keys()[index];
     cell* const cells = cells_.data();
     key_cursor cursor{.checksum = members_.cursors()[index].checksum};
-    for (const bool irregular = goal_.irregular; cursor.position < end; cursor.step(irregular)) {
+    for (const bool irregular = settings_.irregular; cursor.position < end; cursor.step(irregular)) {
       cell& target = cells[cursor.position];
       apply(target, key, cursor.checksum, sign);
       if (touched != nullptr) {
@@ -241,19 +247,19 @@ class coded_set {
   /// A sum grows by at least half, or ever longer keys would leave a trail of dead blocks in an arena. That stops at an
   /// eighth of `max_bytes`, so that the spare room takes little of it.
   INKLING_NOINLINE void grow_sum(key_sum<Key>& sum, std::size_t byte_count) {
-    if (const std::size_t half = sum.heap_bytes() / 2; sum_bytes_ + half <= goal_.max_bytes / 8) {
+    if (const std::size_t half = sum.heap_bytes() / 2; sum_bytes_ + half <= settings_.max_bytes / 8) {
       byte_count = (std::max)(byte_count, sum.heap_bytes() + half);
     }
     const std::uint64_t total = sum_bytes_ + (byte_count - sum.heap_bytes());
-    if (total > goal_.max_bytes) {
-      fail(errc::capacity, {"the symbols' sums would take ", total, " bytes; max_bytes is ", goal_.max_bytes});
+    if (total > settings_.max_bytes) {
+      fail(errc::capacity, {"the symbols' sums would take ", total, " bytes; max_bytes is ", settings_.max_bytes});
     }
     sum.grow(byte_count);
     sum_bytes_ = total;
   }
 
   INKLING_NOINLINE void extend(std::uint32_t horizon) {
-    cells_.reserve(horizon);
+    reserve_checked(cells_, horizon);
     while (cells_.size() < horizon) {
       cells_.emplace_back(resource());
     }
@@ -272,7 +278,7 @@ class coded_set {
   /// branch, where following one key to the end would wait on each step and mispredict the last.
   INKLING_INLINE void advance(const Key* keys, key_cursor* cursors, std::size_t count, std::uint32_t horizon) {
     cell* const cells = cells_.data();
-    const bool irregular = goal_.irregular;
+    const bool irregular = settings_.irregular;
     std::uint16_t behind[run_keys];
     std::size_t behind_count = 0;
     for (std::size_t index = 0; index < count; ++index) {
@@ -298,9 +304,9 @@ class coded_set {
     }
   }
 
-  riblt_options goal_;
+  stream_settings settings_;
   dense_key_set<Key> members_;
-  list<cell> cells_;
+  std::pmr::vector<cell> cells_;
   std::uint32_t horizon_ = 0;
   std::uint32_t last_retired_ = 0;  // its cursor's `steps` names the one before
   std::uint64_t sum_bytes_ = 0;

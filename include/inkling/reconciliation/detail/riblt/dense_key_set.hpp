@@ -4,11 +4,12 @@
 #include <bit>
 #include <cstddef>
 #include <cstdint>
-#include <inkling/core/detail/list.hpp>
 #include <inkling/core/detail/table.hpp>
 #include <inkling/reconciliation/detail/riblt/riblt_types.hpp>
 #include <inkling/simd/dispatch.hpp>
+#include <memory_resource>
 #include <utility>
+#include <vector>
 
 namespace inkling { inline namespace v1 { namespace detail {
 
@@ -34,7 +35,7 @@ class dense_key_set {
   [[nodiscard]] resource_ptr resource() const noexcept { return slots_.resource(); }
 
   [[nodiscard]] std::size_t heap_bytes() const noexcept {
-    std::size_t total = keys_.heap_bytes() + cursors_.heap_bytes() + slots_.size_bytes();
+    std::size_t total = keys_.capacity() * sizeof(Key) + cursors_.capacity() * sizeof(key_cursor) + slots_.size_bytes();
     for (const Key& key : keys_) {
       total += heap_bytes_of(key);
     }
@@ -63,8 +64,8 @@ class dense_key_set {
     }
     if (2 * wanted > slots_.size()) {
       table<std::uint64_t> larger(2 * wanted, resource());
-      keys_.reserve(wanted);
-      cursors_.reserve(wanted);
+      reserve_checked(keys_, wanted);
+      reserve_checked(cursors_, wanted);
       slots_ = std::move(larger);
       for (std::size_t index = 0; index < size(); ++index) {
         place(index);
@@ -77,8 +78,8 @@ class dense_key_set {
     if (size() == cursors_.capacity() || 2 * size() == slots_.size()) [[unlikely]] {
       grow();
     }
-    keys_.emplace_back(key);
-    cursors_.emplace_back(key_cursor{.checksum = checksum});
+    keys_.push_back(key);
+    cursors_.push_back({.checksum = checksum});
     place(size() - 1);
   }
 
@@ -108,8 +109,8 @@ class dense_key_set {
   }
 
   void clear() noexcept {
-    keys_.clear();
-    cursors_.clear();
+    std::pmr::vector<Key>(resource()).swap(keys_);
+    std::pmr::vector<key_cursor>(resource()).swap(cursors_);
     slots_ = table<std::uint64_t>(resource());
   }
 
@@ -147,11 +148,11 @@ class dense_key_set {
   INKLING_COLD void grow() {
     const std::uint64_t wanted = std::bit_ceil(std::uint64_t{size()} + size() / 4 + 1);
     reserve(wanted > max_riblt_keys && size() < max_riblt_keys ? max_riblt_keys : wanted);
-    cursors_.reserve(slots_.size() / 2);  // a copy has the table's room, but not the lists'
+    cursors_.reserve(slots_.size() / 2);  // a copy has the table's room, but not the vectors'
   }
 
-  list<Key> keys_;
-  list<key_cursor> cursors_;
+  std::pmr::vector<Key> keys_;
+  std::pmr::vector<key_cursor> cursors_;
   table<std::uint64_t> slots_;  // the checksum's high half, then the index + 1; 0 if empty
 };
 

@@ -3,44 +3,42 @@
 #include <cstddef>
 #include <cstdint>
 #include <inkling/core/detail/frame.hpp>
-#include <inkling/core/detail/list.hpp>
 #include <inkling/core/detail/type_shape.hpp>
 #include <inkling/reconciliation/detail/riblt/riblt_types.hpp>
+#include <memory_resource>
 #include <optional>
+#include <span>
 #include <string>
 #include <utility>
+#include <vector>
 
 namespace inkling { inline namespace v1 { namespace detail {
 
 template <riblt_key Key>
 class riblt_batch_state {
  public:
-  using options = riblt_options;
-  static constexpr structure_kind kind = structure_kind::riblt_batch;
-  static constexpr type_shape element = shape_of<Key>;
+  static constexpr frame_type saved_as{.kind = structure_kind::riblt_batch, .element = shape_of<Key>};
 
-  riblt_batch_state(const options& goal, resource_ptr resource)
-      : irregular_(checked_options(goal).irregular), symbols_(resource) {}
+  riblt_batch_state(const stream_settings& settings, resource_ptr resource)
+      : irregular_(settings.irregular), symbols_(resource) {}
   riblt_batch_state(bool irregular, std::uint64_t position, set_digest sender,
-                    list<riblt_symbol<Key>>&& symbols) noexcept
+                    std::pmr::vector<riblt_symbol<Key>>&& symbols) noexcept
       : irregular_(irregular), position_(position), sender_(sender), symbols_(std::move(symbols)) {}
   riblt_batch_state(const riblt_batch_state& other, resource_ptr resource)
       : riblt_batch_state(other.irregular_, other.position_, other.sender_, {other.symbols_, resource}) {}
 
-  /// The limits are each peer's own business, and do not travel.
-  [[nodiscard]] options parameters() const noexcept { return {.irregular = irregular_}; }
+  [[nodiscard]] bool irregular() const noexcept { return irregular_; }
   [[nodiscard]] std::uint64_t position() const noexcept { return position_; }
   [[nodiscard]] set_digest sender() const noexcept { return sender_; }
-  [[nodiscard]] const list<riblt_symbol<Key>>& symbols() const noexcept { return symbols_; }
+  [[nodiscard]] std::span<const riblt_symbol<Key>> symbols() const noexcept { return symbols_; }
   [[nodiscard]] std::size_t size() const noexcept { return symbols_.size(); }
-  [[nodiscard]] bool empty() const noexcept { return symbols_.empty(); }
-  [[nodiscard]] resource_ptr resource() const noexcept { return symbols_.resource(); }
+  [[nodiscard]] resource_ptr resource() const noexcept { return symbols_.get_allocator().resource(); }
   [[nodiscard]] std::string describe() const {
     return concat({size(), " ", code_name(irregular_), " symbols from position ", position_});
   }
 
   [[nodiscard]] std::size_t heap_bytes() const noexcept {
-    std::size_t total = symbols_.heap_bytes();
+    std::size_t total = symbols_.capacity() * sizeof(riblt_symbol<Key>);
     for (const riblt_symbol<Key>& symbol : symbols_) {
       total += heap_bytes_of(symbol.sum);
     }
@@ -73,11 +71,10 @@ class riblt_batch_state {
     if (!in.holds(count, key_width + sizeof(std::uint64_t) + 1)) {
       return std::nullopt;
     }
-    list<riblt_symbol<Key>> symbols(resource);
-    symbols.reserve(count);
+    std::pmr::vector<riblt_symbol<Key>> symbols(resource);
+    reserve_checked(symbols, count);
     for (std::size_t index = 0; index < count && in.ok(); ++index) {
-      symbols.emplace_back();
-      riblt_symbol<Key>& symbol = symbols.back();
+      riblt_symbol<Key>& symbol = symbols.emplace_back();
       symbol.sum = read_value<Key>(in);
       symbol.checksum = in.fixed<std::uint64_t>();
       symbol.count =
@@ -95,7 +92,7 @@ class riblt_batch_state {
   bool irregular_;
   std::uint64_t position_ = 0;
   set_digest sender_;
-  list<riblt_symbol<Key>> symbols_;
+  std::pmr::vector<riblt_symbol<Key>> symbols_;
 };
 
 }}}  // namespace inkling::v1::detail

@@ -4,9 +4,11 @@
 #include <cstdint>
 #include <inkling/reconciliation/detail/riblt/coded_set.hpp>
 #include <inkling/reconciliation/detail/riblt/riblt_batch_state.hpp>
+#include <memory_resource>
 #include <span>
 #include <string>
-#include <string_view>
+#include <utility>
+#include <vector>
 
 namespace inkling { inline namespace v1 { namespace detail {
 
@@ -19,21 +21,18 @@ namespace inkling { inline namespace v1 { namespace detail {
 template <riblt_key Key>
 class riblt_decoder_state {
  public:
-  using options = riblt_options;
-  static constexpr structure_kind kind = structure_kind::none;
-  static constexpr std::string_view name = "riblt_decoder";
-
-  riblt_decoder_state(const options& goal, resource_ptr resource) : guess_(goal, resource), local_only_(resource) {}
+  riblt_decoder_state(const stream_settings& settings, resource_ptr resource)
+      : guess_(settings, resource), local_only_(resource) {}
   riblt_decoder_state(const riblt_decoder_state& other, resource_ptr resource)
       : guess_(other.guess_, resource), local_only_(other.local_only_, resource), progress_(other.progress_) {}
 
   /// For the local keys, before any symbol.
   [[nodiscard]] coded_set<Key>& set() noexcept { return guess_; }
-  [[nodiscard]] options parameters() const noexcept { return guess_.parameters(); }
+  [[nodiscard]] const stream_settings& settings() const noexcept { return guess_.settings(); }
   [[nodiscard]] bool decoded() const noexcept { return progress_.decoded; }
   [[nodiscard]] std::uint64_t position() const noexcept { return progress_.position; }
   [[nodiscard]] std::uint64_t symbols_used() const noexcept { return progress_.used; }
-  [[nodiscard]] std::span<const Key> local_only() const noexcept { return {local_only_.data(), local_only_.size()}; }
+  [[nodiscard]] std::span<const Key> local_only() const noexcept { return local_only_; }
   [[nodiscard]] std::span<const Key> remote_only() const noexcept {
     return {guess_.members().keys() + size(), guess_.members().size() - size()};
   }
@@ -47,12 +46,12 @@ class riblt_decoder_state {
   }
 
   [[nodiscard]] std::string describe() const {
-    return concat({size(), " keys, ", position(), " ", code_name(parameters().irregular), " symbols received, ",
+    return concat({size(), " keys, ", position(), " ", code_name(settings().irregular), " symbols received, ",
                    decoded() ? "decoded" : "not decoded yet"});
   }
 
   [[nodiscard]] std::size_t heap_bytes() const noexcept {
-    std::size_t total = guess_.heap_bytes() + local_only_.heap_bytes();
+    std::size_t total = guess_.heap_bytes() + local_only_.capacity() * sizeof(Key);
     for (const Key& key : local_only_) {
       total += heap_bytes_of(key);
     }
@@ -61,9 +60,9 @@ class riblt_decoder_state {
 
   template <hasher<Key> Hash>
   void push(const key_hashing<Key, Hash>& hashing, const riblt_batch_state<Key>& batch) {
-    if (batch.parameters().irregular != parameters().irregular) {
-      fail(errc::incompatible, {"the batch is ", code_name(batch.parameters().irregular), " and the decoder is ",
-                                code_name(parameters().irregular), "; both sides need the same `irregular`"});
+    if (batch.irregular() != settings().irregular) {
+      fail(errc::incompatible, {"the batch is ", code_name(batch.irregular()), " and the decoder is ",
+                                code_name(settings().irregular), "; both sides need the same `irregular`"});
     }
     if (batch.position() != position()) {
       fail(errc::incompatible, {"the batch starts at symbol ", batch.position(), " and the decoder needs symbol ",
@@ -98,12 +97,12 @@ class riblt_decoder_state {
 
   void clear() noexcept {
     guess_.clear();
-    local_only_.clear();
+    std::pmr::vector<Key>(resource()).swap(local_only_);
     progress_ = {};
   }
 
   friend bool operator==(const riblt_decoder_state& left, const riblt_decoder_state& right) {
-    bool same = left.parameters() == right.parameters() && left.position() == right.position() &&
+    bool same = left.settings() == right.settings() && left.position() == right.position() &&
                 left.symbols_used() == right.symbols_used() && left.size() == right.size() &&
                 left.progress_.sender == right.progress_.sender && left.local_only_ == right.local_only_ &&
                 left.guess_.members() == right.guess_.members();
@@ -178,7 +177,7 @@ class riblt_decoder_state {
     const auto [index, probes] = guess_.members().find(key, checksum);
     spend(probes);
     if (is_local && index < size() && !guess_.is_retired(index)) {
-      local_only_.emplace_back(key);
+      local_only_.push_back(key);
       guess_.retire(index, queue_);
     } else if (!is_local && index == dense_key_set<Key>::absent) {
       guess_.append(key, checksum, &queue_);
@@ -188,7 +187,7 @@ class riblt_decoder_state {
 
   /// Meters what a peer could make quadratic: keys that collide in the table, and long sums that never resolve.
   void spend(std::uint64_t steps) {
-    const std::uint64_t allowed = steps_per_symbol * parameters().max_symbols + parameters().max_bytes / 4;
+    const std::uint64_t allowed = steps_per_symbol * settings().max_symbols + settings().max_bytes / 4;
     progress_.work += steps;
     if (progress_.work > allowed) [[unlikely]] {
       fail(errc::capacity, {"decoding has taken ", progress_.work, " steps, and max_symbols and max_bytes allow ",
@@ -217,7 +216,7 @@ class riblt_decoder_state {
   static constexpr std::size_t bytes_per_step = 64;
 
   coded_set<Key> guess_;
-  list<Key> local_only_;
+  std::pmr::vector<Key> local_only_;
   progress progress_;
   cell_queue queue_;  // empty between calls
 };

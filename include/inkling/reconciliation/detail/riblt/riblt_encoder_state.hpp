@@ -3,32 +3,31 @@
 #include <cstdint>
 #include <inkling/reconciliation/detail/riblt/coded_set.hpp>
 #include <inkling/reconciliation/detail/riblt/riblt_batch_state.hpp>
+#include <memory_resource>
 #include <string>
-#include <string_view>
+#include <utility>
+#include <vector>
 
 namespace inkling { inline namespace v1 { namespace detail {
 
 template <riblt_key Key>
 class riblt_encoder_state {
  public:
-  using options = riblt_options;
-  static constexpr structure_kind kind = structure_kind::none;
-  static constexpr std::string_view name = "riblt_encoder";
-
-  riblt_encoder_state(const options& goal, resource_ptr resource) : set_(goal, resource) {}
+  riblt_encoder_state(const stream_settings& settings, resource_ptr resource) : set_(settings, resource) {}
   riblt_encoder_state(const riblt_encoder_state& other, resource_ptr resource)
       : set_(other.set_, resource), position_(other.position_) {}
 
   [[nodiscard]] coded_set<Key>& set() noexcept { return set_; }
-  [[nodiscard]] options parameters() const noexcept { return set_.parameters(); }
+  [[nodiscard]] const stream_settings& settings() const noexcept { return set_.settings(); }
   [[nodiscard]] std::uint64_t position() const noexcept { return position_; }
   [[nodiscard]] std::size_t size() const noexcept { return set_.members().size(); }
-  [[nodiscard]] bool empty() const noexcept { return size() == 0; }
   [[nodiscard]] std::size_t heap_bytes() const noexcept { return set_.heap_bytes(); }
   [[nodiscard]] resource_ptr resource() const noexcept { return set_.resource(); }
   [[nodiscard]] std::string describe() const {
-    return concat({size(), " keys, ", position_, " ", code_name(parameters().irregular), " symbols sent"});
+    return concat({size(), " keys, ", position_, " ", code_name(settings().irregular), " symbols sent"});
   }
+
+  INKLING_INLINE void prefetch(std::uint64_t hash) const noexcept { set_.members().prefetch(key_checksum(hash)); }
 
   riblt_symbol<Key> next() {
     set_.cover(position_, 1, advice);
@@ -40,12 +39,12 @@ class riblt_encoder_state {
   riblt_batch_state<Key> next(std::uint64_t count) {
     set_.cover(position_, count, advice);
     set_.cover(0, 1, advice);  // every key is in the first symbol, which so names the set
-    list<riblt_symbol<Key>> symbols(resource());
-    symbols.reserve(count);
+    std::pmr::vector<riblt_symbol<Key>> symbols(resource());
+    reserve_checked(symbols, count);
     while (symbols.size() < count) {
-      symbols.emplace_back(symbol_at(position_ + symbols.size()));
+      symbols.push_back(symbol_at(position_ + symbols.size()));
     }
-    return {parameters().irregular,
+    return {settings().irregular,
             std::exchange(position_, position_ + count),
             {size(), set_[0].checksum},
             std::move(symbols)};
@@ -59,7 +58,7 @@ class riblt_encoder_state {
   }
 
   friend bool operator==(const riblt_encoder_state& left, const riblt_encoder_state& right) noexcept {
-    return left.parameters() == right.parameters() && left.position_ == right.position_ &&
+    return left.settings() == right.settings() && left.position_ == right.position_ &&
            left.set_.members() == right.set_.members();
   }
 

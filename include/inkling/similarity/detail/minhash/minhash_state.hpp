@@ -1,32 +1,19 @@
 #pragma once
 
+#include <algorithm>
 #include <cmath>
+#include <concepts>
 #include <cstdint>
 #include <inkling/core/bounded.hpp>
 #include <inkling/core/confidence.hpp>
 #include <inkling/core/detail/frame.hpp>
 #include <inkling/core/detail/table.hpp>
-#include <inkling/simd/hash_blocks.hpp>
 #include <inkling/similarity/detail/minhash_slots.hpp>
 #include <optional>
+#include <span>
 #include <string>
 
-namespace inkling { inline namespace v1 {
-
-// Qt defines `slots` as a macro.
-#pragma push_macro("slots")
-#undef slots
-struct minhash_options {
-  std::uint64_t slots = 128;  ///< From 1 to 65,536. Four times the slots halve the error.
-
-  /// `slots`, for code in which that word is a macro. Such code sets it by position: `minhash_options{256}`.
-  [[nodiscard]] constexpr std::uint64_t slot_count() const noexcept { return slots; }
-
-  friend bool operator==(const minhash_options&, const minhash_options&) = default;
-};
-#pragma pop_macro("slots")
-
-namespace detail {
+namespace inkling { inline namespace v1 { namespace detail {
 
 /// The Clopper-Pearson upper limit of a share, `score` standard deviations out. It is a quantile of an F distribution,
 /// whose cube root is so nearly normal (Paulson's approximation) that a quadratic gives it.
@@ -51,23 +38,17 @@ inline double largest_share(std::uint32_t hits, std::uint32_t misses, double sco
 
 class minhash_state {
  public:
-  using options = minhash_options;
-  static constexpr structure_kind kind = structure_kind::minhash;
-  static constexpr bool skips_ignored_keys = true;
+  static constexpr frame_type saved_as{.kind = structure_kind::minhash};
 
-  minhash_state(const options& goal, resource_ptr resource)
-      : slot_count_(heap_bytes_for(goal) / sizeof(std::uint32_t)), slots_(resource) {
+  minhash_state(std::uint64_t slot_count, resource_ptr resource)
+      : slot_count_(checked_slot_count(slot_count)), slots_(resource) {
     clear();
   }
   minhash_state(const minhash_state& other, resource_ptr resource)
       : slot_count_(other.slot_count_), slots_(other.slots_, resource) {}
 
-  static std::size_t heap_bytes_for(const options& goal) {
-    return to_size(checked_count("slots", goal.slot_count(), 1, max_minhash_slots)) * sizeof(std::uint32_t);
-  }
-
   [[nodiscard]] slot_span ranks() const noexcept { return slots_.span(); }
-  [[nodiscard]] options parameters() const noexcept { return {slot_count_}; }
+  [[nodiscard]] std::size_t slot_count() const noexcept { return slot_count_; }
   [[nodiscard]] bool empty() const noexcept { return all_empty(ranks()); }
   [[nodiscard]] std::size_t heap_bytes() const noexcept { return slots_.size_bytes(); }
   [[nodiscard]] resource_ptr resource() const noexcept { return slots_.resource(); }
@@ -75,10 +56,17 @@ class minhash_state {
 
   INKLING_INLINE void insert(std::uint64_t hash) noexcept { offer(slots_.span(), hash); }
 
-  void insert_block(std::same_as<hash_block> auto ready, hash_block /*upcoming*/) noexcept {
+  INKLING_INLINE void prefetch(std::uint64_t hash) const noexcept {
+    simd::prefetch(slots_.data() + to_size(multiply_high(hash, slots_.size())));
+  }
+
+  template <std::predicate<std::uint64_t> IsIgnored>
+  void insert_each(std::span<const std::uint64_t> hashes, IsIgnored is_ignored) noexcept {
     simd::dispatch_narrow([=, target = slots_.span()](simd::instruction_set auto /*isa*/) INKLING_INLINE_LAMBDA {
-      for (const std::uint64_t hash : ready) {
-        offer(target, hash);
+      for (const std::uint64_t hash : hashes) {
+        if (!is_ignored(hash)) {
+          offer(target, hash);
+        }
       }
     });
   }
@@ -87,15 +75,15 @@ class minhash_state {
     if (slots_.size() != slot_count_) {
       slots_ = table<std::uint32_t>(slot_count_, uninitialized, resource());
     }
-    for (std::uint32_t& rank : slots_) {
-      rank = empty_slot;
-    }
+    std::ranges::fill(slots_, empty_slot);
   }
 
-  void merge(const minhash_state& other) {
-    require_same_slots(slots_.size(), other.slots_.size());
-    for (std::size_t index = 0; index < slots_.size(); ++index) {
-      slots_[index] = other.slots_[index] < slots_[index] ? other.slots_[index] : slots_[index];
+  void merge(const minhash_state& other, status& outcome) { merge_ranks(other.ranks(), outcome); }
+
+  void merge_saved(byte_reader& in) {
+    const saved_slots saved = parse(in);
+    if (in.finish()) {
+      merge_ranks(saved, in.outcome());
     }
   }
 
@@ -118,28 +106,38 @@ class minhash_state {
   }
 
   static std::optional<minhash_state> load(byte_reader& in, resource_ptr resource) {
-    const std::uint64_t slot_count = in.varint("slots", 1, max_minhash_slots);
-    if (!in.holds(slot_count, sizeof(std::uint32_t))) {
+    const saved_slots saved = parse(in);
+    if (!in.ok()) {
       return std::nullopt;
     }
-    minhash_state state({slot_count}, resource);
-    read_slots(in, state.slots_.span());
+    minhash_state state(saved.size(), resource);
+    saved.copy_to(state.slots_.data());
     return state;
   }
 
   friend bool operator==(const minhash_state&, const minhash_state&) = default;
 
  private:
+  static saved_slots parse(byte_reader& in) { return {in, in.varint("slots", 1, max_minhash_slots)}; }
+
+  template <slot_array Ranks>
+  void merge_ranks(Ranks theirs, status& outcome) noexcept {
+    if (check_same_slots(slots_.size(), theirs.size(), outcome)) {
+      const std::span<std::uint32_t> ours = slots_.span();
+      for (std::size_t index = 0; index < ours.size(); ++index) {
+        ours[index] = (std::min)(ours[index], theirs[index]);
+      }
+    }
+  }
+
   /// Scaled by the slot count, a hash's whole part picks the slot and its fraction competes there.
   INKLING_INLINE static void offer(std::span<std::uint32_t> target, std::uint64_t hash) noexcept {
     std::uint32_t& smallest = target[to_size(multiply_high(hash, target.size()))];
-    const std::uint32_t rank = slot_rank(hash * target.size());
-    smallest = rank < smallest ? rank : smallest;
+    smallest = (std::min)(smallest, slot_rank(hash * target.size()));
   }
 
   std::size_t slot_count_;  // a move takes the table, and leaves this for `clear`
   table<std::uint32_t> slots_;
 };
 
-}  // namespace detail
-}}  // namespace inkling::v1
+}}}  // namespace inkling::v1::detail

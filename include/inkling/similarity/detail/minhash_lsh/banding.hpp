@@ -1,10 +1,12 @@
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <inkling/core/detail/table.hpp>
 #include <inkling/similarity/detail/minhash_slots.hpp>
 #include <memory_resource>
+#include <span>
 
 // Cuts a MinHash into bands, and names each band by a key that similar sets are likely to share.
 
@@ -18,8 +20,7 @@ inline std::size_t band_width_for(double threshold, std::size_t slot_count) noex
   constexpr std::uint64_t one = std::uint64_t{1} << fraction_bits;
   constexpr std::uint64_t allowed_miss = one * 15 / 1000;
   const auto floor = static_cast<std::uint64_t>(threshold * static_cast<double>(one));
-  const std::uint64_t halfway = (one - floor) / 2;
-  const std::uint64_t similarity = floor + (halfway < one / 10 ? halfway : one / 10);
+  const std::uint64_t similarity = floor + (std::min)((one - floor) / 2, one / 10);
 
   std::uint64_t band_matches = similarity;
   for (std::size_t width = 2; width <= slot_count; ++width) {
@@ -35,45 +36,96 @@ inline std::size_t band_width_for(double threshold, std::size_t slot_count) noex
   return slot_count;
 }
 
-/// A copy of `ranks` with none empty, unless all are. Round after round, each occupied slot offers its rank to a
-/// pseudo-random slot, and an empty one keeps the first offer. The offers are the same for every sketch, so two agree
-/// on a filled slot as often as on an occupied one. It takes about n ln n offers for n slots.
-inline table<std::uint32_t> densified(slot_span ranks) {
-  const resource_ptr scratch = std::pmr::new_delete_resource();
-  table<std::uint32_t> dense(ranks, scratch);
-  table<std::uint32_t> donors(ranks.size(), uninitialized, scratch);
-  std::size_t donor_count = 0;
-  for (std::size_t index = 0; index < ranks.size(); ++index) {
-    donors[donor_count] = static_cast<std::uint32_t>(index);
-    donor_count += ranks[index] != empty_slot ? 1U : 0U;
-  }
-  std::size_t filled = donor_count;
-  for (std::uint64_t round = 1; filled != 0 && filled != ranks.size(); ++round) {
-    for (std::size_t index = 0; index < donor_count; ++index) {
-      const std::uint32_t donor = donors[index];
-      std::uint32_t& target =
-          dense[to_size(multiply_high(mix(round * hide_from_optimiser(golden_step) + donor), ranks.size()))];
-      const std::uint32_t vacant = target == empty_slot ? 1U : 0U;
-      filled += vacant;
-      target &= ranks[donor] | (vacant - 1);  // no branch: an empty slot has every bit set
-    }
-  }
-  return dense;
-}
+/// What an index looks for, and how it cuts its sketches.
+struct banding {
+  double threshold;
+  std::size_t slot_count;
+  std::size_t width;
 
-/// One key for each whole band of `width` slots. A band's number goes into its key.
-inline table<std::uint64_t> band_keys_of(slot_span ranks, std::size_t width) {
-  const table<std::uint32_t> dense = densified(ranks);
-  table<std::uint64_t> keys(ranks.size() / width, uninitialized, dense.resource());
-  for (std::size_t band = 0; band < keys.size(); ++band) {
-    keys[band] = (band + 1) * hide_from_optimiser(golden_step);
-  }
-  for (std::size_t row = 0; row < width; ++row) {  // bands inside, so that their chains of mixes overlap
-    for (std::size_t band = 0; band < keys.size(); ++band) {
-      keys[band] = mix(keys[band] ^ dense[band * width + row]);
+  /// Only whole bands count.
+  [[nodiscard]] std::size_t count() const noexcept { return slot_count / width; }
+
+  static constexpr const char* threshold_range = "; it must be above 0 and at most 1";
+  static bool is_threshold(double value) noexcept { return value > 0 && value <= 1; }
+
+  static banding checked(double threshold, std::uint64_t slot_count) {
+    if (!is_threshold(threshold)) {
+      fail(errc::parameter, {"threshold is ", threshold, threshold_range});
     }
+    const std::size_t count = checked_slot_count(slot_count);
+    return {threshold, count, band_width_for(threshold, count)};
   }
-  return keys;
-}
+
+  void save(byte_writer& out) const {
+    out.fixed(threshold);
+    out.varint(slot_count);
+    out.varint(width);
+  }
+
+  static banding load(byte_reader& in) {
+    const auto threshold = in.fixed<double>();
+    const std::size_t slot_count = to_size(in.varint("slots", 1, max_minhash_slots));
+    in.require(is_threshold(threshold), {"threshold is ", threshold, threshold_range});
+    return {threshold, slot_count, to_size(in.varint("the band width", 1, slot_count))};
+  }
+
+  friend bool operator==(const banding&, const banding&) = default;
+};
+
+/// Makes the band keys of one sketch after another. It takes all its memory at the start.
+class band_cutter {
+ public:
+  explicit band_cutter(const banding& bands)
+      : width_(bands.width),
+        dense_(bands.slot_count, uninitialized, std::pmr::new_delete_resource()),
+        donors_(bands.slot_count, uninitialized, dense_.resource()),
+        keys_(bands.count(), uninitialized, dense_.resource()) {}
+
+  /// One key for each band, until the next call. A band's number goes into its key.
+  std::span<const std::uint64_t> keys_of(slot_span ranks) noexcept {
+    const slot_span dense = densified(ranks);
+    const std::span<std::uint64_t> keys = keys_.span();
+    const std::size_t width = width_;
+    for (std::size_t band = 0; band < keys.size(); ++band) {
+      keys[band] = (band + 1) * hide_from_optimiser(golden_step);
+    }
+    for (std::size_t row = 0; row < width; ++row) {  // bands inside, so that their chains of mixes overlap
+      for (std::size_t band = 0; band < keys.size(); ++band) {
+        keys[band] = mix(keys[band] ^ dense[band * width + row]);
+      }
+    }
+    return keys;
+  }
+
+ private:
+  /// A copy of `ranks` with none empty, unless all are. Round after round, each occupied slot offers its rank to a
+  /// pseudo-random slot, and an empty one keeps the first offer. The offers are the same for every sketch, so two agree
+  /// on a filled slot as often as on an occupied one. It takes about n ln n offers for n slots.
+  slot_span densified(slot_span ranks) noexcept {
+    std::ranges::copy(ranks, dense_.data());
+    std::size_t donor_count = 0;
+    for (std::size_t index = 0; index < ranks.size(); ++index) {
+      donors_[donor_count] = static_cast<std::uint32_t>(index);
+      donor_count += ranks[index] != empty_slot ? 1U : 0U;
+    }
+    std::size_t filled = donor_count;
+    for (std::uint64_t round = 1; filled != 0 && filled != ranks.size(); ++round) {
+      for (std::size_t index = 0; index < donor_count; ++index) {
+        const std::uint32_t donor = donors_[index];
+        std::uint32_t& target =
+            dense_[to_size(multiply_high(mix(round * hide_from_optimiser(golden_step) + donor), ranks.size()))];
+        const std::uint32_t vacant = target == empty_slot ? 1U : 0U;
+        filled += vacant;
+        target &= ranks[donor] | (vacant - 1);  // no branch: an empty slot has every bit set
+      }
+    }
+    return dense_.span();
+  }
+
+  std::size_t width_;
+  table<std::uint32_t> dense_;
+  table<std::uint32_t> donors_;
+  table<std::uint64_t> keys_;
+};
 
 }}}  // namespace inkling::v1::detail

@@ -5,10 +5,11 @@
 #include <cstddef>
 #include <cstdint>
 #include <cstring>
-#include <inkling/core/detail/list.hpp>
 #include <inkling/core/detail/table.hpp>
 #include <inkling/simd/dispatch.hpp>
+#include <memory_resource>
 #include <span>
+#include <vector>
 
 namespace inkling { inline namespace v1 { namespace detail {
 
@@ -31,20 +32,26 @@ class linked_records {
         record_words_(other.record_words_),
         page_shift_(other.page_shift_),
         bucket_count_(other.bucket_count_),
-        pages_(other.pages_, resource),
-        heads_(other.heads_, resource) {}
+        pages_(resource),
+        heads_(other.heads_, resource) {
+    pages_.reserve(other.pages_.size());
+    for (const page& original : other.pages_) {
+      pages_.emplace_back(original, resource);
+    }
+  }
 
   [[nodiscard]] resource_ptr resource() const noexcept { return heads_.resource(); }
   [[nodiscard]] std::size_t table_count() const noexcept { return table_count_; }
   [[nodiscard]] std::size_t heap_bytes() const noexcept {
-    return heads_.size_bytes() + pages_.heap_bytes() + (pages_.empty() ? 0 : pages_.size() * pages_[0].size_bytes());
+    return heads_.size_bytes() + pages_.capacity() * sizeof(page) +
+           (pages_.empty() ? 0 : pages_.size() * pages_[0].size_bytes());
   }
 
   [[nodiscard]] std::span<const std::uint32_t> payload(std::uint32_t record) const noexcept {
     return {words(record) + link_words * table_count_, record_words_ - link_words * table_count_};
   }
-  void set_payload(std::uint32_t record, std::span<const std::uint32_t> source) noexcept {
-    std::memcpy(words(record) + link_words * table_count_, source.data(), source.size_bytes());
+  [[nodiscard]] std::uint32_t* payload_to_fill(std::uint32_t record) noexcept {
+    return words(record) + link_words * table_count_;
   }
 
   [[nodiscard]] std::uint32_t tag(std::uint32_t record, std::size_t which) const noexcept {
@@ -103,7 +110,9 @@ class linked_records {
   }
 
   INKLING_INLINE void prefetch(std::size_t which, std::uint32_t wanted) const noexcept {
-    simd::prefetch(heads_.data() + bucket_of(which, wanted));
+    if (bucket_count_ != 0) {
+      simd::prefetch(heads_.data() + bucket_of(which, wanted));
+    }
   }
 
   /// The first record with tag `wanted` in table `which` that `accept` is true of, or `none`.
@@ -117,12 +126,14 @@ class linked_records {
   }
 
   void clear() noexcept {
-    pages_.clear();
+    std::pmr::vector<page>(resource()).swap(pages_);
     heads_ = table<std::uint32_t>(resource());
     bucket_count_ = 0;
   }
 
  private:
+  using page = table<std::uint32_t>;
+
   static constexpr std::size_t tag_word = 0;
   static constexpr std::size_t next_word = 1;
   static constexpr std::size_t previous_word = 2;
@@ -150,7 +161,7 @@ class linked_records {
   std::size_t record_words_;
   int page_shift_;
   std::size_t bucket_count_ = 0;
-  list<table<std::uint32_t>> pages_;
+  std::pmr::vector<page> pages_;
   table<std::uint32_t> heads_;
 };
 
