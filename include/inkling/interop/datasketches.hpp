@@ -153,7 +153,7 @@ result<S> try_decode(const Bytes& bytes, const decode_hint<S>& hint = {},
     if constexpr (hll_sketch<S>) {
       return format::hll::read(in, resource);
     } else if constexpr (compact_theta_sketch<S>) {
-      return format::theta::read(in, hint, resource);
+      return format::theta::read(in, hint.k, resource);
     } else if constexpr (kll_sketch<S>) {
       return format::kll::read<typename S::value_type, detail::state_of<S>>(in, resource);
     } else if constexpr (tdigest_sketch<S>) {

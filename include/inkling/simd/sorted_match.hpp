@@ -9,7 +9,7 @@
 #include <span>
 #include <utility>
 
-// Kernels on arrays of words that never descend. They are templates so that only the files that use them compile them.
+// Kernels on arrays of words that never descend.
 
 namespace inkling { inline namespace v1 { namespace detail::simd {
 
@@ -47,19 +47,19 @@ INKLING_AVX2 inline unsigned match(avx2 /*unused*/, const std::uint64_t* left, c
 
 /// Bit i of `quads[q]` becomes whether word 4 q + i of `left` is in `right`. Of a repeated word, only the first copy is
 /// sure to be marked. `quads` starts as zeros.
-template <std::same_as<std::uint64_t> Word>
-void mark_shared(std::span<const Word> left, std::span<const Word> right, std::uint8_t* quads) noexcept {
+inline void mark_shared(std::span<const std::uint64_t> left, std::span<const std::uint64_t> right,
+                        std::uint8_t* quads) noexcept {
   dispatch_narrow([=](instruction_set auto isa) INKLING_INLINE_LAMBDA {
     // Each side steps past the quads that end within the other's block: three of the four, on most turns.
-    const auto passed = [](const Word* block, Word last) INKLING_INLINE_LAMBDA {
+    const auto passed = [](const std::uint64_t* block, std::uint64_t last) INKLING_INLINE_LAMBDA {
       return std::size_t{block[match_quad - 1] <= last} + std::size_t{block[match_block - 1] <= last};
     };
     std::size_t ours = 0;
     std::size_t theirs = 0;
     unsigned marks = 0;  // of our block's two quads: reading them back from memory would stall
     while (ours + match_block <= left.size() && theirs + match_block <= right.size()) {
-      const Word* const our_block = &left[ours];
-      const Word* const their_block = &right[theirs];
+      const std::uint64_t* const our_block = &left[ours];
+      const std::uint64_t* const their_block = &right[theirs];
       const std::size_t our_quads = passed(our_block, their_block[match_block - 1]);
       theirs += match_quad * passed(their_block, our_block[match_block - 1]);
       marks |= match(isa, our_block, their_block) | match(isa, our_block + match_quad, their_block) << 8;
@@ -76,8 +76,7 @@ void mark_shared(std::span<const Word> left, std::span<const Word> right, std::u
 }
 
 /// Bit i of `bitmap[b]` becomes whether word 8 b + i differs from the one before it. Returns how many words do.
-template <std::same_as<std::uint64_t> Word>
-std::size_t mark_distinct(std::span<const Word> words, std::uint8_t* bitmap) noexcept {
+inline std::size_t mark_distinct(std::span<const std::uint64_t> words, std::uint8_t* bitmap) noexcept {
   return dispatch_narrow([=]<instruction_set Isa>(Isa) INKLING_INLINE_LAMBDA {
     std::size_t distinct = 0;
     for (std::size_t first = 0; first < words.size(); first += match_block) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <bit>
 #include <cstddef>
 #include <cstdint>
@@ -18,7 +19,7 @@ class theta_overlap {
   enum class part : bool { left_only, shared };
 
   theta_overlap(const theta_state& left, const theta_state& right, part wanted)
-      : limit_(left.limit() < right.limit() ? left.limit() : right.limit()),
+      : limit_((std::min)(left.limit(), right.limit())),
         left_(left.hashes().all_slots()),
         right_(&right.hashes()),
         picked_(std::pmr::new_delete_resource()) {
@@ -37,7 +38,7 @@ class theta_overlap {
     }
   }
 
-  [[nodiscard]] theta_state to_state(const theta_sketch_options& goal, resource_ptr resource) const {
+  [[nodiscard]] theta_state to_state(std::size_t k, resource_ptr resource) const {
     table<std::uint64_t> hashes(picked_count_, uninitialized, resource);
     std::uint64_t* next = hashes.data();
     for (std::size_t byte = 0; byte < picked_.size(); byte += sizeof(std::uint64_t)) {
@@ -46,7 +47,7 @@ class theta_overlap {
         *next++ = cells[std::countr_zero(bits)];
       }
     }
-    return {goal, limit_, std::move(hashes)};
+    return {k, limit_, std::move(hashes)};
   }
 
   /// For `part::shared`.
@@ -80,21 +81,28 @@ class theta_overlap {
   std::size_t picked_count_ = 0;
 };
 
+inline bounded<double> jaccard_of(const theta_state& left, const theta_state& right, confidence wanted) {
+  if (left.empty() || right.empty()) {
+    return {};
+  }
+  return theta_overlap(left, right, theta_overlap::part::shared).jaccard(wanted);
+}
+
 /// The hashes in both. With a set that is known to be empty, the result is known to be empty too.
 inline theta_state intersection_of(const theta_state& left, const theta_state& right, resource_ptr resource) {
-  const theta_sketch_options goal = (left.parameters().k < right.parameters().k ? left : right).parameters();
+  const std::size_t k = (std::min)(left.k(), right.k());
   if (left.empty() || right.empty()) {
-    return {goal, resource};
+    return {k, resource};
   }
-  return theta_overlap(left, right, theta_overlap::part::shared).to_state(goal, resource);
+  return theta_overlap(left, right, theta_overlap::part::shared).to_state(k, resource);
 }
 
 /// The hashes in `left` alone. They may be as many as `left` holds, so the result takes its k.
 inline theta_state difference_of(const theta_state& left, const theta_state& right, resource_ptr resource) {
   if (left.empty()) {
-    return {left.parameters(), resource};
+    return {left.k(), resource};
   }
-  return theta_overlap(left, right, theta_overlap::part::left_only).to_state(left.parameters(), resource);
+  return theta_overlap(left, right, theta_overlap::part::left_only).to_state(left.k(), resource);
 }
 
 }}}  // namespace inkling::v1::detail

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <concepts>
 #include <cstddef>
 #include <cstdint>
@@ -8,43 +9,32 @@
 #include <inkling/cardinality/detail/theta/theta_header.hpp>
 #include <inkling/core/detail/byte_reader.hpp>
 #include <inkling/core/detail/byte_writer.hpp>
-#include <inkling/core/frame_info.hpp>
+#include <inkling/core/detail/frame.hpp>
 #include <memory_resource>
 #include <optional>
 #include <span>
 #include <string>
 #include <utility>
 
-namespace inkling { inline namespace v1 {
-
-struct theta_sketch_options {
-  std::uint64_t k = 4096;  ///< The most hashes kept, from 16 to 2^26. The standard error is about 1 / sqrt(k).
-
-  friend bool operator==(const theta_sketch_options&, const theta_sketch_options&) = default;
-};
-
-namespace detail {
+namespace inkling { inline namespace v1 { namespace detail {
 
 /// Holds every hash of the set that is at most `limit`. A hash that would be the (k + 1)-th lowers the limit to just
 /// below itself, at once, so the state depends on the set alone.
 class theta_state {
  public:
-  using options = theta_sketch_options;
-  static constexpr structure_kind kind = structure_kind::theta_sketch;
-  static constexpr bool skips_ignored_keys = true;
+  static constexpr frame_type saved_as{.kind = structure_kind::theta_sketch};
   static constexpr std::uint64_t min_k = theta_header::min_k;
   static constexpr std::uint64_t max_k = theta_header::max_k;
   static constexpr std::uint64_t no_limit = UINT64_MAX;
 
-  theta_state(const options& goal, resource_ptr resource)
-      : theta_state(goal, no_limit, table<std::uint64_t>(resource)) {}
+  theta_state(std::uint64_t k, resource_ptr resource) : theta_state(k, no_limit, table<std::uint64_t>(resource)) {}
   /// From parts: at most k `hashes`, strictly ascending, and none above `limit`.
-  theta_state(const options& goal, std::uint64_t limit, table<std::uint64_t>&& hashes)
-      : limit_(limit), k_(to_size(checked_count("k", goal.k, min_k, max_k))), hashes_(std::move(hashes)) {}
+  theta_state(std::uint64_t k, std::uint64_t limit, table<std::uint64_t>&& hashes)
+      : limit_(limit), k_(to_size(checked_count("k", k, min_k, max_k))), hashes_(std::move(hashes)) {}
   theta_state(const theta_state& other, resource_ptr resource)
       : limit_(other.limit_), k_(other.k_), hashes_(other.hashes_, resource) {}
 
-  [[nodiscard]] options parameters() const noexcept { return {k_}; }
+  [[nodiscard]] std::size_t k() const noexcept { return k_; }
   [[nodiscard]] bool empty() const noexcept { return count() == 0 && limit_ == no_limit; }
   [[nodiscard]] std::size_t heap_bytes() const noexcept { return hashes_.heap_bytes(); }
   [[nodiscard]] resource_ptr resource() const noexcept { return hashes_.resource(); }
@@ -95,15 +85,15 @@ class theta_state {
     limit_ = no_limit;
   }
 
-  void merge(const theta_state& other) {
+  void merge(const theta_state& other, status& /*outcome*/) {
     if (this == &other) {
       return;
     }
-    const std::uint64_t limit = other.limit_ < limit_ ? other.limit_ : limit_;
+    const std::uint64_t limit = (std::min)(limit_, other.limit_);
     const std::span<const std::uint64_t> theirs = other.hashes_.slots_up_to(limit);
     // Deep into a long union few hashes get in, and a pass over all that are held would cost more than they do.
     if (other.k_ < k_ || theirs.size() > count() / 4) {
-      merge_in_one_pass(theirs, limit, other.k_ < k_ ? other.k_ : k_);
+      merge_in_one_pass(theirs, limit, (std::min)(k_, other.k_));
       return;
     }
     if (!theirs.empty()) {
@@ -145,7 +135,7 @@ class theta_state {
       hash += step;
       hashes[index] = hash;
     }
-    return theta_state({head.k}, head.limit, std::move(hashes));
+    return theta_state(head.k, head.limit, std::move(hashes));
   }
 
   friend bool operator==(const theta_state& left, const theta_state& right) noexcept {
@@ -222,5 +212,4 @@ class theta_state {
   sorted_hashes hashes_;
 };
 
-}  // namespace detail
-}}  // namespace inkling::v1
+}}}  // namespace inkling::v1::detail

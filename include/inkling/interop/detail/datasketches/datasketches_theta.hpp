@@ -1,11 +1,11 @@
 #pragma once
 
+#include <algorithm>
 #include <bit>
 #include <cstddef>
 #include <cstdint>
 #include <inkling/cardinality/detail/theta/theta_state.hpp>
 #include <inkling/interop/detail/datasketches/datasketches_common.hpp>
-#include <inkling/quantile/detail/sort.hpp>
 #include <optional>
 #include <span>
 #include <utility>
@@ -79,10 +79,10 @@ inline header read_fields(byte_reader& in) {
 /// Walks a field of `width` bits at bit `position` of a stream that runs high bit first. For each byte that the field
 /// touches, `visit(byte index, shift in the byte, shift in the field, mask)`.
 template <std::invocable<std::size_t, unsigned, unsigned, unsigned> Visitor>
-void for_each_piece(std::uint64_t position, unsigned width, Visitor visit) {
+void for_each_byte_of_field(std::uint64_t position, unsigned width, Visitor visit) {
   while (width != 0) {
     const unsigned room = 8 - static_cast<unsigned>(position % 8);
-    const unsigned taken = room < width ? room : width;
+    const unsigned taken = (std::min)(room, width);
     width -= taken;
     visit(to_size(position / 8), room - taken, width, (1U << taken) - 1);
     position += taken;
@@ -93,18 +93,18 @@ void for_each_piece(std::uint64_t position, unsigned width, Visitor visit) {
 inline void unpack_gaps(std::span<const std::byte> packed, unsigned gap_bits, std::span<std::uint64_t> hashes) {
   std::uint64_t hash = 0;
   for (std::size_t index = 0; index < hashes.size(); ++index) {
-    for_each_piece(std::uint64_t{index} * gap_bits, gap_bits,
-                   [&](std::size_t place, unsigned in_byte, unsigned in_field, unsigned mask) {
-                     hash += (std::to_integer<std::uint64_t>(packed[place]) >> in_byte & mask) << in_field;
-                   });
+    for_each_byte_of_field(std::uint64_t{index} * gap_bits, gap_bits,
+                           [&](std::size_t place, unsigned in_byte, unsigned in_field, unsigned mask) {
+                             hash += (std::to_integer<std::uint64_t>(packed[place]) >> in_byte & mask) << in_field;
+                           });
     hashes[index] = hash;
   }
 }
 
-/// The bytes hold no k. It is that of `least`, or if that is too small the next power of two that loses no hash.
-inline std::optional<theta_state> read(byte_reader& in, const theta_sketch_options& least, resource_ptr resource) {
-  if (least.k < theta_state::min_k || least.k > theta_state::max_k) {
-    in.refuse({"k is ", least.k, "; it must be from ", theta_state::min_k, " to ", theta_state::max_k},
+/// The bytes hold no k. It is `least_k`, or if that is too small the next power of two that loses no hash.
+inline std::optional<theta_state> read(byte_reader& in, std::uint64_t least_k, resource_ptr resource) {
+  if (least_k < theta_state::min_k || least_k > theta_state::max_k) {
+    in.refuse({"k is ", least_k, "; it must be from ", theta_state::min_k, " to ", theta_state::max_k},
               errc::parameter);
   }
   const header head = read_fields(in);
@@ -120,7 +120,7 @@ inline std::optional<theta_state> read(byte_reader& in, const theta_sketch_optio
     byte_reader(stored).array(hashes.span());
   }
   if (!head.ordered) {
-    sort_values(hashes.data(), hashes.size(), [](std::uint64_t left, std::uint64_t right) { return left < right; });
+    std::sort(hashes.begin(), hashes.end());
   }
   std::uint64_t previous = 0;
   for (std::uint64_t& hash : hashes) {
@@ -130,7 +130,7 @@ inline std::optional<theta_state> read(byte_reader& in, const theta_sketch_optio
     }
     previous = std::exchange(hash, 2 * hash);
   }
-  return theta_state({head.count <= least.k ? least.k : std::bit_ceil(head.count)},
+  return theta_state(head.count <= least_k ? least_k : std::bit_ceil(head.count),
                      head.theta == exact_theta ? theta_state::no_limit : 2 * head.theta - 1, std::move(hashes));
 }
 
@@ -170,10 +170,10 @@ inline void write_compressed(byte_writer& out, std::uint64_t theta, std::vector<
   }
   std::vector<std::byte> packed(to_size(divide_rounding_up(std::uint64_t{count} * gap_bits, 8)));
   for (std::size_t index = 0; index < count; ++index) {
-    for_each_piece(std::uint64_t{index} * gap_bits, gap_bits,
-                   [&](std::size_t place, unsigned in_byte, unsigned in_field, unsigned mask) {
-                     packed[place] |= static_cast<std::byte>((gaps[index] >> in_field & mask) << in_byte);
-                   });
+    for_each_byte_of_field(std::uint64_t{index} * gap_bits, gap_bits,
+                           [&](std::size_t place, unsigned in_byte, unsigned in_field, unsigned mask) {
+                             packed[place] |= static_cast<std::byte>((gaps[index] >> in_field & mask) << in_byte);
+                           });
   }
   out.bytes(packed);
 }
