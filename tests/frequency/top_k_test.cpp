@@ -131,6 +131,25 @@ TEST_CASE("top_k stays within 6 KiB and its keys, and merges to the coarser", "[
   CHECK(fine.memory_bytes() <= 6144 + 301 * sizeof(std::uint64_t));
 }
 
+TEST_CASE("a top_k takes 128 bytes when empty, and 320 with ten numbers", "[top_k]") {
+  watched_resource own;
+  top_k<std::uint64_t> sketch({}, {}, &own);
+  CHECK(sketch.memory_bytes() <= 128);
+  CHECK(top_k<std::string>().memory_bytes() <= 128);
+  CHECK(own.allocations() == 0);
+  sketch.insert_range(item_run(0, 10));
+  sketch.insert_range(item_run(0, 10));
+  CHECK(sketch.estimate(9).lower == 2);
+  CHECK(sketch.memory_bytes() <= 320);
+  top_k<std::uint64_t> merged;
+  merged.merge(sketch);
+  merge_saved(merged, serialize(sketch));
+  CHECK(merged.memory_bytes() <= 320);
+  merged.insert(10);  // the first key that needs an index
+  CHECK(merged.estimate(9).lower == 4);
+  CHECK(merged.estimate(10).lower == 1);
+}
+
 TEST_CASE("top_k makes no string for a key that it holds", "[top_k]") {
   watched_resource own;
   watched_resource elsewhere;
@@ -176,13 +195,14 @@ TEST_CASE("top_k refuses bad options, and frames whose keys were picked to colli
   }
   CHECK(top_k<std::uint64_t>({.epsilon = 1e-7}).memory_bytes() < 256);
 
-  detail::top_k_summary summary = detail::top_k_summary::of({.epsilon = 1e-6});
+  detail::top_k_summary summary = detail::top_k_summary::of(1e-6);
   summary.ledger.total = 100'000;
   const std::vector<std::byte> input(2 * 100'000UL);
   detail::byte_reader in(input);
   auto colliding = [key = std::uint64_t{0}]() mutable { return std::pair(++key << 32, std::uint64_t{1}); };
-  CHECK(!detail::top_k_state<std::uint64_t>::from_parts(in, summary, 100'000, prehashed{},
-                                                        std::pmr::get_default_resource(), colliding));
+  detail::key_counts<std::uint64_t> entries(std::pmr::get_default_resource());
+  const detail::key_hashing<std::uint64_t, prehashed> hashing({});
+  CHECK(!detail::read_entries(in, summary, 100'000, hashing, entries, colliding));
   CHECK(fails_with(errc::format, [&] { in.throw_if_failed(); }, "collide"));
 }
 

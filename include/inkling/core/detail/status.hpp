@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstddef>
+#include <cstdint>
 #include <initializer_list>
 #include <inkling/core/error.hpp>
 
@@ -28,6 +29,14 @@ class status {
   /// Refuses to merge two structures, which are described by their options.
   INKLING_COLD void refuse_merge(const std::string& ours, const std::string& theirs) noexcept {
     refuse(errc::incompatible, {"cannot merge (", ours, ") with (", theirs, "); both need the same options"});
+  }
+
+  /// True if `total + weight` stays within `limit`. If not, this is the refusal that `checked_total` throws.
+  bool admits_total(std::uint64_t total, std::uint64_t weight, std::uint64_t limit = UINT64_MAX) noexcept {
+    if (weight > limit - total) [[unlikely]] {
+      refuse(errc::capacity, {"adding ", weight, " to a total of ", total, " would pass the limit of ", limit});
+    }
+    return ok();
   }
 
   [[noreturn]] void throw_failure() const { raise(code_, message_); }

@@ -45,6 +45,11 @@ struct count_ledger {
     return plus_within(other, limit);
   }
 
+  /// True if `plus` would not throw. If it would, `outcome` has the reason.
+  bool admits(const count_ledger& other, std::uint64_t limit, status& outcome) const noexcept {
+    return outcome.admits_total(real(total).whole, other.real(other.total).whole, limit);
+  }
+
   /// As `plus`, where the whole parts of the totals are known to fit.
   [[nodiscard]] constexpr count_ledger plus_within(const count_ledger& other, std::uint64_t limit) const noexcept {
     const unsigned spare = spare_bits((real(total) + other.real(other.total)).whole, limit);

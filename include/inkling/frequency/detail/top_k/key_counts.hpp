@@ -5,9 +5,12 @@
 #include <concepts>
 #include <cstddef>
 #include <cstdint>
+#include <cstring>
 #include <inkling/core/detail/key_kinds.hpp>
 #include <inkling/core/detail/table.hpp>
 #include <inkling/core/detail/value_codec.hpp>
+#include <inkling/simd/dispatch.hpp>
+#include <memory_resource>
 #include <span>
 #include <string_view>
 #include <utility>
@@ -20,11 +23,13 @@ template <class Key>
 concept keepable_key = std::copyable<Key> && std::equality_comparable<Key> && !std::same_as<Key, bool>;
 
 /// A map from keys to counts. Entries lie side by side in the order they came, so that a pass over the counts is
-/// short. A sparse index of 16-bit entry numbers (32-bit in a large map), probed linearly, finds them.
+/// short. A sparse index of 16-bit entry numbers (32-bit in a large map), probed linearly, finds them. A map of a
+/// few keys has no index, and is searched from its start.
 template <keepable_key Key>
 class key_counts {
  public:
   static constexpr std::size_t absent = SIZE_MAX;
+  static constexpr std::size_t max_unindexed_room = 10;
 
   /// Where a search ended: at the key's entry, or with `absent` at the free slot that the key would take.
   struct place {
@@ -32,8 +37,7 @@ class key_counts {
     std::size_t slot;
   };
 
-  explicit key_counts(resource_ptr resource) noexcept
-      : keys_(resource), counts_(resource), tags_(resource), index_(resource) {}
+  explicit key_counts(resource_ptr resource) noexcept : keys_(resource) {}
 
   /// A copy with room for `room` entries.
   key_counts(const key_counts& other, std::size_t room, resource_ptr resource) : key_counts(room, resource) {
@@ -45,36 +49,46 @@ class key_counts {
 
   key_counts(key_counts&& other) noexcept
       : keys_(std::move(other.keys_)),
-        counts_(std::move(other.counts_)),
-        tags_(std::move(other.tags_)),
-        index_(std::move(other.index_)),
-        size_(std::exchange(other.size_, 0)) {}
+        counts_(std::exchange(other.counts_, nullptr)),
+        size_(std::exchange(other.size_, 0)),
+        room_(std::exchange(other.room_, 0)),
+        slot_mask_(std::exchange(other.slot_mask_, 0)) {}
   key_counts(const key_counts&) = delete;
   key_counts& operator=(const key_counts&) = delete;
   key_counts& operator=(key_counts&&) = delete;
-  ~key_counts() = default;
+
+  ~key_counts() {
+    if (counts_ == nullptr) {
+      return;
+    }
+    if (block_bytes() >= huge_page_bytes) {
+      free_table(counts_, block_bytes(), resource());
+    } else {
+      resource()->deallocate(counts_, block_bytes(), alignof(std::uint64_t));
+    }
+  }
 
   /// Both must be on one resource.
   void swap(key_counts& other) noexcept {
     keys_.swap(other.keys_);
     std::swap(counts_, other.counts_);
-    std::swap(tags_, other.tags_);
-    std::swap(index_, other.index_);
     std::swap(size_, other.size_);
+    std::swap(room_, other.room_);
+    std::swap(slot_mask_, other.slot_mask_);
   }
 
   [[nodiscard]] std::size_t size() const noexcept { return size_; }
-  [[nodiscard]] std::size_t room() const noexcept { return counts_.size(); }
-  [[nodiscard]] resource_ptr resource() const noexcept { return counts_.resource(); }
+  [[nodiscard]] std::size_t room() const noexcept { return room_; }
+  [[nodiscard]] bool is_indexed() const noexcept { return slot_mask_ != 0; }
+  [[nodiscard]] resource_ptr resource() const noexcept { return keys_.get_allocator().resource(); }
   [[nodiscard]] const Key& key(std::size_t entry) const noexcept { return keys_[entry]; }
   /// The low half of the key's hash.
-  [[nodiscard]] std::uint32_t tag(std::size_t entry) const noexcept { return tags_[entry]; }
-  [[nodiscard]] std::span<std::uint64_t> counts() noexcept { return {counts_.data(), size_}; }
-  [[nodiscard]] std::span<const std::uint64_t> counts() const noexcept { return {counts_.data(), size_}; }
+  [[nodiscard]] std::uint32_t tag(std::size_t entry) const noexcept { return tags()[entry]; }
+  [[nodiscard]] std::span<std::uint64_t> counts() noexcept { return {counts_, size_}; }
+  [[nodiscard]] std::span<const std::uint64_t> counts() const noexcept { return {counts_, size_}; }
 
   [[nodiscard]] std::size_t heap_bytes() const noexcept {
-    std::size_t bytes =
-        keys_.capacity() * sizeof(Key) + counts_.size_bytes() + tags_.size_bytes() + index_.size_bytes();
+    std::size_t bytes = keys_.capacity() * sizeof(Key) + block_bytes();
     for (const Key& kept : keys_) {
       bytes += heap_bytes_of(kept);
     }
@@ -83,20 +97,43 @@ class key_counts {
 
   template <std::equality_comparable Probe>
   [[nodiscard]] INKLING_INLINE place find(std::uint32_t tag, const Probe& probe) const {
-    if (room() == 0) [[unlikely]] {
+    if (!is_indexed()) {
+      for (std::size_t entry = 0; entry < size_; ++entry) {
+        if (matches(entry, tag, probe)) {
+          return {entry, 0};
+        }
+      }
       return {absent, 0};
     }
-    for (std::size_t slot = tag & slot_mask();; slot = (slot + 1) & slot_mask()) {
+    for (std::size_t slot = tag & slot_mask_;; slot = (slot + 1) & slot_mask_) {
       const std::size_t entry = entry_at(slot);
-      if (entry == absent || (tags_[entry] == tag && same_key<Key>(keys_[entry], probe))) {
+      if (entry == absent || matches(entry, tag, probe)) {
         return {entry, slot};
       }
     }
   }
 
+  /// Where a key that is not here would go.
+  [[nodiscard]] INKLING_INLINE std::size_t free_slot(std::uint32_t tag) const noexcept {
+    std::size_t slot = tag & slot_mask_;
+    while (is_indexed() && entry_at(slot) != absent) {
+      slot = (slot + 1) & slot_mask_;
+    }
+    return slot;
+  }
+
+  /// Asks for where the search starts, and for where a new key would go.
+  INKLING_INLINE void prefetch(std::uint32_t tag) const noexcept {
+    simd::prefetch(is_indexed() ? static_cast<const void*>(index() + ((tag & slot_mask_) << (is_wide() ? 2 : 1)))
+                                : tags());
+    simd::prefetch(tags() + size_);
+    simd::prefetch(counts_ + size_);
+    simd::prefetch(keys_.data() + size_);
+  }
+
   /// How many slots a search for `tag` passed before it ended at `slot`.
   [[nodiscard]] std::size_t steps_to(std::size_t slot, std::uint32_t tag) const noexcept {
-    return (slot - tag) & slot_mask();
+    return (slot - tag) & slot_mask_;
   }
 
   /// Adds a key that `find` missed at `slot`. There must be room. If making the key throws, nothing has changed.
@@ -104,25 +141,29 @@ class key_counts {
   INKLING_INLINE void append(std::size_t slot, std::uint32_t tag, const Probe& probe, std::uint64_t count) {
     put_key(size_, probe);
     counts_[size_] = count;
-    tags_[size_] = tag;
-    point(slot, size_++);
+    tags()[size_] = tag;
+    if (is_indexed()) {
+      point(slot, size_);
+    }
+    ++size_;
   }
 
   /// `find` and `append` in one, with no branch on whether the key is new, which a skewed stream makes a coin toss.
-  /// The key is first written past the last entry, where every free slot leads. There must be room.
+  /// The key is first written past the last entry, where every free slot leads. There must be room, and an index.
   INKLING_INLINE void add_word(std::uint32_t tag, const Key& key, std::uint64_t weight) noexcept
     requires word_key<Key>
   {
     const std::size_t size = size_;
+    const std::size_t slot_mask = slot_mask_;
     keys_[size] = key;
-    tags_[size] = tag;
     counts_[size] = 0;
-    for (std::size_t slot = tag & slot_mask();; slot = (slot + 1) & slot_mask()) {
+    for (std::size_t slot = tag & slot_mask;; slot = (slot + 1) & slot_mask) {
       const std::size_t found = entry_at(slot);
-      const std::size_t entry = found < size ? found : size;
+      const std::size_t entry = (std::min)(found, size);
       if (same_key(keys_[entry], key)) [[likely]] {
         point(slot, entry);
         counts_[entry] += weight;
+        tags()[size] = tag;  // last, since the compiler must assume that this store changes `room_`
         size_ = size + static_cast<std::size_t>(found == absent);
         return;
       }
@@ -141,8 +182,8 @@ class key_counts {
   /// Replaces each count by `change(count)`, and drops the entries that this leaves at zero.
   template <std::invocable<std::uint64_t> Change>
   void lower_counts(Change&& change) {
-    std::uint64_t* const counts = counts_.data();
-    std::uint32_t* const tags = tags_.data();
+    std::uint64_t* const counts = counts_;
+    std::uint32_t* const tags = this->tags();
     Key* const keys = keys_.data();
     std::size_t kept = 0;
     for (std::size_t entry = 0, end = size_; entry < end; ++entry) {
@@ -162,7 +203,9 @@ class key_counts {
   /// Gives new `counts` to the entries, and then to the `arrivals`, which are entries of `other` that are not here.
   /// Those with a count of zero are left out, and there must be room for the rest. If copying a key throws, nothing
   /// changes.
-  void recount(std::span<const std::uint64_t> counts, const key_counts& other, std::span<const std::size_t> arrivals) {
+  template <keepable_key Theirs>
+  void recount(std::span<const std::uint64_t> counts, const key_counts<Theirs>& other,
+               std::span<const std::size_t> arrivals) {
     if constexpr (!word_key<Key>) {
       on_failure([&] { line_up(other, arrivals); }, [this] { truncate(size_); });
     }
@@ -171,12 +214,11 @@ class key_counts {
       if (counts[entry] == 0) {
         continue;
       }
-      const key_counts& source = entry < size_ ? *this : other;
-      const std::size_t origin = entry < size_ ? entry : arrivals[entry - size_];
+      const bool is_ours = entry < size_;
       counts_[kept] = counts[entry];
-      tags_[kept] = source.tags_[origin];
+      tags()[kept] = is_ours ? tag(entry) : other.tag(arrivals[entry - size_]);
       if constexpr (word_key<Key>) {
-        keys_[kept] = source.keys_[origin];
+        keys_[kept] = is_ours ? key(entry) : other.key(arrivals[entry - size_]);
       } else if (kept != entry) {
         std::ranges::swap(keys_[kept], keys_[entry]);
       }
@@ -197,7 +239,6 @@ class key_counts {
     } else if constexpr (!word_key<Key>) {
       keys_.erase(keys_.begin() + static_cast<std::ptrdiff_t>(kept), keys_.end());
     }
-    index_.zero();
     index_entries();
   }
 
@@ -218,12 +259,23 @@ class key_counts {
   static constexpr std::size_t longest_reused_key = 256;
   static constexpr std::size_t max_narrow_room = std::size_t{1} << 14;
 
-  key_counts(std::size_t room, resource_ptr resource)
-      : keys_(resource),
-        counts_(room, uninitialized, resource),
-        tags_(room, uninitialized, resource),
-        index_(room == 0 ? 0 : std::bit_ceil(5 * room / 2) * (room > max_narrow_room ? 2 : 1), resource) {
+  /// The index is left for `index_entries` to fill.
+  key_counts(std::size_t room, resource_ptr resource) : key_counts(resource) {
+    if (room == 0) {
+      return;
+    }
     keys_.reserve(room);
+    room_ = static_cast<std::uint32_t>(room);
+    slot_mask_ = room <= max_unindexed_room ? 0 : std::bit_ceil(5 * room_ / 2) - 1;
+    // A table's alignment to cache lines would cost a small map time and memory.
+    counts_ = static_cast<std::uint64_t*>(block_bytes() >= huge_page_bytes
+                                              ? allocate_table(block_bytes(), resource)
+                                              : resource->allocate(block_bytes(), alignof(std::uint64_t)));
+  }
+
+  template <std::equality_comparable Probe>
+  [[nodiscard]] INKLING_INLINE bool matches(std::size_t entry, std::uint32_t tag, const Probe& probe) const {
+    return tags()[entry] == tag && same_key<Key>(keys_[entry], probe);
   }
 
   /// `entry` is the first place after the keys in use.
@@ -243,41 +295,48 @@ class key_counts {
   }
 
   /// Copies keys to behind the entries. An eviction leaves half of the room filled, so that much more always serves.
-  void line_up(const key_counts& other, std::span<const std::size_t> arrivals) {
+  template <keepable_key Theirs>
+  void line_up(const key_counts<Theirs>& other, std::span<const std::size_t> arrivals) {
     if (size_ + arrivals.size() > keys_.capacity()) {
       keys_.reserve((std::max)(size_ + arrivals.size(), room() + room() / 2));
     }
     for (std::size_t index = 0; index < arrivals.size(); ++index) {
-      put_key(size_ + index, other.keys_[arrivals[index]]);
+      put_key(size_ + index, other.key(arrivals[index]));
     }
   }
 
   [[nodiscard]] bool is_wide() const noexcept { return room() > max_narrow_room; }
-  [[nodiscard]] std::size_t slot_mask() const noexcept { return (index_.size() >> (is_wide() ? 1 : 0)) - 1; }
+  [[nodiscard]] std::uint32_t* tags() const noexcept { return reinterpret_cast<std::uint32_t*>(counts_ + room_); }
+  [[nodiscard]] std::byte* index() const noexcept { return reinterpret_cast<std::byte*>(tags() + room_); }
+  [[nodiscard]] std::size_t index_bytes() const noexcept {
+    return is_indexed() ? (std::size_t{slot_mask_} + 1) * (is_wide() ? 4 : 2) : 0;
+  }
+  [[nodiscard]] std::size_t block_bytes() const noexcept {
+    return room() * (sizeof(std::uint64_t) + sizeof(std::uint32_t)) + index_bytes();
+  }
 
   /// A slot holds its entry's number plus one, so a free one gives `absent`.
   [[nodiscard]] INKLING_INLINE std::size_t entry_at(std::size_t slot) const noexcept {
     if (is_wide()) [[unlikely]] {
-      return std::size_t{load_le<std::uint32_t>(&index_[2 * slot])} - 1;
+      return std::size_t{reinterpret_cast<const std::uint32_t*>(index())[slot]} - 1;
     }
-    return std::size_t{index_[slot]} - 1;
+    return std::size_t{reinterpret_cast<const std::uint16_t*>(index())[slot]} - 1;
   }
 
   INKLING_INLINE void point(std::size_t slot, std::size_t entry) noexcept {
     if (is_wide()) [[unlikely]] {
-      store_le(&index_[2 * slot], static_cast<std::uint32_t>(entry + 1));
+      reinterpret_cast<std::uint32_t*>(index())[slot] = static_cast<std::uint32_t>(entry + 1);
     } else {
-      index_[slot] = static_cast<std::uint16_t>(entry + 1);
+      reinterpret_cast<std::uint16_t*>(index())[slot] = static_cast<std::uint16_t>(entry + 1);
     }
   }
 
   void index_entries() noexcept {
-    for (std::size_t entry = 0; entry < size_; ++entry) {
-      std::size_t slot = tags_[entry] & slot_mask();
-      while (entry_at(slot) != absent) {
-        slot = (slot + 1) & slot_mask();
+    if (is_indexed()) {
+      std::memset(index(), 0, index_bytes());
+      for (std::size_t entry = 0; entry < size_; ++entry) {
+        point(free_slot(tag(entry)), entry);
       }
-      point(slot, entry);
     }
   }
 
@@ -288,16 +347,16 @@ class key_counts {
     }
     for (std::size_t entry = 0; entry < size_; ++entry) {
       counts_[entry] = other.counts_[entry];
-      tags_[entry] = other.tags_[entry];
+      tags()[entry] = other.tags()[entry];
     }
     index_entries();
   }
 
   std::pmr::vector<Key> keys_;
-  table<std::uint64_t> counts_;
-  table<std::uint32_t> tags_;
-  table<std::uint16_t> index_;
+  std::uint64_t* counts_ = nullptr;  // one block: `room_` counts, as many tags, and the index
   std::size_t size_ = 0;
+  std::uint32_t room_ = 0;
+  std::uint32_t slot_mask_ = 0;
 };
 
 }}}  // namespace inkling::v1::detail

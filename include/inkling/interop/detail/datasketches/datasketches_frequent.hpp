@@ -28,9 +28,7 @@ inline void cover_slack(top_k_summary& summary, std::span<const std::byte> count
   const std::uint64_t reach = saturating_sum(summary.ledger.slack.ceiling(), stored / (summary.capacity / 2));
   const std::uint64_t total = summary.ledger.total;
   const double share = total != 0 ? static_cast<double>(reach) / static_cast<double>(total) : 0;
-  if (share > summary.goal.epsilon) {
-    summary.goal.epsilon = share < widest ? share : widest;
-  }
+  summary.epsilon = (std::max)(summary.epsilon, (std::min)(share, widest));
 }
 
 template <item Key, hasher<Key> Hash>
@@ -42,10 +40,9 @@ std::optional<top_k_state<Key>> read(byte_reader& in, const Hash& hash, resource
   in.bytes(2);
   require_words(in, start, empty ? 1 : 4);
   // A top_k of this epsilon holds exactly as many keys as the map.
-  top_k_summary summary =
-      top_k_summary::of({4.0 / (std::uint32_t{1} << (map_bits < finest_map_bits ? map_bits : finest_map_bits))});
+  top_k_summary summary = top_k_summary::of(4.0 / (std::uint32_t{1} << (std::min)(map_bits, finest_map_bits)));
   if (empty) {
-    return top_k_state<Key>(summary.goal, resource);
+    return top_k_state<Key>(summary.epsilon, resource);
   }
   const auto count = in.fixed<std::uint32_t>();
   in.bytes(4);
@@ -59,9 +56,13 @@ std::optional<top_k_state<Key>> read(byte_reader& in, const Hash& hash, resource
   }
   cover_slack(summary, counts);
   byte_reader next_count(counts);
-  return top_k_state<Key>::from_parts(in, summary, count, hash, resource, [&] {
-    return std::pair<Key, std::uint64_t>(read_item<Key>(in), next_count.fixed<std::uint64_t>());
-  });
+  key_counts<Key> entries(resource);
+  if (!read_entries(in, summary, count, key_hashing<Key, Hash>(hash), entries, [&] {
+        return std::pair<Key, std::uint64_t>(read_item<Key>(in), next_count.fixed<std::uint64_t>());
+      })) {
+    return std::nullopt;
+  }
+  return top_k_state<Key>(summary, std::move(entries));
 }
 
 /// The format has whole counts only, so the fractions that a decay made go into the offset.
