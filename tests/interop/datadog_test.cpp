@@ -72,15 +72,15 @@ TEST_CASE("Python's DDSketches decode with true bounds, whatever their mapping")
     INFO(name);
     CHECK(wrong == 0);
   }
-  CHECK((from_python("empty") == sketch()));
+  CHECK(from_python("empty") == sketch());
 }
 
 TEST_CASE("our DDSketch has Python's bins, merges with its, and comes back in either dialect") {
   sketch ours;
   ours.insert_range(fixture_values());
-  CHECK((ours.bins() == from_python("logarithmic").bins()));
+  CHECK(ours.bins() == from_python("logarithmic").bins());
   for (const dialect form : {dialect::go_java, dialect::python_js}) {
-    CHECK((datadog::decode<sketch>(datadog::encode(ours, form), form) == from_python("logarithmic")));
+    CHECK(datadog::decode<sketch>(datadog::encode(ours, form), form) == from_python("logarithmic"));
   }
   ours.merge(from_python("offset"));
   CHECK(ours.count() == 4002);
@@ -100,7 +100,8 @@ TEST_CASE("Go's numbering is read with sparse counts, any offset and any curve")
       const auto index = static_cast<int>(std::floor(octaves[curve] / bin_octaves + offset));
       const std::string bytes = sparse_message(std::exp2(bin_octaves), offset, curve, {{index + 5000, 1}, {index, 3}});
       const auto decoded = datadog::decode<sketch>(bytes + "\x28\x01", dialect::go_java);  // and a field of the future
-      CHECK((decoded.count() == 4 && holds(decoded.quantile(0.5), value, curve == 0 ? 0.01 : 0.0203)));
+      CHECK(decoded.count() == 4);
+      CHECK(holds(decoded.quantile(0.5), value, curve == 0 ? 0.01 : 0.0203));
     }
   }
 }
@@ -142,7 +143,7 @@ TEST_CASE("a DDSketch's options out of range are a failed result, and its resour
         errc::parameter);
   watched_resource memory;
   CHECK(datadog::decode<sketch>(sound, dialect::python_js, &memory).resource() == &memory);
-  CHECK((datadog::decode<sketch>(sound, dialect::python_js, {}) == from_python("logarithmic")));
+  CHECK(datadog::decode<sketch>(sound, dialect::python_js, {}) == from_python("logarithmic"));
 }
 
 TEST_CASE("a DDSketch message of many stores and far-apart bins is read in one pass") {

@@ -150,7 +150,7 @@ TEST_CASE("ddsketch collapses the smallest magnitudes in any order, and its boun
     const auto sketch = sketch_of<ddsketch<>>(rising, {.max_bins = bins});
     auto falling = sketch_of<ddsketch<>>({rising.rbegin(), rising.rbegin() + 500}, {.max_bins = bins});
     falling.merge(sketch_of<ddsketch<>>({rising.rbegin() + 500, rising.rend()}, {.max_bins = bins}));
-    CHECK((serialize(falling) == serialize(sketch)));
+    CHECK(serialize(falling) == serialize(sketch));
     CHECK(ddsketch_misses(sketch, rising, infinite) == 0);
     CHECK(sketch.bins().size() <= 2 * bins + 1);
     CHECK(std::fabs(sketch.quantile(0.999) - 699) <= 6.99);
@@ -160,18 +160,25 @@ TEST_CASE("ddsketch collapses the smallest magnitudes in any order, and its boun
 TEST_CASE("ddsketches of only negatives, only zeros and nothing merge into the sketch of all", "[ddsketch]") {
   const std::vector<ddsketch<>> parts = {{}, sketch_of<ddsketch<>>({-3, -70}), sketch_of<ddsketch<>>({0, 0}), {}};
   const ddsketch<> all = merge_all(parts);
-  CHECK((all == sketch_of<ddsketch<>>({0, -70, 0, -3})));
-  CHECK((all.sum() == -73 && all.max() == 0 && all.rank(-3) == 0.5 && all.rank(-10) == 0.25));
+  CHECK(all == sketch_of<ddsketch<>>({0, -70, 0, -3}));
+  CHECK(all.sum() == -73);
+  CHECK(all.max() == 0);
+  CHECK(all.rank(-3) == 0.5);
+  CHECK(all.rank(-10) == 0.25);
   const std::vector<ddsketch_bin> bins = all.bins();
   REQUIRE(bins.size() == 3);
-  CHECK((bins[0].lower < -70 && bins[0].upper > -70 && bins[0].count == 1 && bins[2] == ddsketch_bin{0, 0, 2}));
+  CHECK(bins[0].lower < -70);
+  CHECK(bins[0].upper > -70);
+  CHECK(bins[0].count == 1);
+  CHECK(bins[2] == ddsketch_bin{0, 0, 2});
 }
 
 TEST_CASE("ddsketch keeps the extremes of 64-bit integers exactly", "[ddsketch]") {
   ddsketch<std::int64_t> sketch;
   sketch.insert_range(std::vector<std::int64_t>(200, INT64_MAX - 1));
   sketch.insert(INT64_MIN + 1);
-  CHECK((sketch.min() == INT64_MIN + 1 && sketch.max() == INT64_MAX - 1));
+  CHECK(sketch.min() == INT64_MIN + 1);
+  CHECK(sketch.max() == INT64_MAX - 1);
 }
 
 TEST_CASE("ddsketch built from bare bins has true bounds", "[ddsketch]") {
@@ -181,10 +188,11 @@ TEST_CASE("ddsketch built from bare bins has true bounds", "[ddsketch]") {
   const detail::indexed_count negative[] = {{mapping.index_of(8), 1}};
   using state = detail::ddsketch_state<double>;
   auto* const memory = std::pmr::get_default_resource();
-  const ddsketch<> sketch(detail::from_state, state::from_parts({}, 0.25, positive, negative, 1, memory), {});
+  const detail::ddsketch_goal goal{0.01, ddsketch_options::unlimited};
+  const auto sketch = detail::access::make<ddsketch<>>(state::from_parts(goal, 0.25, positive, negative, 1, memory));
   CHECK(ddsketch_misses(deserialize<ddsketch<>>(serialize(sketch)), values, 0.01) == 0);
   const detail::indexed_count beyond[] = {{INT32_MAX, 1}};
-  CHECK(fails_with(errc::format, [&] { state::from_parts({}, 0, beyond, {}, 0, memory); }));
+  CHECK(fails_with(errc::format, [&] { state::from_parts(goal, 0, beyond, {}, 0, memory); }));
   CHECK(detail::log_mapping::accuracy_for(1.01 / 0.99) == 0.01);
 }
 

@@ -5,7 +5,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <inkling/core/detail/table.hpp>
-#include <inkling/quantile/detail/ordered_bins.hpp>
+#include <inkling/quantile/detail/ddsketch/ordered_bins.hpp>
 #include <memory>
 #include <new>
 #include <span>

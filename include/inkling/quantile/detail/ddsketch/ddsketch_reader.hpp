@@ -9,18 +9,14 @@
 #include <inkling/quantile/detail/numbers.hpp>
 #include <vector>
 
-namespace inkling { inline namespace v1 {
+namespace inkling { inline namespace v1 { namespace detail {
 
 /// `count` values lie between `lower` and `upper`.
-struct ddsketch_bin {
-  double lower = 0;
-  double upper = 0;
-  std::uint64_t count = 0;
-
-  friend bool operator==(const ddsketch_bin&, const ddsketch_bin&) = default;
+struct value_bin {
+  double lower;
+  double upper;
+  std::uint64_t count;
 };
-
-namespace detail {
 
 /// What a DDSketch knows beside its bins.
 struct ddsketch_summary {
@@ -70,26 +66,29 @@ class ddsketch_reader {
   }
 
   /// The bin of the greatest value.
-  [[nodiscard]] ddsketch_bin last_bin() const noexcept {
+  [[nodiscard]] value_bin last_bin() const noexcept {
     if (!positive_.empty()) {
       const std::int32_t index = positive_.range().high;
       return positive_bin({index, summary_.count - negatives_ - summary_.zeros - positive_.total(index - 1)});
     }
     const std::int32_t index = negative_.range().low;
-    return summary_.zeros != 0 ? ddsketch_bin{0, 0, summary_.zeros} : negative_bin({index, negative_.total(index)});
+    return summary_.zeros != 0 ? value_bin{0, 0, summary_.zeros} : negative_bin({index, negative_.total(index)});
   }
 
-  [[nodiscard]] std::vector<ddsketch_bin> bins() const {
-    std::vector<ddsketch_bin> found;
+  /// `Bin` has the members of a `value_bin`.
+  template <std::regular Bin>
+  [[nodiscard]] std::vector<Bin> bins() const {
+    std::vector<Bin> found;
+    const auto add = [&found](value_bin bin) { found.push_back({bin.lower, bin.upper, bin.count}); };
     for (const indexed_count bin : negative_.list()) {
-      found.push_back(negative_bin(bin));
+      add(negative_bin(bin));
     }
     std::reverse(found.begin(), found.end());
     if (summary_.zeros != 0) {
-      found.push_back({0, 0, summary_.zeros});
+      add({0, 0, summary_.zeros});
     }
     for (const indexed_count bin : positive_.list()) {
-      found.push_back(positive_bin(bin));
+      add(positive_bin(bin));
     }
     return found;
   }
@@ -100,10 +99,10 @@ class ddsketch_reader {
   }
   [[nodiscard]] double outer_edge(std::int32_t index) const noexcept { return mapping_.edge(index + 1 + spread_); }
 
-  [[nodiscard]] ddsketch_bin positive_bin(indexed_count bin) const noexcept {
+  [[nodiscard]] value_bin positive_bin(indexed_count bin) const noexcept {
     return {inner_edge(positive_, bin.index), outer_edge(bin.index), bin.count};
   }
-  [[nodiscard]] ddsketch_bin negative_bin(indexed_count bin) const noexcept {
+  [[nodiscard]] value_bin negative_bin(indexed_count bin) const noexcept {
     return {-outer_edge(bin.index), 0 - inner_edge(negative_, bin.index), bin.count};
   }
 
@@ -131,5 +130,4 @@ class ddsketch_reader {
   std::int32_t spread_;
 };
 
-}  // namespace detail
-}}  // namespace inkling::v1
+}}}  // namespace inkling::v1::detail

@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <cmath>
 #include <cstdint>
+#include <inkling/core/detail/frame.hpp>
 #include <inkling/core/detail/math.hpp>
-#include <inkling/core/detail/value_codec.hpp>
 #include <inkling/quantile/detail/ddsketch/bin_store.hpp>
 #include <inkling/quantile/detail/ddsketch/ddsketch_bin_format.hpp>
 #include <inkling/quantile/detail/ddsketch/ddsketch_numbers.hpp>
@@ -14,37 +14,28 @@
 #include <string>
 #include <utility>
 
-namespace inkling { inline namespace v1 {
+namespace inkling { inline namespace v1 { namespace detail {
 
-struct ddsketch_options {
-  /// More bins than all doubles fill at any accuracy.
-  static constexpr std::uint64_t unlimited = std::uint64_t{1} << 30;
-
-  double relative_accuracy = 0.01;  ///< From 1e-6, and below 1.
-  /// 1 to 2^24 caps memory: each sign keeps so many consecutive bins, and smaller magnitudes lose the accuracy.
-  std::uint64_t max_bins = unlimited;
-
-  friend bool operator==(const ddsketch_options&, const ddsketch_options&) = default;
-};
-
-namespace detail {
-
+inline constexpr std::uint64_t unlimited_bins = std::uint64_t{1} << 30;
 inline constexpr std::uint64_t ddsketch_bin_limit = std::uint64_t{1} << 24;
 
 constexpr bool is_valid_max_bins(std::uint64_t max_bins) noexcept {
-  return (max_bins >= 1 && max_bins <= ddsketch_bin_limit) || max_bins == ddsketch_options::unlimited;
+  return (max_bins >= 1 && max_bins <= ddsketch_bin_limit) || max_bins == unlimited_bins;
 }
+
+struct ddsketch_goal {
+  double relative_accuracy;
+  std::uint64_t max_bins;
+};
 
 template <sketch_number T>
 class ddsketch_state {
  public:
-  using options = ddsketch_options;
   using value_type = T;
   using quantile_type = bounded<double>;
-  static constexpr structure_kind kind = structure_kind::ddsketch;
-  static constexpr type_shape element = shape_of<T>;
+  static constexpr frame_type saved_as{.kind = structure_kind::ddsketch, .element = shape_of<T>};
 
-  ddsketch_state(const options& goal, resource_ptr resource, double index_offset = 0)
+  ddsketch_state(const ddsketch_goal& goal, resource_ptr resource, double index_offset = 0)
       : store_(resource),
         mapping_(checked_accuracy(goal.relative_accuracy), index_offset),
         max_bins_(checked_max_bins(goal.max_bins)) {}
@@ -65,9 +56,9 @@ class ddsketch_state {
 
   /// From bins alone, in any order and with repeats; the least and greatest value and the sum become estimates.
   /// `index_offset` is in [0, 1). A bin outside the doubles is a format_error, a total past 2^64 - 1 a capacity_error.
-  static ddsketch_state from_parts(const options& goal, double index_offset, std::span<const indexed_count> positive,
-                                   std::span<const indexed_count> negative, std::uint64_t zeros,
-                                   resource_ptr resource) {
+  static ddsketch_state from_parts(const ddsketch_goal& goal, double index_offset,
+                                   std::span<const indexed_count> positive, std::span<const indexed_count> negative,
+                                   std::uint64_t zeros, resource_ptr resource) {
     ddsketch_state state(goal, resource, checked_real("the index offset", index_offset, 0, 1));
     state.add_estimated(0, zeros);
     state.totals_.zeros = zeros;
@@ -89,9 +80,7 @@ class ddsketch_state {
     return state;
   }
 
-  [[nodiscard]] options parameters() const noexcept {
-    return {mapping_.accuracy(), static_cast<std::uint64_t>(max_bins_)};
-  }
+  [[nodiscard]] std::uint64_t max_bins() const noexcept { return static_cast<std::uint64_t>(max_bins_); }
   [[nodiscard]] const log_mapping& mapping() const noexcept { return mapping_; }
   /// By magnitude.
   [[nodiscard]] ordered_bins bins(bin_sign sign) const noexcept { return {store_.side(sign), max_bins_}; }
@@ -105,14 +94,12 @@ class ddsketch_state {
   [[nodiscard]] resource_ptr resource() const noexcept { return store_.resource(); }
 
   [[nodiscard]] ddsketch_reader reader() const noexcept {
-    bounded<double> least = as_double(lowest());
-    bounded<double> greatest = as_double(highest());
-    if (least.upper <= greatest.lower) {  // rounded inward, no answer leaves the extremes
-      least.value = least.upper;
-      greatest.value = greatest.lower;
-    }
-    return {store_, rules(), {count(), zeros(), least, greatest, origin_.estimated, origin_.rebinned}};
+    return {store_,
+            rules(),
+            {count(), zeros(), as_double(lowest()), as_double(highest()), origin_.estimated, origin_.rebinned}};
   }
+
+  [[nodiscard]] bounded<double> quantile(double q) const { return reader().quantile(q); }
 
   /// Counts the whole of the value's bin, unless that is the last, whose values are taken to be evenly spread.
   [[nodiscard]] double rank(T value) const noexcept {
@@ -124,7 +111,7 @@ class ddsketch_state {
     if (counted != count()) {
       return inner_rank(share_of(counted, count()), count());
     }
-    const ddsketch_bin last = answers.last_bin();
+    const value_bin last = answers.last_bin();
     const T start = (std::max)(lowest(), nearest_number<T>(last.lower));
     const double part = value > start ? share_of_way(start, value, highest()) : 0;
     const double reached = last.count > 1 ? 1 + std::floor(part * static_cast<double>(last.count - 1)) : 0;
@@ -173,7 +160,7 @@ class ddsketch_state {
       if (values.size() >= block_values && values.size() <= UINT64_MAX - totals_.count) {
         values = values.subspan(count_positive_blocks(values));
       }
-      const std::span<const T> block = values.first(values.size() < block_values ? values.size() : block_values);
+      const std::span<const T> block = values.first((std::min)(values.size(), block_values));
       for (const T value : block) {
         insert(value);
       }
@@ -190,17 +177,16 @@ class ddsketch_state {
     totals_ = {};
   }
 
-  void merge(const ddsketch_state& other) {
+  void merge(const ddsketch_state& other, status& outcome) {
     if (mapping_ != other.mapping_) {
-      fail_to_merge(describe_bins(), other.describe_bins());
+      outcome.refuse_merge(describe_bins(), other.describe_bins());
     }
-    const std::uint64_t total = checked_total(totals_.count, other.totals_.count);
-    if (other.empty()) {
+    if (!outcome.admits_total(count(), other.count()) || other.empty()) {
       return;
     }
     store_.merge(other.store_, other.max_bins_, rules());
     widen(other.lowest(), other.highest());
-    totals_.count = total;
+    totals_.count += other.count();
     totals_.sum += other.totals_.sum;
     totals_.zeros += other.totals_.zeros;
     origin_.estimated = origin_.estimated || other.origin_.estimated;
@@ -210,7 +196,7 @@ class ddsketch_state {
   void save(byte_writer& out) const {
     const bool shifted = mapping_.offset() != 0;
     out.fixed(mapping_.accuracy());
-    out.varint(parameters().max_bins == options::unlimited ? 0 : parameters().max_bins);
+    out.varint(max_bins() == unlimited_bins ? 0 : max_bins());
     out.varint((origin_.estimated ? estimated_flag : 0) | (shifted ? shifted_flag : 0) |
                (origin_.rebinned ? rebinned_flag : 0));
     if (shifted) {
@@ -230,7 +216,7 @@ class ddsketch_state {
   static std::optional<ddsketch_state> load(byte_reader& in, resource_ptr resource) {
     const auto accuracy = in.fixed<double>();
     const std::uint64_t max_bins = in.varint("max_bins", in.version() == 1 ? 1 : 0, ddsketch_bin_limit);
-    const options goal{accuracy, max_bins == 0 ? options::unlimited : max_bins};
+    const ddsketch_goal goal{accuracy, max_bins == 0 ? unlimited_bins : max_bins};
     const std::uint64_t flags = in.varint("the flags", 0, estimated_flag | shifted_flag | rebinned_flag);
     const double offset = (flags & shifted_flag) != 0 ? in.probability("the index offset") : 0;
     if (!in.require(
@@ -246,7 +232,7 @@ class ddsketch_state {
       state.store_.add_sorted(sign, loaded.bins, loaded.collapsed_through, state.rules());
     }
     if (in.version() == 1 && max_bins == version_1_default_max_bins) {  // nobody asked for this limit
-      state.max_bins_ = static_cast<std::int32_t>(options::unlimited);
+      state.max_bins_ = static_cast<std::int32_t>(unlimited_bins);
     }
     state.origin_.estimated = (flags & estimated_flag) != 0;
     state.origin_.rebinned = (flags & rebinned_flag) != 0;
@@ -402,5 +388,4 @@ class ddsketch_state {
   origin origin_;
 };
 
-}  // namespace detail
-}}  // namespace inkling::v1
+}}}  // namespace inkling::v1::detail
