@@ -9,6 +9,7 @@
 #include <utility>
 
 #include "quantile/quantile_cases.hpp"
+#include "quantile/sorted_cases.hpp"
 
 namespace inkling::test {
 
@@ -16,6 +17,12 @@ TEST_CASE("kll obeys the shared laws", "[kll]") {
   check_laws<kll<>>("kll", {}, {.items = 2000, .order_free = false, .portable_bytes = true});
   check_quantile_cases<kll<>>();
   check_ranges_equal_loops<kll<>>({.k = 8});
+}
+
+TEST_CASE("kll answers the same when sorted, and through its try calls", "[kll]") {
+  check_sorted_cases<kll<>, kll<std::int64_t>>(0);
+  check_sorted_answers_as_the_sketch<kll<>>({.k = 8});
+  check_sorted_answers_as_the_sketch<kll<>>({.k = 3000});
 }
 
 TEST_CASE("kll of strings obeys the shared laws while it samples", "[kll]") {

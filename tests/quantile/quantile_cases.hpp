@@ -89,7 +89,7 @@ void check_quantile_refusals() {
     CHECK(fails_with(errc::parameter, [&] { static_cast<void>(sketch.quantiles({0.5, bad})); }));
   }
   CHECK(fails_with(errc::parameter, [&] { sketch.insert(1, -1); }));
-  CHECK((sketch == before));
+  CHECK(sketch == before);
 
   std::vector<double> values = log_normal_values(2, 500);
   values[333] = not_a_number;
@@ -114,7 +114,7 @@ void check_count_overflow() {
   CHECK(fails_with(errc::capacity, [&] { doubled.insert_range(values); }));
   CHECK(doubled.count() == UINT64_MAX);
   CHECK(quantile_faults(doubled) == 0);
-  CHECK((deserialize<Sketch>(serialize(doubled)) == doubled));
+  CHECK(deserialize<Sketch>(serialize(doubled)) == doubled);
 }
 
 template <quantile_sketch Sketch>
@@ -126,7 +126,11 @@ void check_small_and_extreme_inputs() {
     for (const int part : order) {
       all.merge(deserialize<Sketch>(serialize(sketch_of<Sketch>(parts[part]))));
     }
-    CHECK((all.count() == 2 && all.min() == 4 && all.max() == 9 && all.quantile(0.5) == 4 && all.rank(4) == 0.5));
+    CHECK(all.count() == 2);
+    CHECK(all.min() == 4);
+    CHECK(all.max() == 9);
+    CHECK(all.quantile(0.5) == 4);
+    CHECK(all.rank(4) == 0.5);
   } while (std::next_permutation(order, order + 3));
 
   CHECK(serialize(sketch_of<Sketch>({-0.0, 1})) == serialize(sketch_of<Sketch>({0.0, 1})));
@@ -139,9 +143,10 @@ void check_small_and_extreme_inputs() {
   }
   wide.merge(wide);
   CHECK(quantile_faults(wide) == 0);
-  CHECK((deserialize<Sketch>(serialize(wide)) == wide));
+  CHECK(deserialize<Sketch>(serialize(wide)) == wide);
   CHECK(heavy.count() == 9'000'000'000'000);
-  CHECK((heavy.quantile(0.2) <= 1.01 && heavy.quantile(0.3) >= 99));
+  CHECK(heavy.quantile(0.2) <= 1.01);
+  CHECK(heavy.quantile(0.3) >= 99);
 }
 
 /// Long enough to reach every fast path, and cut into uneven pieces.
@@ -163,7 +168,7 @@ void check_ranges_equal_loops(const typename Sketch::options& options) {
       rest = rest.subspan(piece);
       ranged = deserialize<Sketch>(serialize(ranged));
     }
-    CHECK((serialize(ranged) == serialize(looped)));
+    CHECK(serialize(ranged) == serialize(looped));
   });
 }
 

@@ -8,7 +8,9 @@
 #include <inkling/core/detail/holder.hpp>
 #include <inkling/quantile/detail/calls.hpp>
 #include <inkling/quantile/detail/kll/kll_state.hpp>
+#include <inkling/quantile/sorted_quantiles.hpp>
 #include <memory_resource>
+#include <optional>
 #include <ostream>
 #include <span>
 #include <type_traits>
@@ -46,6 +48,7 @@ class kll {
   using quantile_type = bounded<T>;
   using hasher_type = detail::no_hasher;
   using options = kll_options;
+  using sorted_type = sorted_quantiles<detail::kll_reader<T, Compare>, Compare>;
 
   /// An empty sketch with the default options.
   kll()
@@ -65,7 +68,7 @@ class kll {
       : kll(goal, Compare(), resource) {}
 
   /// The same, for a comparison that has state, or no default constructor.
-  template <std::same_as<Compare> Given>
+  template <std::same_as<std::remove_const_t<Compare>> Given>
   kll(const options& goal, Given less, std::pmr::memory_resource* resource = std::pmr::get_default_resource())
       : held_(state(goal.k, goal.seed, std::move(less), detail::checked_resource(resource)), {}) {}
 
@@ -86,6 +89,12 @@ class kll {
     detail::insert_value(held_.state, value, weight);
   }
 
+  /// As `insert`, but where that would throw an `error`, this returns false and changes nothing.
+  template <detail::value_for<T> Value = T>
+  INKLING_INLINE bool try_insert(const Value& value) {
+    return detail::try_insert_value(held_.state, value);
+  }
+
   /// The same as `insert` on each value, but faster. If it throws, the values before the offending one are inside.
   template <range_of<T> Range = std::initializer_list<T>>
   void insert_range(Range&& values) {
@@ -101,6 +110,11 @@ class kll {
   /// Aims at the smallest value whose rank is at least `q`. A `q` outside 0 to 1 is a parameter_error, and an empty
   /// sketch an empty_error.
   [[nodiscard]] quantile_type quantile(double q) const { return detail::quantile_of(held_.state, q); }
+
+  /// As `quantile`, but empty where that would throw an `error`.
+  [[nodiscard]] std::optional<quantile_type> try_quantile(double q) const {
+    return detail::try_quantile_of(held_.state, q);
+  }
 
   /// `quantile` of each, in the order given, with the preparation done once.
   template <range_of<double> Range = std::initializer_list<double>>
@@ -119,18 +133,21 @@ class kll {
   /// `rank` of each point, in the order given.
   template <range_of<T> Range = std::initializer_list<T>>
   [[nodiscard]] std::vector<bounded<double>> cdf(Range&& points) const {
-    detail::filled(held_.state, "cdf");
-    std::vector<bounded<double>> ranks;
-    for (auto&& point : points) {
-      ranks.push_back(detail::rank_of(held_.state, point, held_.state.comparison()));
-    }
-    return ranks;
+    const state& asked = detail::filled(held_.state, "cdf");
+    return detail::answers_for(points,
+                               [&](const auto& point) { return detail::rank_of(asked, point, asked.comparison()); });
   }
 
   /// Lets `cdf({1.5, 2.5})` compare the true points on a sketch of integers.
   template <detail::foreign_value<T> Point>
   [[nodiscard]] std::vector<bounded<double>> cdf(std::initializer_list<Point> points) const {
     return cdf(std::span(points.begin(), points.size()));
+  }
+
+  /// A copy of the contents, put in order once: each question to it takes logarithmic time. It also has `pmf` and
+  /// `trimmed_mean`. An empty sketch is an empty_error.
+  [[nodiscard]] sorted_type sorted() const {
+    return sorted_type(detail::filled(held_.state, "sorted").reader(), held_.state.comparison());
   }
 
   /// What a rank is off by, at most, 99 times in 100: the width of the bounds. 0 while the sketch is exact.

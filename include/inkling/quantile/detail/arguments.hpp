@@ -34,24 +34,44 @@ concept foreign_value =
     !std::same_as<Source, T> && std::convertible_to<const Source&, T> &&
     ((plain_number<T> && (plain_number<Source> || number_in_disguise<Source>)) || tuples_of_one_size<T, Source>);
 
-/// Stricter than for a key: -1 as a wider unsigned type is still a key of its own, but would sort last.
+/// A number of another type, for a sketch of numbers.
+template <class Source, class T>
+concept foreign_number = foreign_value<Source, T> && plain_number<T>;
+
+/// False if `value` would be cut on its way to a `T`. This is stricter than for a key: -1 as a wider unsigned type is
+/// still a key of its own, but would sort last.
+template <class T, class Source>
+INKLING_INLINE bool value_fits([[maybe_unused]] const Source& value) {
+  if constexpr (tuples_of_one_size<T, Source>) {
+    return [&]<std::size_t... Index>(std::index_sequence<Index...>) {
+      using std::get;
+      return (detail::value_fits<member_type<Index, T>>(get<Index>(value)) && ...);
+    }(std::make_index_sequence<std::tuple_size_v<T>>{});
+  } else if constexpr (optional_like<T> && optional_like<Source>) {
+    return !value || detail::value_fits<typename T::value_type>(*value);
+  } else if constexpr (optional_like<T>) {
+    return detail::value_fits<typename T::value_type>(value);
+  } else if constexpr (plain_number<T> && number_in_disguise<Source>) {
+    return detail::value_fits<T>(+value);
+  } else if constexpr (whole_number<T> && whole_number<Source> && std::numeric_limits<Source>::is_signed &&
+                       !std::numeric_limits<T>::is_signed && sizeof(Source) < sizeof(T)) {
+    return value >= 0;
+  } else if constexpr (whole_number<T>) {
+    return detail::is_finite(value) && detail::fits<T>(value);
+  } else {
+    return detail::fits<T>(value);
+  }
+}
+
 template <class T, class Source>
 INKLING_INLINE void require_value_fit(const Source& value) {
-  if constexpr (tuples_of_one_size<T, Source>) {
-    [&]<std::size_t... Index>(std::index_sequence<Index...>) {
-      using std::get;
-      (detail::require_value_fit<member_type<Index, T>>(get<Index>(value)), ...);
-    }(std::make_index_sequence<std::tuple_size_v<T>>{});
-  } else if constexpr (plain_number<T> && number_in_disguise<Source>) {
-    detail::require_value_fit<T>(+value);
-  } else if constexpr (whole_number<T> && plain_number<Source>) {
-    require_finite(value);
-    require_fit<T>(value);
-    if constexpr (whole_number<Source> && std::numeric_limits<Source>::is_signed &&
-                  !std::numeric_limits<T>::is_signed && sizeof(Source) < sizeof(T)) {
-      if (value < 0) [[unlikely]] {
-        fail_to_fit(static_cast<std::int64_t>(value));
-      }
+  if (!detail::value_fits<T>(value)) [[unlikely]] {
+    if constexpr (std::integral<Source> && sizeof(Source) <= sizeof(std::uint64_t)) {
+      fail_to_fit(value);
+    } else if constexpr (plain_number<Source>) {
+      fail_to_fit(static_cast<double>(value));
+    } else {
+      fail_to_fit("a number in the argument");
     }
   }
 }
@@ -101,6 +121,33 @@ neighbours<T> neighbours_of(Source value) noexcept {
     const auto same = static_cast<T>(value);
     const bool is_same = static_cast<Source>(same) == value && (same > 0) == (value > 0);
     return is_same ? neighbours<T>{same, same} : neighbours<T>{end, end, true};
+  }
+}
+
+/// The type in which a point of type `Source` is compared with values of type `T`.
+template <class Source, class T>
+struct point_for {
+  using type = T;
+};
+
+template <class Source, class T>
+  requires foreign_number<Source, T>
+struct point_for<Source, T> {
+  using type = decltype(+std::declval<const Source&>());
+};
+
+/// Whether one finite point comes before another, where values of type `T` are ordered by `less`.
+template <std::copyable T, std::copyable Point, std::predicate<const T&, const T&> Less>
+bool comes_before(const Point& first, const Point& second, const Less& less) {
+  if constexpr (std::same_as<Point, T>) {
+    return less(first, second);
+  } else {
+    const T left = neighbours_of<T>(first).below;
+    const T right = neighbours_of<T>(second).below;
+    if (left != right) {
+      return less(left, right);
+    }
+    return less(T{0}, T{1}) ? first < second : second < first;
   }
 }
 

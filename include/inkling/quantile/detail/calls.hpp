@@ -8,6 +8,7 @@
 #include <inkling/core/detail/holder.hpp>
 #include <inkling/quantile/detail/arguments.hpp>
 #include <inkling/quantile/detail/numbers.hpp>
+#include <optional>
 #include <span>
 #include <string_view>
 #include <vector>
@@ -72,6 +73,20 @@ void insert_value(State& state, const Value& value, Weight weight) {
   }
 }
 
+/// False, with no change, where `insert_value` would throw an `error`.
+template <quantile_state State, value_for<typename State::value_type> Value>
+INKLING_INLINE bool try_insert_value(State& state, const Value& value) {
+  if (!detail::value_fits<typename State::value_type>(value) || state.count() == UINT64_MAX) {
+    return false;
+  }
+  const typename State::value_type& kept = detail::converted<typename State::value_type>(value);
+  if (!detail::has_rank(kept)) {
+    return false;
+  }
+  state.insert(kept);
+  return true;
+}
+
 template <quantile_state State, range_of<typename State::value_type> Range>
 void insert_values(State& state, Range&& values) {
   using value_type = typename State::value_type;
@@ -107,24 +122,40 @@ typename Source::quantile_type quantile_of(const Source& source, double q) {
   return detail::within_extremes(source, detail::filled(source, "quantile").quantile(q));
 }
 
+template <quantile_source Source>
+std::optional<typename Source::quantile_type> try_quantile_of(const Source& source, double q) {
+  if (source.empty() || !is_share(q)) {
+    return std::nullopt;
+  }
+  return detail::quantile_of(source, q);
+}
+
+/// `answer(question)` for each question, in the order given.
+template <std::ranges::input_range Range, std::invocable<const std::ranges::range_value_t<Range>&> Answer>
+auto answers_for(Range&& questions, Answer answer) {
+  std::vector<std::invoke_result_t<Answer&, const std::ranges::range_value_t<Range>&>> answers;
+  if constexpr (std::ranges::sized_range<Range>) {
+    answers.reserve(static_cast<std::size_t>(std::ranges::size(questions)) + 1);  // a pmf adds one
+  }
+  for (const std::ranges::range_value_t<Range>& question : questions) {
+    answers.push_back(answer(question));
+  }
+  return answers;
+}
+
 template <quantile_state State, range_of<double> Range>
 std::vector<typename State::quantile_type> quantiles_of(const State& state, Range&& qs) {
   const auto& reader = detail::filled(state, "quantiles").reader();
-  std::vector<typename State::quantile_type> answers;
-  if constexpr (std::ranges::sized_range<Range>) {
-    answers.reserve(static_cast<std::size_t>(std::ranges::size(qs)));
-  }
-  for (auto&& q : qs) {
-    answers.push_back(detail::within_extremes(state, reader.quantile(checked_share(static_cast<double>(q)))));
-  }
-  return answers;
+  return detail::answers_for(qs, [&](const auto& q) {
+    return detail::within_extremes(state, reader.quantile(checked_share(static_cast<double>(q))));
+  });
 }
 
 /// A number that the source's type cannot hold is compared as it is. `less` is the order of the source's values.
 template <quantile_source Source, class Value, std::copy_constructible Less = std::less<>>
 auto rank_of(const Source& source, const Value& value, [[maybe_unused]] const Less& less = {}) {
   using value_type = typename Source::value_type;
-  if constexpr (foreign_value<Value, value_type> && plain_number<value_type>) {
+  if constexpr (foreign_number<Value, value_type>) {
     require_finite(+value);
     detail::filled(source, "rank");
     const auto [below, above, is_outside] = neighbours_of<value_type>(+value);

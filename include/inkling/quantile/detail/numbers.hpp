@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <bit>
 #include <cmath>
+#include <compare>
 #include <concepts>
 #include <cstdint>
 #include <inkling/core/detail/bits.hpp>
@@ -34,11 +35,25 @@ INKLING_INLINE constexpr bool is_finite([[maybe_unused]] const T& value) noexcep
   }
 }
 
+/// Whether a sketch takes `value`: a number must be finite, and a tuple, optional, time or struct hold no NaN.
 template <std::destructible T>
-INKLING_INLINE void require_finite([[maybe_unused]] const T& value) {
-  if constexpr (std::floating_point<T>) {
-    if (!is_finite(value)) [[unlikely]] {
+INKLING_INLINE constexpr bool has_rank(const T& value) {
+  if constexpr (std::is_class_v<T> && std::three_way_comparable<T> &&
+                !std::three_way_comparable<T, std::weak_ordering>) {
+    return std::is_eq(std::compare_three_way{}(value, value));
+  } else {
+    return detail::is_finite(value);
+  }
+}
+
+/// A parameter_error unless `value` has a rank.
+template <std::destructible T>
+INKLING_INLINE void require_finite(const T& value) {
+  if (!detail::has_rank(value)) [[unlikely]] {
+    if constexpr (std::floating_point<T>) {
       fail(errc::parameter, {"the value is ", static_cast<double>(value), "; it must be finite"});
+    } else {
+      fail(errc::parameter, {"the value holds a NaN, which has no place in an order"});
     }
   }
 }

@@ -4,83 +4,13 @@
 #include <cstdint>
 #include <inkling/core/bounded.hpp>
 #include <inkling/core/detail/value_codec.hpp>
+#include <inkling/quantile/detail/kll/kll_reader.hpp>
 #include <inkling/quantile/detail/kll/kll_stream.hpp>
 #include <optional>
 #include <string>
 #include <vector>
 
 namespace inkling { inline namespace v1 { namespace detail {
-
-/// Answers for one state of a sketch, from its values in order. It points into the sketch.
-template <std::copyable T, std::predicate<const T&, const T&> Compare>
-class kll_reader {
- public:
-  kll_reader(const kll_stream<T, Compare>& sketch, double rank_error)
-      : sketch_(&sketch),
-        rank_error_(rank_error),
-        entries_(sketch.levels().size() + (sketch.candidate_weight() != 0 ? 1 : 0), uninitialized,
-                 std::pmr::new_delete_resource()) {
-    const auto& levels = sketch.levels();
-    const auto less = [&levels](const entry& left, const entry& right) {
-      return levels.less(*left.value, *right.value);
-    };
-    std::size_t filled = 0;
-    if (sketch.candidate_weight() != 0) {
-      entries_[filled++] = {&sketch.candidate(), sketch.candidate_weight()};
-    }
-    for (const T& value : levels.level(levels.base())) {
-      entries_[filled++] = {&value, std::uint64_t{1} << levels.base()};
-    }
-    sort_values(entries_.data(), filled, less);
-    for (unsigned index = levels.base() + 1; index < levels.height(); ++index) {
-      const std::span<const T> values = levels.level(index);
-      std::size_t kept = filled;
-      filled += values.size();
-      for (std::size_t added = values.size(); added > 0;) {
-        const entry next{&values[added - 1], std::uint64_t{1} << index};
-        const bool keeps = kept > 0 && less(next, entries_[kept - 1]);
-        entries_[kept + added - 1] = keeps ? entries_[kept - 1] : next;
-        --(keeps ? kept : added);
-      }
-    }
-    for (std::size_t index = 1; index < entries_.size(); ++index) {
-      entries_[index].weight += entries_[index - 1].weight;
-    }
-  }
-
-  [[nodiscard]] bounded<T> quantile(double q) const {
-    const std::uint64_t position = position_of(q, sketch_->count());
-    const double error = position == 1 || position == sketch_->count() ? 0 : rank_error_;
-    return {at(q), at(q - error), at(q + error)};
-  }
-
- private:
-  struct entry {
-    const T* value;
-    std::uint64_t weight;  // once built, of all the values up to this one
-  };
-
-  [[nodiscard]] const T& at(double q) const noexcept {
-    const std::uint64_t position = position_of(q, sketch_->count());
-    if (position == 1 || position == sketch_->count()) {
-      return position == 1 ? sketch_->lowest() : sketch_->highest();
-    }
-    std::size_t first = 0;
-    for (std::size_t last = entries_.size() - 1; first < last;) {
-      const std::size_t middle = first + (last - first) / 2;
-      if (entries_[middle].weight < position) {
-        first = middle + 1;
-      } else {
-        last = middle;
-      }
-    }
-    return *entries_[first].value;
-  }
-
-  const kll_stream<T, Compare>* sketch_;
-  double rank_error_;
-  table<entry> entries_;
-};
 
 template <std::copyable T, std::predicate<const T&, const T&> Compare>
 class kll_state : public kll_stream<T, Compare> {
@@ -161,23 +91,13 @@ class kll_state : public kll_stream<T, Compare> {
   }
 
   [[nodiscard]] kll_reader<T, Compare> reader() const { return {*this, rank_error()}; }
-  [[nodiscard]] bounded<T> quantile(double q) const { return reader().quantile(q); }
+
+  [[nodiscard]] bounded<T> quantile(double q) const {
+    return kll_search<T, Compare>(*this).quantile({q, this->count(), rank_error()});
+  }
 
   [[nodiscard]] bounded<double> rank(const T& value) const {
-    const auto& levels = this->levels_;
-    if (levels.less(value, this->lowest()) || !levels.less(value, this->highest())) {
-      const double share = levels.less(value, this->lowest()) ? 0 : 1;
-      return {share, share, share};
-    }
-    const std::uint64_t waiting = this->candidate_weight();
-    std::uint64_t weight = waiting != 0 && !levels.less(value, this->candidate()) ? waiting : 0;
-    for (unsigned index = levels.base(); index < levels.height(); ++index) {
-      for (const T& kept : levels.level(index)) {
-        weight += std::uint64_t{!levels.less(value, kept)} << index;
-      }
-    }
-    const double share = inner_rank(share_of(weight, this->count()), this->count());
-    return {share, clamped(share - rank_error(), 0, 1), clamped(share + rank_error(), 0, 1)};
+    return detail::kll_rank(*this, value, [&] { return kll_search<T, Compare>(*this).weight_through(value); });
   }
 
   void save(byte_writer& out) const

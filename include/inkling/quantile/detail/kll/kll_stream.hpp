@@ -233,7 +233,7 @@ class kll_stream {
   }
 
   [[nodiscard]] INKLING_INLINE bool is_between_extremes(const T& value) const {
-    return is_finite(value) && !levels_.less(value, lowest()) && !levels_.less(highest(), value);
+    return has_rank(value) && !levels_.less(value, lowest()) && !levels_.less(highest(), value);
   }
 
   /// Fresh random bits. Sketches with one seed and different values get different ones.
