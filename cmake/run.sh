@@ -17,7 +17,8 @@ usage: cmake/run.sh COMMAND
   portability [NAME...]       libcxx libcxx23 cxx23 catch3 aarch64 s390x no-avx2 i686 mingw
   coexistence [NAME...]       qt xlib windows xxhash old-xxhash: beside other libraries' headers
   packaging [WAY...]          include install fetch vcpkg conan single
-  lint [CHECK...]             format scripts headers docs tidy
+  lint [CHECK...]             format scripts headers docs reference tidy
+  reference                   write the calls of each page in docs/reference from the headers
   plots [STEP...]             filters accuracy draw: measure and redraw the plots in docs/
   single-headers DIR          write headers that need no other file
 
@@ -177,9 +178,15 @@ plots_draw() {
   need python3
   python3 "$root/docs/plots/draw_filters.py"
   python3 "$root/docs/plots/draw_accuracy.py"
+  python3 "$root/docs/plots/draw_speed.py"
 }
 
 command_plots() { run_steps plots "filters accuracy draw" "$@"; }
+
+command_reference() {
+  need python3 doxygen
+  python3 "$root/cmake/scripts/reference.py"
+}
 
 command_single_headers() {
   (($# == 1)) || die "usage: cmake/run.sh single-headers DIR"
@@ -191,7 +198,7 @@ command_single_headers() {
 }
 
 case ${1-} in
-  test | bench | audit | fuzz | sanitize | portability | plots | single-headers) "command_${1//-/_}" "${@:2}" ;;
+  test | bench | audit | fuzz | sanitize | portability | plots | reference | single-headers) "command_${1//-/_}" "${@:2}" ;;
   demo | lint | packaging) exec bash "$root/cmake/scripts/$1.sh" "${@:2}" ;;
   coexistence) exec bash "$root/tests/coexistence/run.sh" "${@:2}" ;;
   interop) exec bash "$root/tests/interop/live/run.sh" "${@:2}" ;;

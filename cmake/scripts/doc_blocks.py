@@ -9,6 +9,8 @@ import sys
 from dataclasses import dataclass
 from pathlib import Path
 
+from reference import CALLS
+
 INCLUDE_ROOT = Path(__file__).resolve().parents[2] / "include"
 STANDARD_HEADERS = """algorithm array atomic chrono cmath cstddef cstdint cstdio fstream functional iostream map memory
     memory_resource numeric optional set span sstream string string_view thread tuple unordered_map unordered_set utility
@@ -32,7 +34,7 @@ class Block:
 
 
 def blocks_of(page: Path) -> list[Block]:
-    text = page.read_text(encoding="utf-8")
+    text = page.read_text(encoding="utf-8").split(CALLS)[0]  # what follows is copied from the headers
     return [Block(page, text.count("\n", 0, match.start(1)) + 1, match[1]) for match in FENCED_BLOCK.finditer(text)]
 
 

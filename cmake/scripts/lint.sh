@@ -46,6 +46,20 @@ lint_docs() {
     -Wno-unused-variable -Wno-unused-but-set-variable -Wno-unused-local-typedefs -Wno-unused-result
 }
 
+lint_reference() {
+  need python3 doxygen universal-ctags
+  local status=0 pages tags tag
+  python3 cmake/scripts/reference.py --check || status=1
+  mapfile -t pages < <(files '*.md')
+  python3 cmake/scripts/doc_links.py "${pages[@]}" || status=1
+  # Editors find our names through ctags, which a clever spelling of the namespace can defeat.
+  tags=$(ctags-universal -x '--_xformat=%K %s::%N' --recurse include/inkling)
+  for tag in 'class inkling::v1::bloom_filter' 'function inkling::v1::serialize'; do
+    grep -qxF "$tag" <<<"$tags" || die "ctags does not find the $tag"
+  done
+  return "$status"
+}
+
 # Each program is one translation unit, since most of clang-tidy's time goes to shared headers.
 lint_tidy() {
   need clang-19 clang-tidy-22 python3 catch2 libbenchmark-dev libsimde-dev libopenmpi-dev
@@ -69,4 +83,4 @@ lint_tidy() {
   return "$status"
 }
 
-run_steps lint "format scripts headers docs tidy" "$@"
+run_steps lint "format scripts headers docs reference tidy" "$@"

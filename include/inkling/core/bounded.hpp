@@ -20,10 +20,11 @@ namespace inkling { inline namespace v1 {
 /// An exact one prints as `1753`, a real one as `41.2M ± 1.6%`, and any other as `807 [790, 807]`.
 template <std::copyable T>
 struct bounded {
-  T value{};
-  T lower{};
-  T upper{};
+  T value{};  ///< The best guess.
+  T lower{};  ///< The truth is at least this.
+  T upper{};  ///< The truth is at most this.
 
+  /// Gives `value`.
   // NOLINTNEXTLINE(google-explicit-constructor): an estimate stands in for its value
   constexpr operator T() const noexcept
     requires(std::is_arithmetic_v<T> && !std::same_as<T, bool>)
@@ -35,23 +36,26 @@ struct bounded {
   template <std::same_as<bool> Truth>
   operator Truth() const = delete;
 
+  /// Compares the values, and ignores the bounds.
   friend constexpr bool operator==(const bounded& left, const bounded& right)
     requires std::equality_comparable<T>
   {
     return left.value == right.value;
   }
+  /// Orders by value.
   friend constexpr auto operator<=>(const bounded& left, const bounded& right)
     requires std::three_way_comparable<T>
   {
     return left.value <=> right.value;
   }
 
-  // Numbers compare through the conversion; other types need these.
+  /// Compares `value` with a plain `T`. Numbers do so through the conversion.
   friend constexpr bool operator==(const bounded& left, const T& right)
     requires(!std::is_arithmetic_v<T> && std::equality_comparable<T>)
   {
     return left.value == right;
   }
+  /// Orders `value` against a plain `T` that is no number.
   friend constexpr auto operator<=>(const bounded& left, const T& right)
     requires(!std::is_arithmetic_v<T> && std::three_way_comparable<T>)
   {
@@ -118,6 +122,7 @@ std::string to_text(const bounded<T>& estimate) {
 
 }  // namespace detail
 
+/// Prints the value and its bounds.
 template <std::copyable T>
   requires requires(std::ostream& out, const T& value) { out << value; }
 std::ostream& operator<<(std::ostream& out, const bounded<T>& estimate) {

@@ -71,7 +71,7 @@ template <std::ranges::input_range Range>
   return merged;
 }
 
-/// `merge_all({monday, tuesday})`
+/// The same for a list, as in `merge_all({monday, tuesday})`.
 template <mergeable S>
 [[nodiscard]] S merge_all(std::initializer_list<S> parts) {
   return merge_all(std::span<const S>(parts.begin(), parts.size()));

@@ -9,9 +9,12 @@ namespace inkling { inline namespace v1 {
 /// How often an estimate's bounds must hold the truth: `sketch.estimate(inkling::confidence{0.99})`.
 class confidence {
  public:
+  /// 95%.
   constexpr confidence() noexcept = default;
+  /// A level that is not above 0 and below 1 is a parameter_error.
   explicit confidence(double level) : level_(detail::checked_probability("confidence", level)) {}
 
+  /// The share of estimates whose bounds hold the truth.
   [[nodiscard]] constexpr double level() const noexcept { return level_; }
 
  private:

@@ -16,8 +16,10 @@ enum class errc : std::uint8_t { parameter = 1, format, incompatible, capacity, 
 /// The base of all that inkling throws. Without exceptions, the message is printed and the program aborts.
 class error : public std::runtime_error {
  public:
+  /// `message` becomes `what()`.
   error(errc code, const std::string& message) : std::runtime_error(message), code_(code) {}
   error(errc code, const char* message) : std::runtime_error(message), code_(code) {}
+  /// Which kind of error this is.
   [[nodiscard]] errc code() const noexcept { return code_; }
 
  private:
@@ -27,6 +29,7 @@ class error : public std::runtime_error {
 /// An option or argument is outside its range.
 class parameter_error : public error {
  public:
+  /// Its `code()` is `errc::parameter`.
   explicit parameter_error(const std::string& message) : error(errc::parameter, message) {}
   explicit parameter_error(const char* message) : error(errc::parameter, message) {}
 };
@@ -34,13 +37,15 @@ class parameter_error : public error {
 /// Bytes are cut short, damaged, or not what they claim to be.
 class format_error : public error {
  public:
+  /// Its `code()` is `errc::format`.
   explicit format_error(const std::string& message) : error(errc::format, message) {}
   explicit format_error(const char* message) : error(errc::format, message) {}
 };
 
-/// Two sound things do not fit together: another kind, size, class of key or hasher.
+/// Two sound things do not fit together: another kind, size, key type or hasher.
 class incompatible_error : public error {
  public:
+  /// Its `code()` is `errc::incompatible`.
   explicit incompatible_error(const std::string& message) : error(errc::incompatible, message) {}
   explicit incompatible_error(const char* message) : error(errc::incompatible, message) {}
 };
@@ -48,6 +53,7 @@ class incompatible_error : public error {
 /// A table, counter or buffer is full.
 class capacity_error : public error {
  public:
+  /// Its `code()` is `errc::capacity`.
   explicit capacity_error(const std::string& message) : error(errc::capacity, message) {}
   explicit capacity_error(const char* message) : error(errc::capacity, message) {}
 };
@@ -55,6 +61,7 @@ class capacity_error : public error {
 /// The question has no answer until something is inserted.
 class empty_error : public error {
  public:
+  /// Its `code()` is `errc::empty`.
   explicit empty_error(const std::string& message) : error(errc::empty, message) {}
   explicit empty_error(const char* message) : error(errc::empty, message) {}
 };

@@ -11,6 +11,7 @@
 
 namespace inkling { inline namespace v1 {
 
+/// Which structure a frame holds.
 enum class structure_kind : std::uint8_t {
   none = 0,
   bloom_filter = 1,
@@ -78,14 +79,14 @@ enum class hasher_kind : std::uint8_t {
 
 /// All that is needed to pick the type to load a frame as.
 struct frame_info {
-  std::uint64_t size = 0;  ///< Of the whole frame: the next one starts this far on.
-  std::uint8_t version = 0;
-  structure_kind kind = structure_kind::none;
+  std::uint64_t size = 0;                            ///< Of the whole frame: the next one starts this far on.
+  std::uint8_t version = 0;                          ///< Of the format: 1 or 2.
+  structure_kind kind = structure_kind::none;        ///< The outermost structure.
   structure_kind inner_kind = structure_kind::none;  ///< What a `windowed` or a `minhash_lsh` holds.
-  key_class keys = key_class::none;
-  element_type element = element_type::none;
-  std::uint64_t hasher_fingerprint = 0;  ///< 0 for no hasher, or one that cannot be named.
-  hasher_kind hasher = hasher_kind::none;
+  key_class keys = key_class::none;                  ///< The sort of key.
+  element_type element = element_type::none;         ///< The type that it stores, if that can vary.
+  std::uint64_t hasher_fingerprint = 0;              ///< 0 for no hasher, or one that cannot be named.
+  hasher_kind hasher = hasher_kind::none;            ///< Which hasher it was saved with.
   std::uint64_t windows = 0;  ///< How many `windowed` lie around the structure. Version 1 counts no further than 2.
   structure_kind innermost_kind = structure_kind::none;  ///< The structure inside them all, if the frame names it.
   std::string key_shape{};      ///< Such as "int32" or "(uint64, string)". Empty for no key, and in version 1.
@@ -136,19 +137,24 @@ inline constexpr std::string_view hasher_names[] = {"none",          "default_ha
 
 }  // namespace detail
 
+/// The name of the structure, or "unknown".
 constexpr std::string_view name_of(structure_kind kind) noexcept {
   return detail::name_at(detail::kind_names, static_cast<std::uint8_t>(kind));
 }
+/// The name of the class of key, or "unknown".
 constexpr std::string_view name_of(key_class keys) noexcept {
   return detail::name_at(detail::key_class_names, static_cast<std::uint8_t>(keys));
 }
+/// The name of the stored type, or "unknown".
 constexpr std::string_view name_of(element_type element) noexcept {
   return detail::name_at(detail::element_names, static_cast<std::uint8_t>(element));
 }
+/// The name of the kind of hasher, or "unknown".
 constexpr std::string_view name_of(hasher_kind hasher) noexcept {
   return detail::name_at(detail::hasher_names, static_cast<std::uint8_t>(hasher));
 }
 
+/// Prints `name_of(value)`.
 template <class Enum>
   requires requires(Enum value) { inkling::name_of(value); } && std::is_enum_v<Enum>
 std::ostream& operator<<(std::ostream& out, Enum value) {

@@ -21,7 +21,7 @@ concept hasher = std::copy_constructible<Hash> && requires(const Hash& hash, con
 
 /// What `hash_of(key)` returns. Structures with the same hasher take it in place of the key.
 struct hashed {
-  std::uint64_t value = 0;
+  std::uint64_t value = 0;  ///< The key's hash.
 
   friend constexpr bool operator==(hashed, hashed) noexcept = default;
 };
@@ -40,8 +40,9 @@ struct default_hasher {
   using is_avalanching = void;
   using is_transparent = void;
 
-  std::uint64_t seed = 0;
+  std::uint64_t seed = 0;  ///< Each seed gives other hashes, and so other errors.
 
+  /// The hash of a key. A null C string is a parameter_error.
   template <detail::plain_key Key>
   INKLING_INLINE constexpr std::uint64_t operator()(const Key& key) const {
     return detail::hash_plain_key(
@@ -49,6 +50,7 @@ struct default_hasher {
         [this](std::span<const std::byte> bytes) { return detail::xxh3(bytes, seed); });
   }
 
+  /// Names the seed in frames and merges. The seed can be worked out from it.
   [[nodiscard]] constexpr std::uint64_t fingerprint() const noexcept { return detail::seed_mask(seed); }
 
   friend constexpr bool operator==(default_hasher, default_hasher) noexcept = default;
@@ -81,12 +83,14 @@ using default_hasher_for = typename detail::checked_default_hasher<Key>::type;
 struct prehashed {
   using is_avalanching = void;
 
+  /// The key itself.
   template <std::integral Key>
     requires(sizeof(Key) == sizeof(std::uint64_t))
   constexpr std::uint64_t operator()(Key key) const noexcept {
     return static_cast<std::uint64_t>(key);
   }
 
+  /// Names this hasher in frames and merges.
   [[nodiscard]] static constexpr std::uint64_t fingerprint() noexcept { return 1; }
 
   friend constexpr bool operator==(prehashed, prehashed) noexcept = default;

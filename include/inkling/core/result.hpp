@@ -15,22 +15,30 @@ class [[nodiscard]] result {
  public:
   using value_type = T;
 
+  /// Success.
   explicit result(T value) : value_(std::move(value)) {}
+  /// A failure.
   explicit result(const inkling::error& failure) : error_(failure) {}
 
+  /// True for success.
   [[nodiscard]] bool has_value() const noexcept { return value_.has_value(); }
+  /// True for success.
   explicit operator bool() const noexcept { return has_value(); }
 
+  /// The value. A failed result throws its error.
   [[nodiscard]] T& value() & { return value_of(*this); }
   [[nodiscard]] const T& value() const& { return value_of(*this); }
   [[nodiscard]] T&& value() && { return std::move(value_of(*this)); }
 
+  /// The same as `value()`.
   [[nodiscard]] T& operator*() & { return value(); }
   [[nodiscard]] const T& operator*() const& { return value(); }
   [[nodiscard]] T&& operator*() && { return std::move(value()); }
+  /// Reaches into `value()`.
   T* operator->() { return &value(); }
   const T* operator->() const { return &value(); }
 
+  /// The error. For success, an empty_error.
   [[nodiscard]] const inkling::error& error() const {
     if (!error_) {
       detail::fail(errc::empty, {"this result holds a value, not an error"});

@@ -169,6 +169,7 @@ result<S> try_deserialize(Source&& source, Resource* resource) {
   return try_deserialize<S>(source, {}, resource);
 }
 
+/// The same for a structure without a hasher, which takes the resource second.
 template <detail::without_hasher S, detail::frame_source Source, std::derived_from<std::pmr::memory_resource> Resource>
 [[nodiscard]] S deserialize(Source&& source, Resource* resource) {
   return deserialize<S>(source, {}, resource);
@@ -182,6 +183,7 @@ result<frame_info> try_inspect(const Bytes& bytes) {
   return in.ok() ? result<frame_info>(detail::info_of(header)) : result<frame_info>(in.failure());
 }
 
+/// As `try_inspect`, but throws the error.
 template <byte_source Bytes>
 [[nodiscard]] frame_info inspect(const Bytes& bytes) {
   return try_inspect(bytes).value();

@@ -17,8 +17,10 @@ class siphash_hasher {
   using is_avalanching = void;
   using is_transparent = void;
 
+  /// The two halves of the secret, which should be random.
   constexpr siphash_hasher(std::uint64_t k0, std::uint64_t k1) noexcept : k0_(k0), k1_(k1) {}
 
+  /// The hash of a key. A null C string is a parameter_error.
   template <detail::plain_key Key>
   constexpr std::uint64_t operator()(const Key& key) const {
     return detail::hash_plain_key(

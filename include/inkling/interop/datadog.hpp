@@ -20,10 +20,12 @@ namespace inkling { inline namespace v1 { namespace interop::datadog {
 enum class dialect : std::uint8_t { go_java, python_js };
 
 struct decode_options {
-  /// As `ddsketch`'s option. 0 stands for its default, under which every bin is kept.
+  /// As `ddsketch`'s option. 0 stands for its default, under which every bin is kept. Above 2^24, a
+  /// parameter_error.
   std::uint64_t max_bins = 0;
 };
 
+/// Any `ddsketch`.
 template <class S>
 concept sketch = std::same_as<S, ddsketch<typename S::value_type>>;
 
@@ -49,6 +51,7 @@ result<S> try_decode(const Bytes& bytes, dialect writer, decode_options how = {}
   return state ? result<S>(detail::access::make<S>(std::move(*state), {})) : result<S>(in.failure());
 }
 
+/// The same, with the defaults and a resource.
 template <sketch S, byte_source Bytes, std::derived_from<std::pmr::memory_resource> Resource>
 result<S> try_decode(const Bytes& bytes, dialect writer, Resource* resource) {
   return try_decode<S>(bytes, writer, {}, resource);
@@ -61,6 +64,7 @@ template <sketch S, byte_source Bytes>
   return try_decode<S>(bytes, writer, how, resource).value();
 }
 
+/// The same, with the defaults and a resource.
 template <sketch S, byte_source Bytes, std::derived_from<std::pmr::memory_resource> Resource>
 [[nodiscard]] S decode(const Bytes& bytes, dialect writer, Resource* resource) {
   return decode<S>(bytes, writer, {}, resource);

@@ -35,16 +35,19 @@ struct hll_hasher {
   using is_avalanching = void;
   using is_transparent = void;
 
+  /// The hash of a number, a string or a range of bytes.
   template <detail::datasketches::hashable Key>
   std::uint64_t operator()(const Key& key) const {
     return detail::datasketches::hll::join(detail::datasketches::hash_key(key));
   }
 
+  /// True for the empty string.
   template <detail::bytes_key Key>
   [[nodiscard]] bool ignores(const Key& key) const {
     return detail::key_bytes(key).empty();
   }
 
+  /// Names this hasher in frames and merges.
   [[nodiscard]] static constexpr std::uint64_t fingerprint() noexcept { return 0x6C6C682D7364; }  // "ds-hll"
 
   friend constexpr bool operator==(hll_hasher, hll_hasher) noexcept = default;
@@ -55,16 +58,19 @@ struct theta_hasher {
   using is_avalanching = void;
   using is_transparent = void;
 
+  /// The hash of a number, a string or a range of bytes.
   template <detail::datasketches::hashable Key>
   std::uint64_t operator()(const Key& key) const {
     return detail::datasketches::hash_key(key).first & ~std::uint64_t{1};
   }
 
+  /// True for the empty string.
   template <detail::bytes_key Key>
   [[nodiscard]] bool ignores(const Key& key) const {
     return detail::key_bytes(key).empty();
   }
 
+  /// Names this hasher in frames and merges.
   [[nodiscard]] static constexpr std::uint64_t fingerprint() noexcept { return 0x61746568742D7364; }  // "ds-theta"
 
   friend constexpr bool operator==(theta_hasher, theta_hasher) noexcept = default;
@@ -90,6 +96,7 @@ concept kll_sketch =
     detail::datasketches::item<typename S::value_type> &&
     (std::same_as<S, kll<typename S::value_type>> || std::same_as<S, kll<typename S::value_type, std::less<>>>);
 
+/// A `tdigest` of `double` or `float`.
 template <class S>
 concept tdigest_sketch = std::same_as<S, tdigest<double>> || std::same_as<S, tdigest<float>>;
 
@@ -98,6 +105,7 @@ template <class S>
 concept frequent_items_sketch = detail::datasketches::item<typename S::key_type> &&
                                 std::same_as<S, top_k<typename S::key_type, typename S::hasher_type>>;
 
+/// Any of those five.
 template <class S>
 concept sketch =
     hll_sketch<S> || compact_theta_sketch<S> || kll_sketch<S> || tdigest_sketch<S> || frequent_items_sketch<S>;
@@ -118,6 +126,7 @@ template <hll_sketch S>
   return bytes;
 }
 
+/// The ordered compact form, in serial version 3, or in version 4 if it is to be compressed.
 template <compact_theta_sketch S>
 [[nodiscard]] std::vector<std::byte> encode(const S& source, theta_form form = theta_form::compact) {
   std::vector<std::byte> bytes;
@@ -126,7 +135,8 @@ template <compact_theta_sketch S>
   return bytes;
 }
 
-/// What the format cannot count is an incompatible_error: 2^32 values in a digest of floats, or 62 levels in KLL.
+/// The compact form. What the format cannot count is an incompatible_error: 2^32 values in a digest of floats, 62
+/// levels in KLL, or a string of 2 GiB.
 template <sketch S>
   requires(kll_sketch<S> || tdigest_sketch<S> || frequent_items_sketch<S>)
 [[nodiscard]] std::vector<std::byte> encode(const S& source) {
@@ -143,6 +153,7 @@ template <sketch S>
 }
 
 /// Reads one whole sketch, in any form that DataSketches writes for `S`. Anything else is a format_error.
+/// A hint with a k outside its range is a parameter_error.
 template <sketch S, byte_source Bytes>
 result<S> try_decode(const Bytes& bytes, const decode_hint<S>& hint = {},
                      std::pmr::memory_resource* resource = std::pmr::get_default_resource()) {
@@ -172,6 +183,7 @@ result<S> try_decode(const Bytes& bytes, const decode_hint<S>& hint = {},
   }
 }
 
+/// The same, with the defaults and a resource.
 template <sketch S, byte_source Bytes, std::derived_from<std::pmr::memory_resource> Resource>
   requires std::default_initializable<decode_hint<S>>
 result<S> try_decode(const Bytes& bytes, Resource* resource) {
@@ -185,6 +197,7 @@ template <sketch S, byte_source Bytes>
   return try_decode<S>(bytes, hint, resource).value();
 }
 
+/// The same, with the defaults and a resource.
 template <sketch S, byte_source Bytes, std::derived_from<std::pmr::memory_resource> Resource>
   requires std::default_initializable<decode_hint<S>>
 [[nodiscard]] S decode(const Bytes& bytes, Resource* resource) {

@@ -24,16 +24,19 @@ struct hasher {
   using is_transparent = void;
   using hashes_sign = void;  // -1 and 2^64 - 1 are different texts, so a frame of one type must not load as the other
 
+  /// The hash of a string or a range of bytes.
   template <detail::bytes_key Key>
   std::uint64_t operator()(const Key& key) const {
     return detail::hyll::hash_bytes(detail::key_bytes(key));
   }
 
+  /// The hash of a number's decimal text.
   template <detail::hyll::number_key Key>
   std::uint64_t operator()(Key key) const noexcept {
     return detail::hyll::hash_number(key);
   }
 
+  /// Names this hasher in frames and merges.
   [[nodiscard]] static constexpr std::uint64_t fingerprint() noexcept { return 0x7369646572; }  // "redis"
 
   friend constexpr bool operator==(hasher, hasher) noexcept = default;
