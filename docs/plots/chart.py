@@ -1,4 +1,4 @@
-"""Draws line and scatter charts as SVG, on a white card so that they read on light and dark pages alike."""
+"""Draws line, scatter and bar charts as SVG, on a white card so that they read on light and dark pages alike."""
 
 import math
 from collections.abc import Callable, Sequence
@@ -9,7 +9,8 @@ WIDTH = 900
 PLOT_HEIGHT = 230
 LEFT, RIGHT, TOP, BOTTOM = 82, 22, 40, 54  # around each panel's plot
 LEGEND_ROW = 22
-INK, GRID = "#222222", "#e2e2e2"
+INK, GREY, GRID = "#222222", "#666666", "#e2e2e2"
+DASHED = ' stroke-width="1.5" stroke-dasharray="6 4"'
 COLOURS = "#0072b2 #d55e00 #009e73 #cc79a7 #e69f00 #56b4e9 #000000 #882255 #999933 #332288 #8c6d4f".split()
 MARKERS = [  # shapes differ as well as colours, for readers who cannot tell those apart
     "m-4 0a4 4 0 1 0 8 0a4 4 0 1 0-8 0",
@@ -56,6 +57,15 @@ class Axis:
         return share
 
 
+def round_ticks(low: float, high: float) -> list[float]:
+    """A few evenly spaced round numbers that span both."""
+    span = high - low or abs(high) or 1
+    steps = (digit * 10.0 ** math.floor(math.log10(span / 5)) for digit in (1, 2, 5, 10))
+    step = next(step for step in steps if 5 * step >= span * 0.999)
+    first = math.floor(low / step + 1e-9)
+    return [round(index * step, 12) for index in range(first, max(math.ceil(high / step - 1e-9), first + 1) + 1)]
+
+
 @dataclass(frozen=True)
 class Series:
     name: str
@@ -69,11 +79,21 @@ class Series:
 
 
 @dataclass(frozen=True)
+class Band:
+    """A shaded area, which is cut off at the ends of the y axis."""
+
+    name: str
+    spans: Sequence[tuple[float, float, float]]  # x, and the lowest and highest y there
+    colour: str
+
+
+@dataclass(frozen=True)
 class Panel:
     title: str
     x: Axis
     y: Axis
     series: Sequence[Series]
+    bands: Sequence[Band] = ()
 
 
 def text(x: float, y: float, markup: str, anchor: str = "middle", extra: str = "") -> str:
@@ -85,9 +105,23 @@ def line(points: Sequence[Point], colour: str, extra: str = "") -> str:
     return f'<polyline points="{path}" fill="none" stroke="{colour}"{extra}/>'
 
 
+def area(points: Sequence[Point], colour: str) -> str:
+    path = " ".join(f"{x:.1f},{y:.1f}" for x, y in points)
+    return f'<polygon points="{path}" fill="{colour}" stroke="{colour}" opacity="0.25"/>'
+
+
+def card(title: str, height: float, parts: Sequence[str]) -> str:
+    head = (
+        f'<svg xmlns="http://www.w3.org/2000/svg" width="{WIDTH}" height="{height:g}" viewBox="0 0 {WIDTH} {height:g}"'
+        f' role="img" font-family="sans-serif" font-size="13" fill="{INK}">'
+    )
+    paper = '<rect width="100%" height="100%" rx="8" fill="#ffffff"/>'
+    return "\n".join([head, f"<title>{escape(title)}</title>", paper, *parts, "</svg>\n"])
+
+
 def draw_series(series: Series, style: int, path: Sequence[Point], marks: Sequence[Point]) -> list[str]:
     if series.is_reference:
-        return [line(path, "#666666", ' stroke-width="1.5" stroke-dasharray="6 4"')]
+        return [line(path, GREY, DASHED)]
     colour, marker = COLOURS[style % len(COLOURS)], MARKERS[style % len(MARKERS)]
     shapes = "".join(f"M{x:.1f} {y:.1f}{marker}" for x, y in marks)
     joins = [line(path, colour, ' stroke-width="1.5"')] if series.is_joined else []
@@ -114,6 +148,10 @@ def draw_panel(panel: Panel, styles: Sequence[str], corner: Point, width: float,
         _, y = place(panel.x.ticks[0], tick)
         parts += [line([(left, y), (right, y)], GRID), text(left - 8, y + 4, panel.y.spell(tick), "end")]
     parts.append(line([(left, top), (left, bottom), (right, bottom)], INK))
+    for band in panel.bands:
+        spans = sorted(band.spans)
+        outline = [(x, low) for x, low, _ in spans] + [(x, high) for x, _, high in reversed(spans)]
+        parts.append(area([place(x, min(max(y, panel.y.ticks[0]), panel.y.ticks[-1])) for x, y in outline], band.colour))
     for series in panel.series:
         points = [place(x, y) for x, y in sorted(series.points)]
         parts += draw_series(series, styles.index(series.name), points, points)
@@ -135,10 +173,42 @@ def draw(title: str, panels: Sequence[Panel], columns: int, height: float = PLOT
         parts += draw_series(named[name], style, [(x - 14, y), (x + 14, y)], [(x, y)])
         parts.append(text(x + 20, y + 4, escape(name), "start"))
 
-    total = legend_top + math.ceil(len(styles) / 4) * LEGEND_ROW
-    head = (
-        f'<svg xmlns="http://www.w3.org/2000/svg" width="{WIDTH}" height="{total:g}" viewBox="0 0 {WIDTH} {total:g}"'
-        f' role="img" font-family="sans-serif" font-size="13" fill="{INK}">'
-    )
-    card = '<rect width="100%" height="100%" rx="8" fill="#ffffff"/>'
-    return "\n".join([head, f"<title>{escape(title)}</title>", card, *parts, "</svg>\n"])
+    colours = {band.name: band.colour for panel in panels for band in panel.bands}
+    for entry, (name, colour) in enumerate(colours.items(), len(styles)):
+        x, y = LEFT + entry % 4 * 205, legend_top + entry // 4 * LEGEND_ROW
+        parts.append(area([(x - 14, y - 6), (x + 14, y - 6), (x + 14, y + 6), (x - 14, y + 6)], colour))
+        parts.append(text(x + 20, y + 4, escape(name), "start"))
+
+    return card(title, legend_top + math.ceil((len(styles) + len(colours)) / 4) * LEGEND_ROW, parts)
+
+
+@dataclass(frozen=True)
+class Rows:
+    """A chart with one labelled row for each thing, along one axis. The caller draws what is in the rows."""
+
+    title: str
+    axis: Axis
+    labels: Sequence[str]
+    headings: frozenset[int] = frozenset()  # the rows whose label starts a group
+
+    def left(self) -> float:
+        return min(30 + 7 * max(len(label) for label in self.labels), WIDTH * 0.6)
+
+    def place(self, value: float, row: float) -> Point:
+        return self.left() + self.axis.share(value) * (WIDTH - 3 * RIGHT - self.left()), TOP + 20 + row * LEGEND_ROW
+
+    def draw(self, marks: Sequence[str], reference: float) -> str:
+        def upright(value: float) -> list[Point]:
+            return [self.place(value, -0.5), self.place(value, len(self.labels) - 0.5)]
+
+        _, bottom = upright(reference)[1]
+        parts = [
+            text(RIGHT, TOP - 12, escape(self.title), "start", ' font-weight="bold"'),
+            text((self.left() + WIDTH - 3 * RIGHT) / 2, bottom + 40, escape(self.axis.label)),
+        ]
+        for tick in self.axis.ticks:
+            parts += [line(upright(tick), GRID), text(upright(tick)[0][0], bottom + 20, self.axis.spell(tick))]
+        for row, label in enumerate(self.labels):
+            weight = ' font-weight="bold"' if row in self.headings else ""
+            parts.append(text(self.left() - 12, self.place(reference, row)[1] + 4, escape(label), "end", weight))
+        return card(self.title, bottom + BOTTOM, [*parts, *marks, line(upright(reference), GREY, DASHED)])
