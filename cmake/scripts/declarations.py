@@ -30,7 +30,7 @@ MACRO_EXPANSION = YES
 EXPAND_ONLY_PREDEF = YES
 PREDEFINED = INKLING_INLINE= INKLING_NOINLINE= INKLING_COLD= INKLING_FLATTEN= INKLING_NO_UNIQUE_ADDRESS=
 """
-PUBLIC_NAME = re.compile(r"inkling::v1(?!.*::detail\b)(?:::(.*))?")
+PUBLIC_NAME = re.compile(r"inkling(?!.*::detail\b)(?:::v1)?(?:::(.*))?")  # Doxygen drops v1 from some names
 ATTRIBUTE = re.compile(r"(\[\[nodiscard\]\]|\bINKLING_[A-Z_]+|\binline) ")
 REQUIRES_EXPRESSION = re.compile(r"(requires|&&|\|\||\(|!)\s*requires\s*(\((?:[^()]|\([^()]*\))*\))?\s*$")
 
