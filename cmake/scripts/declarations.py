@@ -160,6 +160,7 @@ def public_declarations(headers: Path) -> list[Declaration]:
     with tempfile.TemporaryDirectory() as output:
         subprocess.run(["doxygen", "-"], input=DOXYFILE.format(headers=headers, output=output), text=True, check=True)
         kinds = ("class", "struct", "concept", "namespace")
-        files = [path for kind in kinds for path in Path(output, "xml").glob(f"{kind}inkling*.xml")]
+        files = [path for kind in kinds for path in sorted(Path(output, "xml").glob(f"{kind}inkling*.xml"))]
         found = [each for path in files for each in declarations_in(parse(path).getroot()[0], headers)]
-    return sorted(found, key=lambda each: (each.header, each.lines.start))
+    by_place = {(each.header, each.lines.start): each for each in found}  # some are listed both in v1 and outside it
+    return [by_place[place] for place in sorted(by_place)]

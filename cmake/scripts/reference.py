@@ -1,7 +1,8 @@
 """Writes the "Calls" section of each page in docs/reference, and the index, from the headers: reference.py [--check]
 
 With --check it writes nothing, and fails if a page differs. Either way it fails if something public has no page, or a
-call or option has no comment. The page of NAME.hpp is NAME.md, or else the one whose introduction names the header.
+call or option has no comment. The page of NAME.hpp, and of NAME_PART.hpp unless that has its own, is NAME.md. Any other
+header goes on the page whose introduction names it.
 """
 
 import re
@@ -28,8 +29,9 @@ def include_of(header: Path) -> str:
 def page_of(header: Path) -> Path | None:
     if "detail" in header.relative_to(HEADERS).parts:
         return None
-    if (own := PAGES / f"{header.stem}.md").exists():
-        return own
+    for stem in (header.stem, header.stem.rpartition("_")[0]):
+        if (named := PAGES / f"{stem}.md").exists():
+            return named
     introductions = {page: page.read_text(encoding="utf-8").split("\n## ")[0] for page in sorted(PAGES.glob("*.md"))}
     return next((page for page, text in introductions.items() if include_of(header) in text), None)
 
