@@ -26,7 +26,7 @@ def anchors_of(page: Path) -> set[str]:
 
 def broken_links(page: Path) -> Iterator[str]:
     for number, line in enumerate(prose_of(page).splitlines(), 1):
-        for link in filter(None, CODE_OR_LINK.findall(line)):
+        for link in (found[1] for found in CODE_OR_LINK.finditer(line) if found[1]):
             path, _, anchor = link.partition("#")
             target = page.parent / path if path else page
             if not target.exists():

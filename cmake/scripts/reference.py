@@ -56,7 +56,8 @@ def shown_members(owner: Declaration) -> list[Declaration]:
 
 
 def is_deduction_guide(each: Declaration) -> bool:
-    return re.search(rf"\b{re.escape(each.name)}\(.*\)\s*->\s*{re.escape(each.name)}<", each.signature, re.S) is not None
+    name = re.escape(each.name)
+    return re.search(rf"\b{name}\(.*\)\s*->\s*{name}<", each.signature, re.DOTALL) is not None
 
 
 def faults_of(declarations: list[Declaration], owner: str = "") -> Iterator[str]:
@@ -118,7 +119,8 @@ def calls_of(declarations: list[Declaration]) -> str:
 
 
 def index_of(pages: dict[Path, list[Declaration]]) -> str:
-    lines = ["# Reference", "", NOTICE, "", "Every public name is listed here, as it is spelt within `namespace inkling`."]
+    lines = ["# Reference", "", NOTICE, ""]
+    lines.append("Every public name is listed here, as it is spelt within `namespace inkling`.")
     lines.append("If you are new to the library, start with [the guide](../guide/README.md).")
     for folder, group in groupby(pages.items(), lambda item: item[1][0].header.parent.name):
         lines += ["", f"## {folder}", "", "| page | names |", "|---|---|"]

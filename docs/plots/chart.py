@@ -151,7 +151,8 @@ def draw_panel(panel: Panel, styles: Sequence[str], corner: Point, width: float,
     for band in panel.bands:
         spans = sorted(band.spans)
         outline = [(x, low) for x, low, _ in spans] + [(x, high) for x, _, high in reversed(spans)]
-        parts.append(area([place(x, min(max(y, panel.y.ticks[0]), panel.y.ticks[-1])) for x, y in outline], band.colour))
+        floor, ceiling = panel.y.ticks[0], panel.y.ticks[-1]
+        parts.append(area([place(x, min(max(y, floor), ceiling)) for x, y in outline], band.colour))
     for series in panel.series:
         points = [place(x, y) for x, y in sorted(series.points)]
         parts += draw_series(series, styles.index(series.name), points, points)

@@ -40,11 +40,11 @@ def panel(title: str, structure: str, variants: str, metric: str, size_label: st
 
     means, promises, cases, allowed = [], [], [], []
     for size, rows in by_size.items():
-        promised, tolerance, highest = (max(float(row[key]) for row in rows) for key in ("promised", "tolerance", "highest"))
+        promised, tolerance = (max(float(row[column]) for row in rows) for column in ("promised", "tolerance"))
         relation = rows[0]["relation"]
         means.append((size, fmean(float(row["mean"]) for row in rows)))
         promises.append((size, promised))
-        cases.append((size, min(float(row["lowest"]) for row in rows), highest))
+        cases.append((size, min(float(row["lowest"]) for row in rows), max(float(row["highest"]) for row in rows)))
         allowed.append((size, promised - tolerance * (relation != "<="), promised + tolerance * (relation != ">=")))
 
     # The axis holds every case. A few sizes have few seeds and so a wide tolerance, which may run off it.

@@ -38,7 +38,7 @@ def write_points(checks: list[tsv.Row]) -> None:
     for check in checks:
         if check["metric"] in PLOTTED:
             groups[check["structure"], check["variant"], check["metric"], float(check["size"])].append(check)
-    rows = [["structure", "variant", "metric", "relation", "size", "lowest", "mean", "highest", "promised", "tolerance"]]
+    rows = ["structure variant metric relation size lowest mean highest promised tolerance".split()]
     for (structure, variant, metric, size), group in sorted(groups.items()):
         measured = [float(check["measured"]) for check in group]
         allowed = [max(float(check[column]) for check in group) for column in ("promised", "tolerance")]
