@@ -14,7 +14,7 @@
 namespace inkling { inline namespace v1 { namespace detail {
 
 template <class S>
-concept own_structure = structure<S> && access::is_held<S>;
+concept own_structure = structure<S> && access::is_ours<S>;
 
 /// One of our structures of one of these kinds, or a window of it.
 template <class S, structure_kind... Kinds>

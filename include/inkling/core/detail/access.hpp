@@ -22,6 +22,10 @@ struct access {
   template <structure S>
   static constexpr bool is_held = requires(const S& object) { object.held_; };
 
+  /// False also for a user's class that derives from one of ours, and so may have a `merge` of its own.
+  template <structure S>
+  static constexpr bool is_ours = requires { requires std::same_as<decltype(&S::held_), decltype(S::held_) S::*>; };
+
   template <structure S>
     requires is_held<S>
   static constexpr auto& held(S& object) noexcept {

@@ -19,6 +19,8 @@ namespace inkling { inline namespace v1 { namespace detail {
 
 inline constexpr std::size_t object_rows_ahead = 32;
 inline constexpr std::size_t table_rows_ahead = 16;
+/// A window is one more wait, before those for its current bucket.
+inline constexpr std::size_t window_rows_ahead = 16;
 
 template <class Element>
 concept pointer_like = requires(Element& element) { *element; };
@@ -32,9 +34,25 @@ INKLING_INLINE auto& pointee_or_self(Element&& element) {
   }
 }
 
+template <class S>
+concept window_structure = structure<S> && access::is_ours<S> && requires(S& window) { window.bucket(0); };
+
+/// What an insert into `object` goes to: itself, or a window's current bucket.
+template <class S>
+INKLING_INLINE auto& insert_target(S& object) noexcept {
+  if constexpr (window_structure<S>) {
+    return detail::insert_target(access::state(object).current());
+  } else {
+    return object;
+  }
+}
+
 template <std::ranges::range Sketches>
-using sketch_in =
+using object_in =
     std::remove_reference_t<decltype(pointee_or_self(std::declval<std::ranges::range_reference_t<Sketches>>()))>;
+
+template <std::ranges::range Sketches>
+using sketch_in = std::remove_reference_t<decltype(detail::insert_target(std::declval<object_in<Sketches>&>()))>;
 
 /// The sketch of each row. Every row has one: the constructor refuses anything else.
 template <std::ranges::random_access_range Sketches, std::ranges::random_access_range Groups>
@@ -60,10 +78,19 @@ class grouped_rows {
   }
 
   [[nodiscard]] std::size_t size() const noexcept { return size_; }
-  [[nodiscard]] INKLING_INLINE sketch& operator[](std::size_t row) const { return pointee_or_self(element_of(row)); }
+  [[nodiscard]] INKLING_INLINE sketch& operator[](std::size_t row) const {
+    return detail::insert_target(pointee_or_self(element_of(row)));
+  }
 
   /// Does nothing past the last row.
   INKLING_INLINE void prefetch_object(std::size_t row) const {
+    if constexpr (window_structure<object_in<Sketches>>) {
+      if (row + window_rows_ahead < size_) {
+        const auto& window = access::state(pointee_or_self(element_of(row + window_rows_ahead)));
+        simd::prefetch(&window);
+        simd::prefetch(reinterpret_cast<const std::byte*>(&window) + cache_line_bytes - 1);
+      }
+    }
     if (row < size_) {
       const auto* const object = reinterpret_cast<const std::byte*>(std::addressof((*this)[row]));
       simd::prefetch(object);

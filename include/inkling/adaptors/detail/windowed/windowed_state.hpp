@@ -165,23 +165,54 @@ class windowed_state {
   template <std::copy_constructible Hash>
     requires serializable<S>
   static std::optional<windowed_state> load(byte_reader& in, const Hash& hash, resource_ptr resource) {
-    const std::uint64_t count = in.varint("the bucket count", 1, max_buckets);
-    const bool may_overfill =
-        overfills<S> && (in.version() == 1 || in.varint("the exemption from the capacity", 0, 1) == 1);
-    std::optional<S> part = access::load<S>(in, hash, resource);
-    if (!part || !in.require(part->empty(), {"the window's blank bucket is not empty"})) {
+    std::optional<saved_start> start = load_start(in, hash, resource);
+    if (!start) {
       return std::nullopt;
     }
-    windowed_state state(resource, std::move(*part), count);
-    state.may_overfill_ = may_overfill;
-    while (state.ring_.size() < count) {
-      part = access::load<S>(in, hash, resource);
-      if (!part) {
+    windowed_state state(resource, std::move(start->blank), start->buckets);
+    state.may_overfill_ = start->may_overfill;
+    while (state.ring_.size() < start->buckets) {
+      std::optional<S> bucket = access::load<S>(in, hash, resource);
+      if (!bucket) {
         return std::nullopt;
       }
-      state.ring_.push_back(std::move(*part));
+      state.ring_.push_back(std::move(*bucket));
     }
     return state;
+  }
+
+  /// Only loading a bucket finds where the next one starts, and a later one may be refused. So this loads one at a
+  /// time, in scratch memory, and undoes its merges after a failure.
+  template <std::copy_constructible Hash>
+    requires serializable<S>
+  void merge_saved(byte_reader& in, const Hash& hash) {
+    const std::optional<saved_start> start = load_start(in, hash, std::pmr::new_delete_resource());
+    if (!start) {
+      return;
+    }
+    std::size_t unread = start->buckets;
+    const auto next_bucket = [&] {
+      std::optional<S> bucket = access::load<S>(in, hash, std::pmr::new_delete_resource());
+      if (--unread == 0) {
+        in.finish();
+      }
+      return bucket;
+    };
+    status outcome;
+    merge_by_age(start->buckets, outcome, [&](std::size_t age) {
+      if (const std::optional<S> bucket = next_bucket(); in.ok()) {
+        merge_part(at(age), *bucket, outcome);
+      } else {
+        outcome = in.outcome();
+      }
+    });
+    while (unread > 0 && in.ok()) {  // damage is reported before a refusal, as when the frame is loaded first
+      next_bucket();
+    }
+    if (in.ok()) {
+      in.outcome() = outcome;
+    }
+    may_overfill_ = may_overfill_ || (in.ok() && start->may_overfill);
   }
 
   friend bool operator==(const windowed_state& left, const windowed_state& right) {
@@ -193,8 +224,27 @@ class windowed_state {
   }
 
  private:
+  /// The fields of a payload that come before the buckets.
+  struct saved_start {
+    std::size_t buckets;
+    bool may_overfill;
+    S blank;
+  };
+
+  template <std::copy_constructible Hash>
+  static std::optional<saved_start> load_start(byte_reader& in, const Hash& hash, resource_ptr resource) {
+    const std::uint64_t buckets = in.varint("the bucket count", 1, max_buckets);
+    const bool may_overfill =
+        overfills<S> && (in.version() == 1 || in.varint("the exemption from the capacity", 0, 1) == 1);
+    std::optional<S> blank = access::load<S>(in, hash, resource);
+    if (!blank || !in.require(blank->empty(), {"the window's blank bucket is not empty"})) {
+      return std::nullopt;
+    }
+    return saved_start{to_size(buckets), may_overfill, std::move(*blank)};
+  }
+
   windowed_state(resource_ptr resource, S blank, std::uint64_t buckets)
-      : blank_(std::move(blank)), ring_(resource), buckets_(to_size(buckets)) {}
+      : ring_(resource), buckets_(to_size(buckets)), blank_(std::move(blank)) {}
 
   /// Gives a window that was moved from its buckets back.
   void revive() {
@@ -255,10 +305,11 @@ class windowed_state {
     }
   }
 
-  S blank_;
+  // The first two are all that an insert reads.
   std::pmr::vector<S> ring_;  // empty only after a move
-  std::size_t buckets_;
   std::size_t current_ = 0;
+  std::size_t buckets_;
+  S blank_;
   bool may_overfill_ = false;  // buckets from a version 1 frame are merged whatever their rate
 };
 
