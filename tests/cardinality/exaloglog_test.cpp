@@ -32,6 +32,10 @@ TEST_CASE("exaloglog: no hash that matters is rejected early", "[exaloglog]") {
 
 TEST_CASE("exaloglog: small sets are exact and small", "[exaloglog]") { loglog::check_small_sets<sketch>(1792); }
 
+TEST_CASE("exaloglog: six keys fit in the object", "[exaloglog]") { loglog::check_few_keys_need_no_memory<sketch>(); }
+
+TEST_CASE("exaloglog: the sums behind the estimate stay exact", "[exaloglog]") { loglog::check_kept_sums<sketch>(10); }
+
 TEST_CASE("exaloglog: a sketch of one key saves in 16 bytes", "[exaloglog]") { loglog::check_light_frames<sketch>(); }
 
 TEST_CASE("exaloglog: the estimate does not fall at the change from sparse to dense", "[exaloglog]") {
@@ -53,7 +57,7 @@ TEST_CASE("exaloglog: 100,000 estimates, and the largest sparse form", "[exalogl
 
 TEST_CASE("exaloglog: the default takes 7 KiB", "[exaloglog]") {
   const auto dense = loglog::sketch_of<sketch>(11, loglog::varied_hashes(4, 5000));
-  CHECK(dense.memory_bytes() <= 7 * 1024 + 60);
+  CHECK(dense.memory_bytes() == sizeof(sketch) + 7 * 1024 + 264 + 4);  // the sums, and padding
   CHECK(loglog::payload_bytes(dense) == 7 * 1024 + 1);
 }
 

@@ -87,6 +87,14 @@ TEST_CASE("hyperloglog: no hash that matters is rejected early", "[hyperloglog]"
 
 TEST_CASE("hyperloglog: small sets are exact and small", "[hyperloglog]") { loglog::check_small_sets<sketch>(3072); }
 
+TEST_CASE("hyperloglog: six keys fit in the object", "[hyperloglog]") {
+  loglog::check_few_keys_need_no_memory<sketch>();
+}
+
+TEST_CASE("hyperloglog: the sums behind the estimate stay exact", "[hyperloglog]") {
+  loglog::check_kept_sums<sketch>(9);
+}
+
 TEST_CASE("hyperloglog: a sketch of one key saves in 16 bytes", "[hyperloglog]") {
   loglog::check_light_frames<sketch>();
 }
@@ -129,7 +137,7 @@ TEST_CASE("hyperloglog: ten million sketches of ten keys fit in 1.5 GB", "[hyper
 
 TEST_CASE("hyperloglog: the default takes 12 KiB", "[hyperloglog]") {
   const auto dense = loglog::sketch_of<sketch>(14, loglog::varied_hashes(4, 5000));
-  CHECK(dense.memory_bytes() <= 12 * 1024 + 60);
+  CHECK(dense.memory_bytes() == sizeof(sketch) + 12 * 1024 + 16 + 4);  // the sums, and padding
   CHECK(loglog::payload_bytes(dense) == 12 * 1024 + 1);
 }
 
@@ -162,7 +170,7 @@ TEST_CASE("hyperloglog: the kernels are right for every pair of six-bit values",
   using layout = detail::hyperloglog_layout;
   constexpr std::size_t groups = 515;  // 4,096 pairs, and a tail
   on_every_simd_path([] {
-    std::vector<std::byte> ours(groups * kernels::group_bytes + kernels::padding_bytes);
+    std::vector<std::byte> ours(groups * kernels::group_bytes + 1);
     std::vector<std::byte> theirs = ours;
     std::vector<std::byte> larger = ours;
     std::uint64_t halvings = 0;
@@ -181,6 +189,9 @@ TEST_CASE("hyperloglog: the kernels are right for every pair of six-bit values",
       wrong += kernels::count_at_least(ours.data(), groups, value) == at_least[value] ? 0 : 1;
     }
     CHECK(wrong == 0);
+    CHECK(kernels::any_at_least(ours.data(), groups, 63));
+    CHECK(kernels::all_at_least(ours.data(), groups, 0));
+    CHECK_FALSE(kernels::all_at_least(ours.data(), groups, 1));
     CHECK(kernels::sum_of_halvings(ours.data(), groups, UINT64_MAX) == halvings);
     kernels::keep_larger(ours.data(), theirs.data(), groups);
     CHECK(ours == larger);

@@ -6,7 +6,9 @@
 #include <cstdint>
 #include <inkling/cardinality/detail/loglog_state.hpp>
 #include <inkling/cardinality/detail/tokens.hpp>
+#include <inkling/core/merge.hpp>
 #include <inkling/core/serialize.hpp>
+#include <memory_resource>
 #include <set>
 #include <span>
 #include <utility>
@@ -143,7 +145,7 @@ void check_small_sets(std::uint64_t max_tokens) {
   CHECK(sketch.estimate().upper == 5);
   sketch.insert_range({6, 7, 8, 9, 10});
   CHECK(payload_bytes(sketch) == 2 + 10 * 4);
-  CHECK(sketch.memory_bytes() <= 104);
+  CHECK(sketch.memory_bytes() == sizeof(S) + 12 * 4);
 
   int wrong = 0;
   for (std::uint64_t key = 11; key <= max_tokens; ++key) {
@@ -157,6 +159,51 @@ void check_small_sets(std::uint64_t max_tokens) {
   CHECK(sketch.insert(max_tokens + 1));
   CHECK(sketch.memory_bytes() == S::bytes_for({}));
   CHECK(sketch.estimate(confidence{0.5}).upper < sketch.estimate().upper);
+}
+
+template <cardinality_sketch S>
+void check_few_keys_need_no_memory() {
+  STATIC_REQUIRE(sizeof(S) <= 64);
+  S sketch({}, {}, std::pmr::null_memory_resource());
+  S other = sketch;
+  sketch.insert_range({1, 2, 3, 4});
+  other.insert_range({3, 4, 5, 6});
+  merge_saved(sketch, serialize(other));
+  sketch.merge(sketch);
+  CHECK_FALSE(sketch.insert(6));
+  CHECK(deserialize<S>(serialize(sketch), {}, std::pmr::null_memory_resource()).estimate().value == 6);
+}
+
+/// The sums that inserts and merges keep up give exactly the estimate of a sketch that has just counted its registers.
+template <cardinality_sketch S>
+void check_kept_sums(std::uint64_t precision) {
+  on_every_simd_path([precision] {
+    generator random(precision);
+    S sketch({.precision = precision});
+    for (unsigned step = 0; step < 3 * 64; ++step) {
+      std::vector<hashed> hashes(1000);
+      for (hashed& hash : hashes) {  // ever rarer ones, until registers are full
+        hash.value = random() >> step / 3 ^ random.below(std::uint64_t{1} << (precision + 1));
+      }
+      switch (random.below(5)) {
+        case 0:
+          sketch.insert_range(hashes);
+          break;
+        case 1:
+          sketch.merge(sketch_of<S>(precision, std::span(hashes).first(50)));
+          break;
+        case 2:
+          merge_saved(sketch, serialize(sketch_of<S>(precision + random.below(2), hashes)));
+          break;
+        default:
+          std::for_each(hashes.begin(), hashes.end(), [&](hashed hash) { sketch.insert(hash); });
+      }
+      CAPTURE(step);
+      const double counted = deserialize<S>(serialize(sketch)).estimate().value;
+      REQUIRE(sketch.estimate().value == counted);
+      REQUIRE(S(sketch).estimate().value == counted);
+    }
+  });
 }
 
 template <cardinality_sketch S>
@@ -239,6 +286,12 @@ void check_lying_tokens() {
   const std::vector<std::byte> frame = serialize(sketch_of<S>(8, varied_hashes(3, 2)));
   CHECK(refuses<S>(frame, 4, {0, 0, 0, 0}, "tokens must rise"));
   CHECK(refuses<S>(frame, 4, {39, 255, 255, 255}, "at most 38 zeros"));
+  const std::vector<std::byte> longer = serialize(sketch_of<S>(14, varied_hashes(3, 100)));
+  for (std::size_t token = 1; token < 90; ++token) {
+    CAPTURE(token);
+    CHECK(refuses<S>(longer, 4 * token, {0, 0, 0, 0}, "tokens must rise"));
+    CHECK(refuses<S>(longer, 4 * token, {63}, "at most 38 zeros"));
+  }
   CHECK(refuses<S>(frame, 9, {2 << 5 | 22}, "precision is 22"));
   CHECK(refuses<S>(frame, 9, {2 << 5 | 3}, "precision is 3"));
   CHECK(refuses<S>(frame, 9, {7 << 5 | 8}, "form is 7"));
@@ -247,7 +300,7 @@ void check_lying_tokens() {
   CHECK(refuses<S>(frame, 9, {5 << 5 | 21}, "cut short"));
 }
 
-/// Past 4,096 tokens the batches grow, and tokens that crowd together defeat the search by interpolation.
+/// Tokens that crowd together lie far from their home cells.
 template <cardinality_sketch S>
 void check_large_token_sets() {
   for (const std::uint64_t addresses : {std::uint64_t{1} << 26, std::uint64_t{9000}}) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <concepts>
 #include <cstddef>
 #include <cstdint>
@@ -12,8 +13,6 @@ namespace inkling { inline namespace v1 { namespace detail::simd::six_bit {
 
 inline constexpr std::size_t group_fields = 8;
 inline constexpr std::size_t group_bytes = 6;
-/// The kernels read, but never write, up to this far past the last group.
-inline constexpr std::size_t padding_bytes = 4;
 
 inline constexpr std::uint64_t low_bits = 0x041041041041;
 inline constexpr std::uint64_t high_bits = low_bits << 5;
@@ -23,7 +22,8 @@ template <instruction_set Isa>
 INKLING_INLINE typename Isa::words load_groups(Isa /*unused*/, const std::byte* source) noexcept {
   std::uint64_t groups[Isa::lanes];
   for (std::size_t lane = 0; lane < Isa::lanes; ++lane) {
-    groups[lane] = load_le<std::uint64_t>(source + lane * group_bytes) & low_bits * 63;
+    const std::byte* const group = source + lane * group_bytes;
+    groups[lane] = load_le<std::uint32_t>(group) | std::uint64_t{load_le<std::uint16_t>(group + 4)} << 32;
   }
   return Isa::load(groups);
 }
@@ -40,10 +40,12 @@ INKLING_INLINE void store_groups(Isa /*unused*/, std::byte* target, const typena
 
 #if INKLING_HAS_X86_SIMD
 INKLING_AVX2 inline avx2::words load_groups(avx2 /*unused*/, const std::byte* source) noexcept {
-  const __m128i spread = _mm_setr_epi8(0, 1, 2, 3, 4, 5, -1, -1, 6, 7, 8, 9, 10, 11, -1, -1);
+  // The two loads overlap, so that neither reads past the groups.
+  const __m256i spread = _mm256_setr_epi8(0, 1, 2, 3, 4, 5, -1, -1, 6, 7, 8, 9, 10, 11, -1, -1,  //
+                                          4, 5, 6, 7, 8, 9, -1, -1, 10, 11, 12, 13, 14, 15, -1, -1);
   const __m128i first = _mm_loadu_si128(reinterpret_cast<const __m128i*>(source));
-  const __m128i second = _mm_loadu_si128(reinterpret_cast<const __m128i*>(source + 2 * group_bytes));
-  return avx2::words(_mm256_shuffle_epi8(_mm256_set_m128i(second, first), _mm256_set_m128i(spread, spread)));
+  const __m128i second = _mm_loadu_si128(reinterpret_cast<const __m128i*>(source + 8));
+  return avx2::words(_mm256_shuffle_epi8(_mm256_set_m128i(second, first), spread));
 }
 
 INKLING_AVX2 inline void store_groups(avx2 /*unused*/, std::byte* target, const avx2::words& value) noexcept {
@@ -97,6 +99,27 @@ inline std::uint64_t count_at_least(const std::byte* fields, std::size_t groups,
                            const Words fours = twos + (twos >> 12);
                            return (fours + (fours >> 6)) & std::uint64_t{63};
                          });
+}
+
+/// Whether some field holds `value` or more, or with `below`, less. It stops soon after the first such field.
+inline bool any_field(const std::byte* fields, std::size_t groups, unsigned value, bool below) noexcept {
+  constexpr std::size_t part_groups = 256;
+  const auto found = [bar = value * low_bits, flip = below ? high_bits : 0]<word_lanes Words>(const Words& group)
+                         INKLING_INLINE_LAMBDA { return at_least(group, Words(bar)) ^ flip; };
+  for (std::size_t first = 0; first < groups; first += part_groups) {  // so few marks cannot add up to 2^64
+    if (sum_over_groups(fields + first * group_bytes, (std::min)(part_groups, groups - first), found) != 0) {
+      return true;
+    }
+  }
+  return false;
+}
+
+inline bool any_at_least(const std::byte* fields, std::size_t groups, unsigned value) noexcept {
+  return any_field(fields, groups, value, false);
+}
+
+inline bool all_at_least(const std::byte* fields, std::size_t groups, unsigned value) noexcept {
+  return !any_field(fields, groups, value, true);
 }
 
 /// The sum of `unit >> field`, modulo 2^64.

@@ -1,17 +1,16 @@
 #pragma once
 
 #include <algorithm>
-#include <bit>
+#include <array>
 #include <cmath>
 #include <concepts>
 #include <cstddef>
 #include <cstdint>
 #include <cstring>
 #include <inkling/cardinality/detail/loglog_header.hpp>
-#include <inkling/cardinality/detail/tokens.hpp>
+#include <inkling/cardinality/detail/register_bank.hpp>
+#include <inkling/cardinality/detail/token_table.hpp>
 #include <inkling/core/detail/frame.hpp>
-#include <inkling/core/detail/table.hpp>
-#include <inkling/simd/dispatch.hpp>
 #include <optional>
 #include <span>
 #include <string>
@@ -19,69 +18,62 @@
 
 namespace inkling { inline namespace v1 { namespace detail {
 
-/// What a sketch's registers say, before a confidence turns it into bounds.
-struct register_estimate {
-  double value;
-  double relative_error;  ///< One standard error.
-  double certain;         ///< So many distinct hashes have left a mark.
+/// What a sketch or a payload holds, where it lies.
+struct loglog_view {
+  std::uint8_t precision;
+  loglog_form form;
+  token_sequence tokens;                 ///< If sparse.
+  std::span<const std::byte> registers;  ///< If dense.
 };
 
-/// The rules of 2^precision packed registers, of `bits` each. The memory is the caller's, and has a word of padding.
-///  - `insert(bytes, hash)` says whether a register changed, and `merge(bytes, others)` takes the same precision;
-///  - `may_change(bytes, hash)` has no branch, and is false only if `insert` would be;
-///  - `for_each_hash(bytes, visit)` gives hashes that would rebuild the registers, at this precision or a lower one;
-///  - `useless_zeros(bytes, known)` is a number, `known` or more, such that no hash with fewer leading zeros matters;
-///  - `is_sound(bytes)` is true if inserts could have made the registers, and at least one did.
-template <class Layout>
-concept register_layout = requires(const Layout& layout, std::byte* bytes, std::uint64_t hash) {
-  { Layout::bits } -> std::convertible_to<unsigned>;
-  { layout.insert(bytes, hash) } -> std::same_as<bool>;
-  { layout.may_change(bytes, hash) } -> std::same_as<bool>;
-  layout.merge(bytes, bytes);
-  { layout.useless_zeros(bytes, 0U) } -> std::same_as<unsigned>;
-  { layout.is_sound(bytes) } -> std::same_as<bool>;
-  { layout.estimate(bytes) } -> std::same_as<register_estimate>;
-};
-
-/// A distinct count that keeps tokens until they would outgrow its registers. Which form it has depends only on the
-/// set of tokens and the precision, so neither the order of inserts nor the tree of merges shows in its bytes.
+/// A distinct count that keeps tokens until they would outgrow its registers: the first few in the object itself, and
+/// then in a table. Which form it has depends only on the set of tokens and the precision, so neither the order of
+/// inserts nor the tree of merges shows in its bytes.
 /// For the same reason, whatever has been merged with imported registers counts as imported: those swallow tokens
 /// uncounted, so whether the tokens would have been too many depends on when they met.
 template <register_layout Layout>
 class loglog_state {
+  using bank = register_bank<Layout>;
+
  public:
   static constexpr frame_type saved_as{.kind = Layout::kind};
 
   loglog_state(std::uint64_t precision, resource_ptr resource)
-      : words_(resource), precision_(checked_precision(precision)) {}
+      : resource_(resource), precision_(checked_precision(precision)) {}
 
-  loglog_state(const loglog_state& other, resource_ptr resource)
-      : words_(other.is_dense() ? other.words_.span() : other.tokens().unordered(), resource),
-        ceiling_(other.ceiling_),
-        count_(other.count_),
-        precision_(other.precision_),
-        useless_zeros_(other.useless_zeros_),
-        form_(other.form_) {}
+  loglog_state(const loglog_state& other, resource_ptr resource) : loglog_state(other.precision_, resource) {
+    if (other.is_dense()) {
+      contents_ = {.registers = other.contents_.registers.copy(resource)};
+      form_ = other.form_;
+      ceiling_ = other.ceiling_;
+    } else {
+      assign_tokens(other.tokens(), other.token_count_);
+    }
+  }
 
-  loglog_state(loglog_state&& other) noexcept : words_(other.resource()), precision_(other.precision_) { take(other); }
+  loglog_state(loglog_state&& other) noexcept : resource_(other.resource_), precision_(other.precision_) {
+    swap(other);
+  }
 
   loglog_state(const loglog_state&) = delete;
   loglog_state& operator=(const loglog_state&) = delete;
   loglog_state& operator=(loglog_state&&) = delete;
-  ~loglog_state() = default;
+
+  ~loglog_state() {
+    if (is_dense()) {
+      contents_.registers.release(resource_);
+    } else if (has_table_) {
+      resource_->deallocate(contents_.table.cells, heap_bytes(), alignof(std::uint32_t));
+    }
+  }
 
   /// A dense state whose zeroed registers `fill(bytes)` sets; an empty one if it sets none. A caller that carries on
   /// the registers of a dense state gives that state's `form()`.
   template <std::invocable<std::span<std::byte>> Fill>
   static loglog_state from_packed(std::uint64_t precision, resource_ptr resource, Fill fill,
                                   loglog_form form = loglog_form::imported) {
-    loglog_state state = blank_dense(checked_precision(precision), form, resource);
-    fill(std::span(state.registers(), state.packed().size()));
-    std::uint32_t marks = 0;
-    for (const std::uint32_t word : state.words_) {
-      marks |= word;
-    }
-    if (marks == 0) {
+    loglog_state state = blank_dense(precision, form, resource);
+    if (!state.contents_.registers.assign(fill)) {
       state.clear();
     }
     return state;
@@ -89,43 +81,53 @@ class loglog_state {
 
   /// The most it ever holds: it starts with nothing.
   static std::size_t heap_bytes_for(std::uint64_t precision) {
-    return (register_words(checked_precision(precision)) + 1) * sizeof(std::uint32_t);
+    return bank::heap_bytes_for(checked_precision(precision));
   }
 
   /// As many as fit where the registers will be, up to the count at which adding one is still quick.
   static std::size_t max_tokens(unsigned precision) noexcept {
-    constexpr std::size_t most = 393'216;
-    return register_words(precision) < most ? register_words(precision) : most;
+    return std::min<std::size_t>(bank::packed_bytes(precision) / sizeof(std::uint32_t), 393'216);
   }
 
   [[nodiscard]] unsigned precision() const noexcept { return precision_; }
   [[nodiscard]] Layout layout() const noexcept { return Layout(precision_); }
   [[nodiscard]] loglog_form form() const noexcept { return form_; }
   [[nodiscard]] bool is_dense() const noexcept { return form_ != loglog_form::sparse; }
-  [[nodiscard]] bool empty() const noexcept { return !is_dense() && count_ == 0; }
-  [[nodiscard]] std::size_t heap_bytes() const noexcept { return words_.size_bytes(); }
-  [[nodiscard]] resource_ptr resource() const noexcept { return words_.resource(); }
+  [[nodiscard]] bool empty() const noexcept { return !is_dense() && token_count_ == 0; }
+  [[nodiscard]] resource_ptr resource() const noexcept { return resource_; }
+  [[nodiscard]] std::size_t heap_bytes() const noexcept {
+    if (is_dense()) {
+      return bank::heap_bytes_for(precision_);
+    }
+    return has_table_ ? cells().size_bytes() : 0;
+  }
   [[nodiscard]] std::string describe() const {
     return concat(
         {"precision ", precision_, is_dense() ? ", dense" : ", sparse", ", estimate ", to_text(estimate({}))});
   }
 
   /// Only while sparse.
-  [[nodiscard]] token_set tokens() const noexcept { return token_set({words_.data(), count_}); }
+  [[nodiscard]] token_sequence tokens() const noexcept { return {cells(), token_count_}; }
   /// Only once dense.
-  [[nodiscard]] std::span<const std::byte> packed() const noexcept {
-    return std::as_bytes(words_.span().first(register_words(precision_)));
-  }
+  [[nodiscard]] std::span<const std::byte> packed() const noexcept { return contents_.registers.packed(); }
 
   /// Hashes that stand for all that was inserted, at this precision or a lower one.
   template <std::invocable<std::uint64_t> Visitor>
   void for_each_hash(Visitor visit) const {
     if (is_dense()) {
-      layout().for_each_hash(registers(), visit);
-      return;
+      layout().for_each_hash(packed().data(), visit);
+    } else {
+      tokens().for_each([&visit](std::uint32_t token) { visit(hash_of_token(token)); });
     }
-    for (const std::uint32_t token : tokens().unordered()) {
-      visit(hash_of_token(token));
+  }
+
+  INKLING_INLINE void prefetch(std::uint64_t hash) const noexcept {
+    if (has_table_) {
+      const std::uint32_t* const home = contents_.table.cells + contents_.table.home_of(address_of(hash));
+      simd::prefetch(home);
+      simd::prefetch_beyond(home, (simd::gapped::window_cells - 1) * sizeof *home);
+    } else if (is_dense()) {
+      contents_.registers.prefetch(hash);
     }
   }
 
@@ -134,45 +136,147 @@ class loglog_state {
       return false;
     }
     if (!is_dense()) {
-      return insert_token(token_of(hash));
+      return insert_sparse(hash);
     }
-    const bool changed = layout().insert(registers(), hash);
-    if (changed) {
-      count_changes(1);
-    }
-    return changed;
+    return contents_.registers.needs(hash) && insert_dense(hash);
   }
 
-  [[nodiscard]] std::uint64_t ceiling() const noexcept { return UINT64_MAX >> useless_zeros_; }
+  [[nodiscard]] std::uint64_t ceiling() const noexcept {
+    return is_dense() ? contents_.registers.ceiling() : UINT64_MAX;
+  }
 
   void insert_each(std::span<std::uint64_t> hashes) {
     for (; !hashes.empty() && !is_dense(); hashes = hashes.subspan(1)) {
-      insert_token(token_of(hashes.front()));
+      insert_sparse(hashes.front());
     }
-    // The few that matter are picked out first, since a branch on each hash would be mispredicted for all of them.
-    const auto pick = [hashes, rules = layout(), bytes = registers()](auto) INKLING_INLINE_LAMBDA {
-      std::size_t picked = 0;
-      for (const std::uint64_t hash : hashes) {
-        hashes[picked] = hash;
-        picked += std::size_t{rules.may_change(bytes, hash)};
-      }
-      for (const std::uint64_t hash : hashes.first(picked)) {
-        rules.insert(bytes, hash);
-      }
-      return picked;
-    };
-    count_changes(static_cast<std::uint32_t>(simd::dispatch_narrow(pick)));
+    if (is_dense()) {
+      contents_.registers.insert_each(hashes);
+      adopt_ceiling();
+    }
   }
 
-  void clear() noexcept {
-    loglog_state fresh(precision_, resource());
-    take(fresh);
+  void clear() noexcept { loglog_state(precision_, resource_).swap(*this); }
+
+  /// The result has the lower of the two precisions, so nothing is refused.
+  void merge(const loglog_state& other, status& /*outcome*/) { merge(other.view()); }
+
+  void merge_saved(byte_reader& in) {
+    const loglog_view saved = parse(in);
+    if (in.finish()) {
+      merge(saved);
+    }
   }
 
-  /// The result has the lower of the two precisions.
-  void merge(const loglog_state& other, status& /*outcome*/) {
-    const std::uint8_t precision = (std::min)(precision_, other.precision_);
-    if (!is_dense() && !other.is_dense() && merge_tokens(other.tokens(), precision)) {
+  [[nodiscard]] bounded<double> estimate(confidence wanted) const noexcept {
+    if (!is_dense()) {
+      return estimate_from_tokens(token_count_, wanted);
+    }
+    const register_estimate found = contents_.registers.estimate();
+    constexpr double distinct_hashes = 0x1p64;
+    const auto possible = [&](double count) { return std::clamp(count, found.certain, distinct_hashes); };
+    // The estimate's logarithm is much nearer to normal than the estimate is.
+    const double reach = std::exp(standard_scores(wanted) * found.relative_error);
+    const double value = possible(found.value);
+    // Just past the change of form, the registers alone would as often as not say less than the tokens did.
+    const double least = form_ == loglog_form::outgrown ? first_dense_count() : 0;
+    return {.value = (std::max)(value, least),
+            .lower = possible(value / reach),
+            .upper = (std::max)(possible(value * reach), least)};
+  }
+
+  void save(byte_writer& out) const {
+    loglog_header{precision_, visible_form(), token_count_}.save(out);
+    if (is_dense()) {
+      out.bytes(packed());
+    } else {
+      tokens().for_each_run([&out](token_run run) { out.array(run); });
+    }
+  }
+
+  static std::optional<loglog_state> load(byte_reader& in, resource_ptr resource) {
+    const loglog_view saved = parse(in);
+    if (!in.ok()) {
+      return std::nullopt;
+    }
+    if (saved.form != loglog_form::sparse) {
+      const auto fill = [&](std::span<std::byte> bytes) { std::ranges::copy(saved.registers, bytes.begin()); };
+      return from_packed(saved.precision, resource, fill, saved.form);
+    }
+    loglog_state state(saved.precision, resource);
+    state.assign_tokens(saved.tokens, saved.tokens.size());
+    return state;
+  }
+
+  friend bool operator==(const loglog_state& left, const loglog_state& right) noexcept {
+    if (left.precision_ != right.precision_ || left.is_dense() != right.is_dense()) {
+      return false;
+    }
+    if (!left.is_dense()) {
+      return left.token_count_ == right.token_count_ && left.count_missing(right.tokens()) == 0;
+    }
+    return std::memcmp(left.packed().data(), right.packed().data(), left.packed().size()) == 0 &&
+           (left.form_ == right.form_ || left.visible_form() == right.visible_form());
+  }
+
+ private:
+  static constexpr std::size_t few_cells = 6;
+
+  union contents {
+    std::array<std::uint32_t, few_cells> few;  // a short table
+    token_table table;
+    bank registers;
+  };
+
+  static std::uint8_t checked_precision(std::uint64_t precision) {
+    return static_cast<std::uint8_t>(checked_count("precision", precision, min_loglog_precision, max_loglog_precision));
+  }
+
+  static loglog_state blank_dense(std::uint64_t precision, loglog_form form, resource_ptr resource) {
+    loglog_state state(precision, resource);
+    state.contents_ = {.registers = bank::allocate(state.precision_, resource)};
+    state.form_ = form;
+    return state;
+  }
+
+  static loglog_view parse(byte_reader& in) {
+    const loglog_header head = loglog_header::load(in, max_tokens);
+    loglog_view saved{static_cast<std::uint8_t>(head.precision), head.form, {}, {}};
+    if (head.form == loglog_form::sparse) {
+      saved.tokens = token_sequence::parse(in, head.tokens);
+    } else {
+      saved.registers = in.bytes(bank::packed_bytes(head.precision));
+      if (in.ok() && !Layout(head.precision).is_sound(saved.registers.data())) {
+        in.refuse({"the registers are all zero, or one holds a value that no key gives at precision ", head.precision});
+      }
+    }
+    return saved;
+  }
+
+  [[nodiscard]] loglog_view view() const noexcept {
+    return is_dense() ? loglog_view{precision_, form_, {}, packed()} : loglog_view{precision_, form_, tokens(), {}};
+  }
+
+  /// What the sparse form would say of one token more than it holds.
+  [[nodiscard]] double first_dense_count() const noexcept { return keys_behind(max_tokens(precision_) + 1); }
+
+  /// Imported registers that say as much as outgrown ones must are no different, and save and compare as those.
+  [[nodiscard]] loglog_form visible_form() const noexcept {
+    return form_ == loglog_form::imported && estimate({}).value >= first_dense_count() ? loglog_form::outgrown : form_;
+  }
+
+  /// Both have one resource.
+  void swap(loglog_state& other) noexcept {
+    std::swap(ceiling_, other.ceiling_);
+    std::swap(token_count_, other.token_count_);
+    std::swap(precision_, other.precision_);
+    std::swap(form_, other.form_);
+    std::swap(has_table_, other.has_table_);
+    std::swap(contents_, other.contents_);
+  }
+
+  void merge(const loglog_view& other) {
+    const std::uint8_t precision = (std::min)(precision_, other.precision);
+    if (!is_dense() && other.form == loglog_form::sparse && merge_tokens(other.tokens, precision)) {
       return;
     }
     if (!is_dense() || precision != precision_) {
@@ -181,213 +285,156 @@ class loglog_state {
     absorb(other);
   }
 
-  [[nodiscard]] bounded<double> estimate(confidence wanted) const noexcept {
-    if (!is_dense()) {
-      return tokens().estimate(wanted);
-    }
-    constexpr double distinct_hashes = 0x1p64;
-    const register_estimate found = layout().estimate(registers());
-    const auto possible = [&](double count) {
-      return count < found.certain ? found.certain : (count < distinct_hashes ? count : distinct_hashes);
-    };
-    // The estimate's logarithm is much nearer to normal than the estimate is.
-    const double reach = std::exp(standard_scores(wanted) * found.relative_error);
-    const double value = possible(found.value);
-    // Just past the change of form, the registers alone would as often as not say less than the tokens did.
-    const double least = form_ == loglog_form::outgrown ? first_dense_count() : 0;
-    return {.value = std::fmax(value, least),
-            .lower = possible(value / reach),
-            .upper = std::fmax(possible(value * reach), least)};
+  // The sparse form.
+
+  [[nodiscard]] std::span<const std::uint32_t> cells() const noexcept {
+    return has_table_ ? token_run(contents_.table.cells, contents_.table.capacity) : token_run(contents_.few);
   }
 
-  void save(byte_writer& out) const {
-    loglog_header{precision_, visible_form(), is_dense() ? 0 : count_}.save(out);
-    if (is_dense()) {
-      out.bytes(packed());
+  /// Gives an empty state the tokens of `source`, in at least `capacity` cells.
+  void assign_tokens(const token_sequence& source, std::size_t capacity) {
+    if (capacity <= few_cells) {
+      token_table{contents_.few.data(), few_cells}.assign(source);
     } else {
-      tokens().for_each_ascending([&out](std::uint32_t token) { out.fixed(token); });
+      const auto count = static_cast<std::uint32_t>((std::max)(capacity, short_table_cells));
+      // Not a `table`, whose alignment to cache lines makes allocating several times as slow.
+      void* const block = resource_->allocate(count * sizeof(std::uint32_t), alignof(std::uint32_t));
+      contents_ = {.table = {static_cast<std::uint32_t*>(block), count}};
+      has_table_ = true;
+      contents_.table.assign(source);
     }
+    token_count_ = static_cast<std::uint32_t>(source.size());
   }
 
-  static std::optional<loglog_state> load(byte_reader& in, resource_ptr resource) {
-    const loglog_header head = loglog_header::load(in, max_tokens);
-    loglog_state state(head.precision, resource);
-    if (head.form == loglog_form::sparse) {
-      state.load_tokens(in, head.tokens);
+  /// Holds the tokens of `source`, which may be its own, with room for `total`.
+  void rebuild(const token_sequence& source, std::size_t total, std::uint8_t precision) {
+    loglog_state built(precision, resource_);
+    built.assign_tokens(source, total <= few_cells ? total : token_table::capacity_for(total, max_tokens(precision)));
+    swap(built);
+  }
+
+  [[nodiscard]] INKLING_INLINE std::size_t room(unsigned precision) const noexcept {
+    return token_table::room_in(cells().size(), max_tokens(precision));
+  }
+
+  [[nodiscard]] std::size_t count_missing(token_run run) const noexcept {
+    return simd::dispatch_narrow([held = cells(), run](simd::instruction_set auto isa) INKLING_INLINE_LAMBDA {
+      std::size_t missing = 0;
+      for (const std::uint32_t token : run) {
+        missing += token_table::contains(isa, held, token) ? 0U : 1U;
+      }
+      return missing;
+    });
+  }
+
+  [[nodiscard]] std::size_t count_missing(const token_sequence& others) const noexcept {
+    std::size_t missing = 0;
+    others.for_each_run([&](token_run run) { missing += count_missing(run); });
+    return missing;
+  }
+
+  /// There is room for one more.
+  INKLING_INLINE bool add_token(std::uint32_t token) noexcept {
+    bool added = false;
+    if (!has_table_) {
+      added = insert_in_short_table(std::span(contents_.few), token);
+    } else if (contents_.table.capacity == short_table_cells) {
+      added = insert_in_short_table(
+          std::span<std::uint32_t, short_table_cells>(contents_.table.cells, short_table_cells), token);
     } else {
-      state.load_registers(in, head.form);
+      added = simd::dispatch_narrow([this, token](simd::instruction_set auto isa) INKLING_INLINE_LAMBDA {
+        return contents_.table.insert(isa, token, token_count_);
+      });
     }
-    return in.ok() ? std::optional(std::move(state)) : std::nullopt;
+    token_count_ += added ? 1 : 0;
+    return added;
   }
 
-  friend bool operator==(const loglog_state& left, const loglog_state& right) noexcept {
-    if (left.precision_ != right.precision_ || left.is_dense() != right.is_dense()) {
-      return false;
+  INKLING_NOINLINE bool insert_sparse(std::uint64_t hash) {
+    const std::uint32_t token = token_of(hash);
+    if (token_count_ >= room(precision_)) [[unlikely]] {
+      if (count_missing(token_run(&token, 1)) == 0) {
+        return false;
+      }
+      if (token_count_ == max_tokens(precision_)) {
+        become_dense(precision_);
+        insert_dense(hash);
+        return true;
+      }
+      rebuild(tokens(), token_count_ + 1, precision_);
     }
-    return left.is_dense() ? left.words_ == right.words_ &&
-                                 (left.form_ == right.form_ || left.visible_form() == right.visible_form())
-                           : left.count_ == right.count_ && left.tokens().find_missing(right.tokens()) == 0;
-  }
-
- private:
-  static std::uint8_t checked_precision(std::uint64_t precision) {
-    return static_cast<std::uint8_t>(checked_count("precision", precision, min_loglog_precision, max_loglog_precision));
-  }
-
-  static std::size_t register_words(unsigned precision) noexcept {
-    return (std::size_t{Layout::bits} << precision) / 32;
-  }
-
-  /// What the sparse form would say of one token more than it holds.
-  [[nodiscard]] double first_dense_count() const noexcept { return token_set::likely_keys(max_tokens(precision_) + 1); }
-
-  /// Imported registers that say as much as outgrown ones must are no different, and save and compare as those.
-  [[nodiscard]] loglog_form visible_form() const noexcept {
-    return form_ == loglog_form::imported && estimate({}).value >= first_dense_count() ? loglog_form::outgrown : form_;
-  }
-
-  static loglog_state blank_dense(std::uint8_t precision, loglog_form form, resource_ptr resource) {
-    loglog_state state(precision, resource);
-    state.words_ = table<std::uint32_t>(register_words(precision) + 1, resource);
-    state.form_ = form;
-    return state;
-  }
-
-  [[nodiscard]] std::byte* registers() noexcept { return reinterpret_cast<std::byte*>(words_.data()); }
-  [[nodiscard]] const std::byte* registers() const noexcept {
-    return reinterpret_cast<const std::byte*>(words_.data());
-  }
-
-  /// Leaves `other` empty.
-  void take(loglog_state& other) noexcept {
-    words_ = std::move(other.words_);
-    ceiling_ = std::exchange(other.ceiling_, UINT64_MAX);
-    count_ = std::exchange(other.count_, 0);
-    precision_ = other.precision_;
-    useless_zeros_ = std::exchange(other.useless_zeros_, std::uint8_t{0});
-    form_ = std::exchange(other.form_, loglog_form::sparse);
-  }
-
-  /// Makes room for `needed` tokens, and leaves no more than `limit` slots. Ten tokens get 48 bytes.
-  void reserve(std::size_t needed, std::size_t limit) {
-    if (needed <= words_.size() && words_.size() <= limit) {
-      return;
-    }
-    std::size_t room = 6;
-    while (room < needed) {
-      room *= 2;
-    }
-    // An arena keeps every table that was outgrown, so none is made just short of the limit.
-    table<std::uint32_t> roomier(room + room / 2 < limit ? room : limit, uninitialized, resource());
-    if (count_ != 0) {
-      std::memcpy(roomier.data(), words_.data(), count_ * sizeof(std::uint32_t));
-    }
-    words_ = std::move(roomier);
-  }
-
-  INKLING_NOINLINE bool insert_token(std::uint32_t token) {
-    if (tokens().contains(token)) {
-      return false;
-    }
-    if (count_ < max_tokens(precision_)) {
-      reserve(count_ + 1, max_tokens(precision_));
-      token_set::add(words_.data(), count_++, token);
-    } else {
-      become_dense(precision_);
-      layout().insert(registers(), hash_of_token(token));
-    }
-    return true;
+    return add_token(token);
   }
 
   /// False, with no change, if the union has too many.
-  bool merge_tokens(token_set theirs, std::uint8_t precision) {
-    std::uint32_t few[256];
-    const std::size_t missing = tokens().find_missing(theirs, few);
-    const std::size_t total = count_ + missing;
-    if (total > max_tokens(precision)) {
-      return false;
+  bool merge_tokens(const token_sequence& theirs, std::uint8_t precision) {
+    if (token_count_ == 0 && theirs.size() <= max_tokens(precision)) {
+      rebuild(theirs, theirs.size(), precision);
+      return true;
     }
-    reserve(total, max_tokens(precision));
-    precision_ = precision;
-    const std::uint32_t* next = missing <= std::size(few) ? few : theirs.unordered().data();
-    for (; count_ < total; ++next) {
-      if (!tokens().contains(*next)) {
-        token_set::add(words_.data(), count_++, *next);
+    std::size_t total = token_count_ + theirs.size();  // at most; the count is made exact only where that matters
+    if (total > room(precision) || precision != precision_) {
+      total = token_count_ + count_missing(theirs);
+      if (total > max_tokens(precision)) {
+        return false;
+      }
+      if ((total > token_count_ && total > room(precision)) || precision != precision_) {
+        rebuild(tokens(), total, precision);
       }
     }
+    theirs.for_each([this, total](std::uint32_t token) {
+      if (token_count_ < total) {
+        add_token(token);
+      }
+    });
     return true;
   }
 
+  // The dense form.
+
   INKLING_NOINLINE void become_dense(std::uint8_t precision) {
-    loglog_state dense = blank_dense(precision, loglog_form::outgrown, resource());
-    dense.absorb(*this);
-    take(dense);
+    loglog_state dense = blank_dense(precision, loglog_form::outgrown, resource_);
+    dense.absorb(view());
+    swap(dense);
   }
 
-  /// This is dense, and `other` is at least as precise.
-  INKLING_NOINLINE void absorb(const loglog_state& other) noexcept {
-    if (other.form_ == loglog_form::imported) {
-      form_ = loglog_form::imported;
-    }
-    if (other.is_dense() && other.precision_ == precision_) {
-      layout().merge(registers(), other.registers());
-      count_ = 0;
-    } else {
-      other.for_each_hash([rules = layout(), bytes = registers()](std::uint64_t hash) { rules.insert(bytes, hash); });
-    }
-  }
-
-  INKLING_INLINE void count_changes(std::uint32_t changes) noexcept {
-    if (changes > count_) [[unlikely]] {
-      lower_ceiling();
-    } else {
-      count_ -= changes;
-    }
-  }
-
-  INKLING_NOINLINE void lower_ceiling() noexcept {
-    useless_zeros_ = static_cast<std::uint8_t>(layout().useless_zeros(registers(), useless_zeros_));
-    // Until it rejects seven hashes in eight, a ceiling costs single inserts more in mispredicted branches than it
-    // saves.
-    ceiling_ = useless_zeros_ < 3 ? UINT64_MAX : UINT64_MAX >> useless_zeros_;
-    count_ = layout().changes_between_scans();
-  }
-
-  void load_registers(byte_reader& in, loglog_form form) {
-    const std::span<const std::byte> saved = in.bytes(register_words(precision_), sizeof(std::uint32_t));
-    if (in.ok()) {
-      become_dense(precision_);
-      form_ = form;
-      std::memcpy(registers(), saved.data(), saved.size());
-      in.require(layout().is_sound(registers()),
-                 {"the registers are all zero, or one holds a value that no key gives at "
-                  "precision ",
-                  precision_});
-    }
-  }
-
-  void load_tokens(byte_reader& in, std::uint32_t count) {
-    if (!in.holds(count, sizeof(std::uint32_t))) {
+  /// `other` is at least as precise.
+  INKLING_NOINLINE void absorb(const loglog_view& other) noexcept {
+    if (other.form == loglog_form::sparse) {
+      other.tokens.for_each_run([this](token_run run) {
+        std::uint64_t hashes[token_sequence::longest_run];
+        std::transform(run.begin(), run.end(), hashes, [](std::uint32_t token) { return hash_of_token(token); });
+        contents_.registers.insert_each({hashes, run.size()});
+      });
       return;
     }
-    words_ = table<std::uint32_t>(count, uninitialized, resource());
-    in.array(words_.span());
-    count_ = count;
-    for (std::size_t index = 0; index < count; ++index) {
-      if (zeros_of_token(words_[index]) > max_token_zeros || (index > 0 && words_[index] <= words_[index - 1])) {
-        in.refuse({"token ", index, " is ", words_[index], "; tokens must rise, and count at most ", max_token_zeros,
-                   " zeros"});
-        return;
-      }
+    if (other.form == loglog_form::imported) {
+      form_ = loglog_form::imported;
     }
+    contents_.registers.merge(other.precision, other.registers.data());
+    ceiling_ = UINT64_MAX;  // so that the next insert reaches the registers, and renews their tally
   }
 
-  table<std::uint32_t> words_;          // tokens, or registers and a word of padding
-  std::uint64_t ceiling_ = UINT64_MAX;  // for single inserts: `ceiling()`, once it is low enough to pay
-  std::uint32_t count_ = 0;             // of tokens; once dense, of the changes left until the ceiling is lowered
+  INKLING_NOINLINE bool insert_dense(std::uint64_t hash) noexcept {
+    const bool changed = contents_.registers.insert(hash);
+    adopt_ceiling();
+    return changed;
+  }
+
+  /// Until it rejects seven hashes in eight, a ceiling costs single inserts more in mispredicted branches than it
+  /// saves.
+  void adopt_ceiling() noexcept {
+    const std::uint64_t lowest = contents_.registers.ceiling();
+    ceiling_ = lowest <= UINT64_MAX / 8 ? lowest : UINT64_MAX;
+  }
+
+  resource_ptr resource_;
+  std::uint64_t ceiling_ = UINT64_MAX;  // for single inserts
+  std::uint32_t token_count_ = 0;       // 0 once dense
   std::uint8_t precision_;
-  std::uint8_t useless_zeros_ = 0;  // no hash with fewer can change a register; it may lag
   loglog_form form_ = loglog_form::sparse;
+  bool has_table_ = false;
+  contents contents_{.few = {last_gap, last_gap, last_gap, last_gap, last_gap, last_gap}};
 };
 
 }}}  // namespace inkling::v1::detail

@@ -68,7 +68,7 @@ class hyperloglog_buffer {
       for (std::size_t index = 0; index < ranks_.size(); ++index) {
         hyperloglog_layout::raise_to(packed.data(), index, rank_at(index));
       }
-      tokens_.for_each([&](std::uint32_t token) { layout_.insert(packed.data(), hash_of_token(token)); });
+      tokens_.for_each([&](std::uint32_t token) { layout_.insert(packed.data(), hash_of_token(token), nullptr); });
     };
     return hyperloglog_state::from_packed(precision, resource, fill, seen);
   }

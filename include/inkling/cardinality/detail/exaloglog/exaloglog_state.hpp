@@ -8,6 +8,7 @@
 #include <cstdint>
 #include <inkling/cardinality/detail/loglog_state.hpp>
 #include <limits>
+#include <numeric>
 
 namespace inkling { inline namespace v1 { namespace detail {
 
@@ -19,11 +20,21 @@ class exaloglog_layout {
   static constexpr structure_kind kind = structure_kind::exaloglog;
   static constexpr unsigned bits = 28;
 
+  /// The paper's alpha and betas follow from it.
+  struct tally {
+    std::uint64_t in_reach = 0;   ///< The hashes whose values no register has forgotten, modulo 2^64.
+    std::uint32_t seen[64] = {};  ///< How many known values of each level came. A window may reach past the top one.
+  };
+
   explicit constexpr exaloglog_layout(unsigned precision) noexcept : precision_(precision) {}
 
   [[nodiscard]] constexpr std::size_t register_count() const noexcept { return std::size_t{1} << precision_; }
   /// A doubling of the count changes each register about four times.
   [[nodiscard]] std::uint32_t changes_between_scans() const noexcept { return std::uint32_t{1} << precision_; }
+
+  [[nodiscard]] INKLING_INLINE std::size_t index_of(std::uint64_t hash) const noexcept {
+    return to_size(hash / per_level) & (register_count() - 1);
+  }
 
   [[nodiscard]] INKLING_INLINE bool may_change(const std::byte* bytes, std::uint64_t hash) const noexcept {
     const std::uint32_t held = get(bytes, index_of(hash));
@@ -33,7 +44,7 @@ class exaloglog_layout {
     return (missing & ~place >> 31) != 0;
   }
 
-  INKLING_INLINE bool insert(std::byte* bytes, std::uint64_t hash) const noexcept {
+  INKLING_INLINE bool insert(std::byte* bytes, std::uint64_t hash, tally* kept) const noexcept {
     const std::size_t index = index_of(hash);
     const unsigned value = value_of(hash);
     const std::uint32_t held = get(bytes, index);
@@ -44,6 +55,12 @@ class exaloglog_layout {
       return false;
     }
     flip(bytes, index, held ^ updated);
+    if (kept != nullptr) {
+      ++kept->seen[(value - 1) / per_level];
+      if (value > largest) {
+        forget(*kept, unpack(held), value);
+      }
+    }
     return true;
   }
 
@@ -93,23 +110,34 @@ class exaloglog_layout {
     return any;
   }
 
+  [[nodiscard]] tally tally_of(const std::byte* bytes) const noexcept {
+    tally found;
+    for (std::size_t index = 0; index < register_count(); ++index) {
+      const known_values known = unpack(get(bytes, index));
+      found.in_reach += hashes_above(known.first);
+      count_values(found, known, 1);
+    }
+    return found;
+  }
+
   /// The count that makes these registers most likely, less its bias of the order 1 / registers.
-  [[nodiscard]] register_estimate estimate(const std::byte* bytes) const noexcept {
+  [[nodiscard]] register_estimate estimate(const tally& found) const noexcept {
     // The paper's constants for t = 2 and d = 20.
     constexpr double bias = 0.1055;
     constexpr double error = 0.3622;
-    const evidence found = gather_evidence(bytes);
+    const auto all_seen =
+        static_cast<double>(std::accumulate(std::begin(found.seen), std::end(found.seen), std::uint32_t{0}));
     const auto count = static_cast<double>(register_count());
-    return {.value = most_likely_load(found) * count / (1 + bias / count),
+    return {.value = most_likely_load(found, all_seen) * count / (1 + bias / count),
             .relative_error = error / std::sqrt(count - 1),
-            .certain = found.all_seen};
+            .certain = all_seen};
   }
 
  private:
   static constexpr unsigned per_level = 4;
   static constexpr unsigned window = 20;
   static constexpr std::uint32_t history = (std::uint32_t{1} << window) - 1;
-  static constexpr std::size_t level_slots = 64;  // the levels of the lowest precision, and a window past them
+  static constexpr double negligible_from = 300;  // the y at which y / (e^y - 1) no longer counts
 
   /// Of the values from `first + 1` up, a register knows which came: bit i of `seen` stands for `first + 1 + i`.
   struct known_values {
@@ -117,20 +145,10 @@ class exaloglog_layout {
     std::uint32_t seen;
   };
 
-  /// The paper's alpha and betas.
-  struct evidence {
-    std::uint32_t seen[level_slots] = {};  // how many values of each level came
-    double all_seen = 0;
-    double chance_of_unseen = 0;  // summed over the values that certainly did not come
-  };
-
   [[nodiscard]] constexpr unsigned address_bits() const noexcept { return precision_ + 2; }
   [[nodiscard]] constexpr unsigned top_level() const noexcept { return 64 - address_bits(); }
   [[nodiscard]] constexpr unsigned max_value() const noexcept { return (top_level() + 1) * per_level; }
 
-  [[nodiscard]] INKLING_INLINE std::size_t index_of(std::uint64_t hash) const noexcept {
-    return to_size(hash / per_level) & (register_count() - 1);
-  }
   [[nodiscard]] INKLING_INLINE unsigned value_of(std::uint64_t hash) const noexcept {
     return static_cast<unsigned>(zeros_above(hash, address_bits()) * per_level + hash % per_level + 1);
   }
@@ -166,28 +184,30 @@ class exaloglog_layout {
     return {largest - span, aged(held, window + 1 - span)};
   }
 
-  [[nodiscard]] evidence gather_evidence(const std::byte* bytes) const noexcept {
-    evidence found;
-    std::uint64_t unseen = 0;  // in hashes, modulo 2^64: the total is less, since some value came
-    for (std::size_t index = 0; index < register_count(); ++index) {
-      const known_values known = unpack(get(bytes, index));
-      const unsigned level = known.first / per_level;
-      const unsigned skipped = known.first % per_level;
-      unseen += (2 * per_level - skipped) * hashes_for(level);  // a window never starts at the top level
-      // The bits of each level are counted in place, six levels at once.
-      const std::uint32_t aligned = known.seen << skipped;
-      const std::uint32_t pairs = aligned - (aligned >> 1 & 0x555555);
-      const std::uint32_t counts = (pairs & 0x333333) + (pairs >> 2 & 0x333333);
-      for (unsigned step = 0; step < 6; ++step) {
-        found.seen[level + step] += counts >> per_level * step & 15;
-      }
+  /// How many hashes give a value above `first`. A window never starts at the top level.
+  [[nodiscard]] INKLING_INLINE std::uint64_t hashes_above(unsigned first) const noexcept {
+    return std::uint64_t{2 * per_level - first % per_level} << (top_level() - 1 - first / per_level);
+  }
+
+  /// Adds `sign` to the count of each known value's level.
+  INKLING_INLINE static void count_values(tally& counted, known_values known, int sign) noexcept {
+    // The bits of each level are counted in place, six levels at once.
+    const std::uint32_t aligned = known.seen << known.first % per_level;
+    const std::uint32_t pairs = aligned - (aligned >> 1 & 0x555555);
+    const std::uint32_t counts = (pairs & 0x333333) + (pairs >> 2 & 0x333333);
+    std::uint32_t* const levels = counted.seen + known.first / per_level;
+    INKLING_UNROLL
+    for (unsigned step = 0; step < 6; ++step) {
+      levels[step] += static_cast<std::uint32_t>(sign) * (counts >> per_level * step & 15);
     }
-    for (unsigned level = 0; level <= top_level(); ++level) {
-      unseen -= found.seen[level] * hashes_for(level);
-      found.all_seen += found.seen[level];
-    }
-    found.chance_of_unseen = chance_of(unseen);
-    return found;
+  }
+
+  /// Takes out the values that a register forgets when its largest becomes `value`.
+  INKLING_INLINE void forget(tally& kept, known_values before, unsigned value) const noexcept {
+    const unsigned first = value - (std::min)(value, window + 1);
+    const std::uint32_t lost = (std::uint32_t{1} << (std::min)(first - before.first, window + 1)) - 1;
+    count_values(kept, {before.first, before.seen & lost}, -1);
+    kept.in_reach += hashes_above(first) - hashes_above(before.first);
   }
 
   [[nodiscard]] double chance_of(std::uint64_t hashes) const noexcept {
@@ -196,24 +216,36 @@ class exaloglog_layout {
 
   /// The keys a register, x, at which the sum of y / (e^y - 1) over seen values equals x times the chance of an unseen
   /// one; y is x times a value's chance. Their difference is convex, so Newton's method climbs straight to the root.
-  [[nodiscard]] double most_likely_load(const evidence& found) const noexcept {
-    if (found.chance_of_unseen == 0) {
+  [[nodiscard]] double most_likely_load(const tally& found, double all_seen) const noexcept {
+    std::uint64_t unseen = found.in_reach;  // modulo 2^64: the total is less, since some value came
+    double chance_of_seen = 0;
+    unsigned lowest = top_level();
+    unsigned highest = 0;
+    for (unsigned level = 0; level <= top_level(); ++level) {
+      if (found.seen[level] != 0) {
+        unseen -= found.seen[level] * hashes_for(level);
+        chance_of_seen += found.seen[level] * chance_of(hashes_for(level));
+        lowest = (std::min)(lowest, level);
+        highest = level;
+      }
+    }
+    if (unseen == 0) {
       return std::numeric_limits<double>::infinity();
     }
-    double chance_of_seen = 0;
-    for (unsigned level = 0; level <= top_level(); ++level) {
-      chance_of_seen += found.seen[level] * chance_of(hashes_for(level));
-    }
-    double load = found.all_seen / (found.chance_of_unseen + chance_of_seen / 2);
+    const double chance_of_unseen = chance_of(unseen);
+    double load = all_seen / (chance_of_unseen + chance_of_seen / 2);
     for (int round = 0; round < 100; ++round) {
-      double excess = -found.chance_of_unseen * load;
-      double decline = found.chance_of_unseen * load;  // minus the slope, times the load
-      for (unsigned level = 0; level <= top_level(); ++level) {
-        if (found.seen[level] != 0) {
-          const double expected = load * chance_of(hashes_for(level));
-          const double term = expected < 700 ? expected / std::expm1(expected) : 0;
-          excess += found.seen[level] * term;
-          decline += found.seen[level] * term * (expected + term - 1);
+      double excess = -chance_of_unseen * load;
+      double decline = chance_of_unseen * load;  // minus the slope, times the load
+      double expected = load * chance_of(hashes_for(highest));
+      double growth = std::expm1((std::min)(expected, negligible_from));
+      for (unsigned level = highest + 1; level-- > lowest && expected < negligible_from;) {
+        const double term = expected / growth;
+        excess += found.seen[level] * term;
+        decline += found.seen[level] * term * (expected + term - 1);
+        if (level != top_level()) {  // the level below is twice as likely
+          expected *= 2;
+          growth *= growth + 2;
         }
       }
       load *= 1 + excess / decline;

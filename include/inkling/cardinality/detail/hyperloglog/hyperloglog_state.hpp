@@ -52,6 +52,12 @@ class hyperloglog_layout {
     std::uint8_t rank;  ///< 1 to `max_rank()`.
   };
 
+  struct tally {
+    std::uint64_t shortfall = 0;  ///< 2^64 less the sum of `unit() >> rank`, modulo 2^64.
+    std::uint32_t used = 0;       ///< The registers above 0.
+    std::uint32_t full = 0;       ///< Those at `max_rank()`.
+  };
+
   explicit constexpr hyperloglog_layout(unsigned precision) noexcept : precision_(precision) {}
 
   [[nodiscard]] constexpr std::size_t register_count() const noexcept { return std::size_t{1} << precision_; }
@@ -59,37 +65,46 @@ class hyperloglog_layout {
   /// A doubling of the count changes about half of the registers.
   [[nodiscard]] std::uint32_t changes_between_scans() const noexcept { return (std::uint32_t{1} << precision_) / 8; }
 
+  [[nodiscard]] INKLING_INLINE constexpr std::size_t index_of(std::uint64_t hash) const noexcept {
+    return to_size(hash) & (register_count() - 1);
+  }
+
   /// The low bits pick the register; the rank is one more than the leading zeros of the others.
   [[nodiscard]] INKLING_INLINE constexpr update split(std::uint64_t hash) const noexcept {
-    return {to_size(hash) & (register_count() - 1), static_cast<std::uint8_t>(zeros_above(hash, precision_) + 1)};
+    return {index_of(hash), static_cast<std::uint8_t>(zeros_above(hash, precision_) + 1)};
   }
 
   [[nodiscard]] INKLING_INLINE static unsigned get(const std::byte* bytes, std::size_t index) noexcept {
     return unsigned{load_le<std::uint16_t>(bytes + index * bits / 8)} >> index * bits % 8 & 63;
   }
 
-  /// True if `rank` was above the register.
-  INKLING_INLINE static bool raise_to(std::byte* bytes, std::size_t index, unsigned rank) noexcept {
+  /// Returns what the register held before.
+  INKLING_INLINE static unsigned raise_to(std::byte* bytes, std::size_t index, unsigned rank) noexcept {
     const unsigned held = get(bytes, index);
-    if (rank <= held) {
-      return false;
+    if (rank > held) {
+      std::byte* const pair = bytes + index * bits / 8;
+      store_le(pair, static_cast<std::uint16_t>(load_le<std::uint16_t>(pair) + ((rank - held) << index * bits % 8)));
     }
-    std::byte* const pair = bytes + index * bits / 8;
-    store_le(pair, static_cast<std::uint16_t>(load_le<std::uint16_t>(pair) + ((rank - held) << index * bits % 8)));
-    return true;
+    return held;
   }
 
   /// A shift is cheaper than counting zeros.
   [[nodiscard]] INKLING_INLINE bool may_change(const std::byte* bytes, std::uint64_t hash) const noexcept {
-    return hash <= UINT64_MAX >> get(bytes, split(hash).index);
+    return hash <= UINT64_MAX >> get(bytes, index_of(hash));
   }
 
-  INKLING_INLINE bool insert(std::byte* bytes, std::uint64_t hash) const noexcept {
-    if (!may_change(bytes, hash)) [[likely]] {
+  INKLING_INLINE bool insert(std::byte* bytes, std::uint64_t hash, tally* kept) const noexcept {
+    const auto [index, rank] = split(hash);
+    const unsigned held = raise_to(bytes, index, rank);
+    if (rank <= held) {
       return false;
     }
-    const update wanted = split(hash);
-    return raise_to(bytes, wanted.index, wanted.rank);
+    if (kept != nullptr) {
+      kept->shortfall += (unit() >> held) - (unit() >> rank);
+      kept->used += held == 0 ? 1 : 0;
+      kept->full += rank == max_rank() ? 1U : 0U;
+    }
+    return true;
   }
 
   void merge(std::byte* bytes, const std::byte* others) const noexcept {
@@ -98,47 +113,57 @@ class hyperloglog_layout {
 
   template <std::invocable<std::uint64_t> Visitor>
   void for_each_hash(const std::byte* bytes, Visitor visit) const {
-    for (std::size_t index = 0; index < register_count(); ++index) {
-      if (const unsigned rank = get(bytes, index); rank != 0) {
-        visit(hash_with(index, precision_, rank - 1));
+    namespace six_bit = simd::six_bit;
+    for (std::size_t group = 0; group < groups(); ++group) {
+      std::uint64_t ranks = six_bit::load_groups(simd::scalar{}, bytes + group * six_bit::group_bytes);
+      for (std::size_t index = group * six_bit::group_fields; ranks != 0; ++index, ranks >>= bits) {
+        if (const auto rank = static_cast<unsigned>(ranks & 63); rank != 0) {
+          visit(hash_with(index, precision_, rank - 1));
+        }
       }
     }
   }
 
   [[nodiscard]] unsigned useless_zeros(const std::byte* bytes, unsigned known) const noexcept {
-    while (count_at_least(bytes, known + 1) == register_count()) {
+    while (simd::six_bit::all_at_least(bytes, groups(), known + 1)) {
       ++known;
     }
     return known;
   }
 
   [[nodiscard]] bool is_sound(const std::byte* bytes) const noexcept {
-    return count_at_least(bytes, 1) != 0 && count_at_least(bytes, max_rank() + 1) == 0;
+    return simd::six_bit::any_at_least(bytes, groups(), 1) &&
+           !simd::six_bit::any_at_least(bytes, groups(), max_rank() + 1);
+  }
+
+  [[nodiscard]] tally tally_of(const std::byte* bytes) const noexcept {
+    return {.shortfall = 0 - simd::six_bit::sum_of_halvings(bytes, groups(), unit()),
+            .used = static_cast<std::uint32_t>(count_at_least(bytes, 1)),
+            .full = static_cast<std::uint32_t>(count_at_least(bytes, max_rank()))};
   }
 
   /// Ertl's improved estimator, less its bias of the order 1 / registers.
-  [[nodiscard]] register_estimate estimate(const std::byte* bytes) const noexcept {
-    const std::uint64_t unit = std::uint64_t{1} << (max_rank() - 1);
-    const std::uint64_t used = count_at_least(bytes, 1);
-    // Summed as integers, so every path gives the same answer. Empty registers are taken out; full ones add nothing.
-    const std::uint64_t halvings =
-        simd::six_bit::sum_of_halvings(bytes, groups(), unit) - (register_count() - used) * unit;
+  [[nodiscard]] register_estimate estimate(const tally& found) const noexcept {
+    // Empty registers are taken out of the sum; full ones add nothing.
+    const std::uint64_t halvings = found.used * unit() - found.shortfall;
     const auto count = static_cast<double>(register_count());
-    const double empty_share = 1 - static_cast<double>(used) / count;
-    const double full_share = static_cast<double>(count_at_least(bytes, max_rank())) / count;
+    const double each = 1 / count;
+    const double empty_share = 1 - found.used * each;
     const double mean =
         weight_of_empty_registers(empty_share) +
-        (static_cast<double>(halvings) / count + weight_of_full_registers(1 - full_share)) / static_cast<double>(unit);
+        (static_cast<double>(halvings) * each + weight_of_full_registers(1 - found.full * each)) * (count * 0x1p-64);
     // The bias runs from linear counting's 1/2 to 3 ln 2 - 1 as the registers fill; the cube root is a fit to
     // simulations. The same number gives the error.
     constexpr double variance = 1.0794415416798357;
     const double bias = variance - (variance - 0.5) * std::cbrt(empty_share);
     return {.value = mean > 0 ? half_over_log_two * (count - bias) / mean : std::numeric_limits<double>::infinity(),
             .relative_error = std::sqrt(variance / (count - 2)),
-            .certain = static_cast<double>(used)};
+            .certain = static_cast<double>(found.used)};
   }
 
  private:
+  /// How many hashes pick one register.
+  [[nodiscard]] constexpr std::uint64_t unit() const noexcept { return std::uint64_t{1} << (64 - precision_); }
   [[nodiscard]] std::size_t groups() const noexcept { return register_count() / simd::six_bit::group_fields; }
 
   [[nodiscard]] std::uint64_t count_at_least(const std::byte* bytes, unsigned rank) const noexcept {

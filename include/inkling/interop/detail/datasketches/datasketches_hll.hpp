@@ -166,7 +166,7 @@ inline std::optional<hyperloglog_state> read(byte_reader& in, resource_ptr resou
   return state;
 }
 
-inline void write_sparse(byte_writer& out, token_set tokens, header head) {
+inline void write_sparse(byte_writer& out, const token_sequence& tokens, header head) {
   const auto count = static_cast<std::uint32_t>(tokens.size());
   head.flags |= count == 0 ? empty_flag : 0;
   head.slot_bits = head.form == mode::list ? list_slot_bits : slot_bits_for(count, 5);
@@ -175,8 +175,7 @@ inline void write_sparse(byte_writer& out, token_set tokens, header head) {
   if (head.form == mode::set) {
     out.fixed(count);
   }
-  tokens.for_each_ascending(
-      [&out](std::uint32_t token) { out.fixed(coupon_of(token >> 6, zeros_of_token(token) + 1)); });
+  tokens.for_each([&out](std::uint32_t token) { out.fixed(coupon_of(token >> 6, zeros_of_token(token) + 1)); });
 }
 
 inline void write_dense(byte_writer& out, std::span<const std::uint8_t> ranks, header head) {

@@ -1,0 +1,117 @@
+#pragma once
+
+#include <algorithm>
+#include <concepts>
+#include <cstddef>
+#include <cstdint>
+#include <cstring>
+#include <inkling/cardinality/detail/tokens.hpp>
+#include <inkling/core/detail/byte_reader.hpp>
+#include <inkling/simd/gapped_cells.hpp>
+#include <span>
+
+namespace inkling { inline namespace v1 { namespace detail {
+
+using token_run = std::span<const std::uint32_t>;
+
+/// Ascending tokens that lie elsewhere: in the cells of a table, or in a payload.
+class token_sequence {
+ public:
+  static constexpr std::size_t longest_run = 512;
+
+  token_sequence() = default;
+  token_sequence(std::span<const std::uint32_t> cells, std::size_t size) noexcept : cells_(cells), size_(size) {}
+
+  /// Reads `count` saved tokens in place, and checks them.
+  static token_sequence parse(byte_reader& in, std::size_t count) {
+    token_sequence tokens;
+    tokens.saved_ = in.bytes(count, sizeof(std::uint32_t));
+    tokens.size_ = tokens.saved_.size() / sizeof(std::uint32_t);
+    if (const std::size_t index = tokens.first_unsound(); index != tokens.size_) {
+      in.refuse({"token ", index, " is ", tokens.saved_token(index), "; tokens must rise, and count at most ",
+                 max_token_zeros, " zeros"});
+    }
+    return tokens;
+  }
+
+  [[nodiscard]] std::size_t size() const noexcept { return size_; }
+
+  /// Gives all the tokens in order, in runs of at most `longest_run`.
+  template <std::invocable<token_run> Visitor>
+  void for_each_run(Visitor visit) const {
+    std::uint32_t run[longest_run];
+    for (std::size_t first = 0; first < (saved_.empty() ? cells_.size() : size_); first += longest_run) {
+      visit(token_run(run, saved_.empty() ? copy_cells(first, run) : copy_saved(first, run)));
+    }
+  }
+
+  template <std::invocable<std::uint32_t> Visitor>
+  void for_each(Visitor visit) const {
+    for_each_run([&visit](token_run run) {
+      for (const std::uint32_t token : run) {
+        visit(token);
+      }
+    });
+  }
+
+ private:
+  [[nodiscard]] INKLING_INLINE std::uint32_t saved_token(std::size_t index) const noexcept {
+    return load_le<std::uint32_t>(saved_.data() + index * sizeof(std::uint32_t));
+  }
+
+  /// The index of the first token that is impossible or does not rise, or else `size()`.
+  [[nodiscard]] std::size_t first_unsound() const noexcept {
+    const auto faults_at = [this](std::size_t index) INKLING_INLINE_LAMBDA {
+      const std::uint32_t token = saved_token(index);
+      return (zeros_of_token(token) > max_token_zeros ? 1U : 0U) | (token <= saved_token(index - 1) ? 1U : 0U);
+    };
+    if (size_ == 0 || zeros_of_token(saved_token(0)) > max_token_zeros) {
+      return 0;
+    }
+    constexpr std::size_t block = 32;  // of fixed length, so that -O2 vectorises it
+    std::size_t index = 1;
+    for (; index + block <= size_; index += block) {
+      unsigned faults = 0;
+      for (std::size_t step = 0; step < block; ++step) {
+        faults |= faults_at(index + step);
+      }
+      if (faults != 0) {
+        break;
+      }
+    }
+    while (index < size_ && faults_at(index) == 0) {
+      ++index;
+    }
+    return index;
+  }
+
+  std::size_t copy_saved(std::size_t first, std::uint32_t* run) const noexcept {
+    const std::size_t count = (std::min)(longest_run, size_ - first);
+    std::memcpy(run, saved_.data() + first * sizeof(std::uint32_t), count * sizeof(std::uint32_t));
+    std::transform(run, run + count, run, [](std::uint32_t token) { return little_endian(token); });
+    return count;
+  }
+
+  std::size_t copy_cells(std::size_t first, std::uint32_t* run) const noexcept {
+    namespace gapped = simd::gapped;
+    const token_run part = cells_.subspan(first, (std::min)(longest_run, cells_.size() - first));
+    return simd::dispatch_narrow([part, run](simd::instruction_set auto isa) INKLING_INLINE_LAMBDA {
+      std::size_t count = 0;
+      std::size_t index = 0;
+      for (; index + gapped::window_cells <= part.size(); index += gapped::window_cells) {
+        count += gapped::copy_values(isa, &part[index], run + count);
+      }
+      for (; index < part.size(); ++index) {
+        run[count] = part[index];
+        count += gapped::is_gap(part[index]) ? 0U : 1U;
+      }
+      return count;
+    });
+  }
+
+  std::span<const std::uint32_t> cells_;  // with gaps
+  std::span<const std::byte> saved_;      // or else these, little-endian
+  std::size_t size_ = 0;
+};
+
+}}}  // namespace inkling::v1::detail
