@@ -202,8 +202,8 @@ TEST_CASE("datasketches: a KLL that samples, or has weights, keeps its ranks") {
   std::span<const double> levels[62];
   levels[61] = one;
   detail::byte_reader faults({});
-  const auto tall =
-      detail::access::make<kll<>>(detail::state_of<kll<>>::from_parts(faults, 200, 1, 1, levels, sketch.resource()));
+  const auto tall = detail::access::make<kll<>>(
+      detail::state_of<kll<>>::from_levels(faults, 200, 1, 1, levels, sketch.resource()).value());
   CHECK(fails_with(errc::incompatible, [&] { return ds::encode(tall); }, "62 levels"));
 }
 

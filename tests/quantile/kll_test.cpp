@@ -1,12 +1,15 @@
 #include <algorithm>
 #include <array>
 #include <bit>
+#include <chrono>
 #include <cmath>
 #include <functional>
 #include <inkling/quantile/kll.hpp>
 #include <limits>
+#include <optional>
 #include <string>
 #include <utility>
+#include <variant>
 
 #include "quantile/quantile_cases.hpp"
 #include "quantile/sorted_cases.hpp"
@@ -36,7 +39,9 @@ TEST_CASE("kll refuses a k past its limits, and merges to the smaller one", "[kl
   }
   auto fine = sketch_of<kll<>>(log_normal_values(1, 100'000), {.k = 65535});
   fine.merge(sketch_of<kll<>>({1}, {.k = 50}));
-  CHECK((fine.parameters().k == 50 && fine.count() == 100'001 && fine.memory_bytes() < 3000));
+  CHECK(fine.parameters().k == 50);
+  CHECK(fine.count() == 100'001);
+  CHECK(fine.memory_bytes() < 3000);
   CHECK(std::fabs(fine.rank(1) - 0.5) < 2 * fine.rank_error());
 }
 
@@ -108,13 +113,84 @@ TEST_CASE("kll stays near 5 KiB, and its plain levels fit DataSketches' capacity
     }
     detail::byte_reader faults({});
     const auto rebuilt = detail::access::make<kll<>>(
-        detail::state_of<kll<>>::from_parts(faults, 200, sketch.min(), sketch.max(), levels, sketch.resource()));
-    REQUIRE(faults.ok());
-    REQUIRE((held <= capacity && rebuilt.count() == sketch.count() && rebuilt.rank(1) == sketch.rank(1)));
+        detail::state_of<kll<>>::from_levels(faults, 200, sketch.min(), sketch.max(), levels, sketch.resource())
+            .value());
+    REQUIRE(held <= capacity);
+    REQUIRE(rebuilt.count() == sketch.count());
+    REQUIRE(rebuilt.rank(1) == sketch.rank(1));
   }
-  CHECK((sketch.rank_error() > 0.0132 && sketch.rank_error() <= 0.0133));
+  CHECK(sketch.rank_error() > 0.0132);
+  CHECK(sketch.rank_error() <= 0.0133);
   CHECK(sketch.memory_bytes() < 5632);
   CHECK(serialized_size(sketch) < 5248);
+}
+
+TEST_CASE("kll is small while it holds little", "[kll]") {
+  counted_arena arena;
+  kll<> sketch({}, &arena);
+  CHECK(sketch.memory_bytes() <= 128);
+  CHECK(arena.given() == 0);
+  sketch.insert_range(log_normal_values(1, 10));
+  CHECK(sizeof sketch + arena.given() == sketch.memory_bytes());
+
+  kll<> merged;
+  kll<> weighted;
+  for (int half = 0; half < 2; ++half) {
+    merged.merge(sketch_of<kll<>>(log_normal_values(2, 5)));
+    weighted.insert(half, 5);
+  }
+  CHECK(sketch.memory_bytes() <= 320);
+  CHECK(merged.memory_bytes() <= 320);
+  CHECK(weighted.memory_bytes() <= 320);
+  CHECK(deserialize<kll<>>(serialize(sketch)).memory_bytes() <= 320);
+}
+
+TEST_CASE("kll's level capacities are k (2/3)^depth to the nearest, for every k", "[kll]") {
+  int wrong = 0;
+  std::uint64_t divisor = 1;
+  for (unsigned depth = 0; depth < 26; ++depth, divisor *= 3) {
+    for (std::uint64_t k = detail::kll_min_k; k <= detail::kll_max_k; ++k) {
+      const std::uint64_t nearest = ((2 * k << depth) / divisor + 1) / 2;
+      wrong += detail::kll_level_capacity(k, depth) == std::max(nearest, detail::kll_min_k) ? 0 : 1;
+    }
+  }
+  CHECK(wrong == 0);
+}
+
+TEST_CASE("kll picks the same one of equivalent values, sorted or not", "[kll]") {
+  const auto by_tens = [](int left, int right) { return left / 10 < right / 10; };
+  kll<int, decltype(by_tens)> sketch({.k = 50});
+  generator random(7);
+  for (int round = 0; round < 100; ++round) {
+    for (int index = 0; index < 1 + round * round / 10; ++index) {
+      sketch.insert(random.below(400));
+    }
+    const auto sorted = sketch.sorted();
+    for (int step = 0; step <= 20; ++step) {
+      CAPTURE(round, step);
+      REQUIRE(whole_answer(sorted.quantile(step / 20.0)) == whole_answer(sketch.quantile(step / 20.0)));
+    }
+  }
+}
+
+TEST_CASE("kll checks the numbers inside optionals, variants and times", "[kll]") {
+  kll<std::optional<double>> nullable;
+  nullable.insert_range({std::nullopt, 2.5, 1.5});
+  CHECK(fails_with(errc::parameter, [&] { nullable.insert(not_a_number); }, "NaN"));
+  CHECK_FALSE(nullable.try_insert(not_a_number));
+  merge_saved(nullable, serialize(nullable));
+  CHECK(nullable.sorted().pmf({std::nullopt, 2.0}).at(1).value == 1 / 3.0);
+
+  kll<std::optional<std::uint64_t>> sizes;
+  CHECK_FALSE(sizes.try_insert(-1));
+  CHECK_FALSE(sizes.try_insert(1.5));
+  kll<std::variant<int, double>> mixed;
+  CHECK_FALSE(mixed.try_insert(not_a_number));
+
+  kll<std::chrono::nanoseconds> times;
+  CHECK(times.try_insert(std::chrono::seconds(2)));
+  CHECK_FALSE(times.try_insert(std::chrono::seconds::max()));
+  CHECK(times.sorted().quantile(0.5).value.count() == 2'000'000'000);
 }
 
 TEST_CASE("kll shards with one seed flip different coins", "[kll]") {
@@ -141,7 +217,8 @@ TEST_CASE("kll takes any ordered type, with a comparison that has state", "[kll]
   }
   jobs.merge(jobs);
   static_assert(!serializable<decltype(jobs)>);
-  CHECK((jobs.min().priority == 99'999 && jobs.max().priority == 0));
+  CHECK(jobs.min().priority == 99'999);
+  CHECK(jobs.max().priority == 0);
   CHECK(std::abs(jobs.quantile(0.1).value.priority - 90'000) < 1330);
 }
 
@@ -214,8 +291,8 @@ TEST_CASE("numbers narrower than a double sort too, the greatest of them include
   on_every_simd_path([&] {
     std::vector<std::int8_t> sorted = values;
     detail::sort_numbers(sorted.data(), sorted.size());
-    CHECK((std::is_sorted(sorted.begin(), sorted.end()) &&
-           std::is_permutation(sorted.begin(), sorted.end(), values.begin())));
+    CHECK(std::is_sorted(sorted.begin(), sorted.end()));
+    CHECK(std::is_permutation(sorted.begin(), sorted.end(), values.begin()));
     CHECK(sorted.back() == INT8_MAX);
   });
 }

@@ -87,8 +87,11 @@ std::optional<State> read(byte_reader& in, resource_ptr resource) {
     levels[level] = {items.data() + extremes + (head.starts[level] - head.starts[0]),
                      head.starts[level + 1] - head.starts[level]};
   }
-  State state = State::from_parts(in, head.k, items[0], items[extremes / 2], {levels, head.height}, resource);
-  in.require(state.count() == head.count, {"the levels weigh ", state.count(), "; the header says ", head.count});
+  std::optional<State> state =
+      State::from_levels(in, head.k, items[0], items[extremes / 2], {levels, head.height}, resource);
+  if (state) {
+    in.require(state->count() == head.count, {"the levels weigh ", state->count(), "; the header says ", head.count});
+  }
   return state;
 }
 

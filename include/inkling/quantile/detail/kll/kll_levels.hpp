@@ -1,10 +1,12 @@
 #pragma once
 
-#include <bit>
+#include <algorithm>
 #include <concepts>
 #include <cstdint>
 #include <functional>
 #include <inkling/core/detail/table.hpp>
+#include <inkling/core/detail/value_codec.hpp>
+#include <inkling/quantile/detail/kll/kll_layout.hpp>
 #include <inkling/quantile/detail/numbers.hpp>
 #include <inkling/quantile/detail/sort.hpp>
 #include <iterator>
@@ -17,21 +19,6 @@
 #include <vector>
 
 namespace inkling { inline namespace v1 { namespace detail {
-
-inline constexpr std::uint64_t kll_min_k = 8;
-inline constexpr std::uint64_t kll_max_k = 65535;
-inline constexpr unsigned kll_max_height = 64;
-
-/// What a level `depth` below the top may hold: k (2/3)^depth to the nearest, and at least 8, as in DataSketches.
-constexpr std::size_t kll_level_capacity(std::uint64_t k, unsigned depth) noexcept {
-  constexpr unsigned deepest = 23;  // even the largest k is under 8 there
-  std::uint64_t divisor = 1;
-  for (unsigned step = 0; step < depth && step < deepest; ++step) {
-    divisor *= 3;
-  }
-  const std::uint64_t capacity = depth < deepest ? ((2 * k << depth) / divisor + 1) / 2 : 0;
-  return to_size(capacity > kll_min_k ? capacity : kll_min_k);
-}
 
 /// A value that keeps memory of its own on the array's resource. Moving it to another resource copies, and may throw.
 template <class T>
@@ -64,102 +51,129 @@ class kept_comparison<Compare> {
   INKLING_NO_UNIQUE_ADDRESS Compare less_;
 };
 
-/// KLL's values in one array: three `reserved` places, then the levels from the top down. A value on level h stands for
-/// 2^h. The levels below `base()` are empty, the base is in arrival order, and those above it are sorted. Nothing here
-/// throws but for want of memory or in a copy of a value.
+/// Owns KLL's array, and moves values between its levels. Nothing here throws but for want of memory or in a copy of a
+/// value.
 template <std::copyable T, std::predicate<const T&, const T&> Compare>
 class kll_levels {
  public:
-  static constexpr std::size_t reserved = 3;
   static constexpr bool plain_numbers =
       sketch_number<T> && (std::same_as<Compare, std::less<T>> || std::same_as<Compare, std::less<>>);
 
-  kll_levels(Compare less, resource_ptr resource) : items(resource), less_(std::move(less)) {}
-  kll_levels(const kll_levels& other, std::size_t capacity, resource_ptr resource)
-      : items(resource), shape_(other.shape_), less_(other.less_) {
-    items.reserve(capacity);
-    items.insert(items.end(), other.items.begin(), other.items.end());
+  kll_levels(kept_comparison<Compare> less, resource_ptr resource) noexcept : items(resource), less_(std::move(less)) {}
+
+  /// A copy of `source`, with room for `spare` more values.
+  kll_levels(const kll_view<T>& source, std::size_t spare, kept_comparison<Compare> less, resource_ptr resource)
+      : kll_levels(std::move(less), resource) {
+    if (source.height > 1) {
+      reserve_levels();
+    }
+    items.reserve(source.items.size() + spare);
+    items.assign(source.items.begin(), source.items.end());
+    copy_shape(source);
   }
+
   kll_levels(kll_levels&& other) noexcept
-      // NOLINTNEXTLINE(performance-move-constructor-init): `other` keeps its comparison
-      : items(std::move(other.items)), shape_(std::exchange(other.shape_, {})), less_(other.less_) {}
+      : items(std::move(other.items)),
+        budget_(other.budget_),
+        base_(other.base_),
+        height_(other.height_),
+        starts_(std::exchange(other.starts_, nullptr)),
+        less_(other.less_) {}  // NOLINT(performance-move-constructor-init): `other` keeps its comparison
   kll_levels(const kll_levels&) = delete;
   kll_levels& operator=(const kll_levels&) = delete;
   kll_levels& operator=(kll_levels&&) = delete;
-  ~kll_levels() = default;
-
-  std::pmr::vector<T> items;  // NOLINT(misc-non-private-member-variables-in-classes): the state appends to it
-
-  [[nodiscard]] INKLING_INLINE bool less(const T& left, const T& right) const { return less_.get()(left, right); }
-  [[nodiscard]] const Compare& comparison() const noexcept { return less_.get(); }
-  [[nodiscard]] unsigned height() const noexcept { return shape_.height; }
-  [[nodiscard]] unsigned base() const noexcept { return shape_.base; }
-  [[nodiscard]] std::size_t size() const noexcept { return items.empty() ? 0 : items.size() - reserved; }
-
-  [[nodiscard]] bool has_room() const noexcept { return items.size() != items.capacity(); }
-
-  /// Empty for a level that is not in use.
-  [[nodiscard]] std::span<const T> level(unsigned index) const noexcept {
-    if (items.empty() || index < base() || index >= height()) {
-      return {};
+  ~kll_levels() {
+    if (starts_ != nullptr) {
+      items.get_allocator().deallocate_object(starts_);
     }
-    return {items.data() + begin_of(index), end_of(index) - begin_of(index)};
   }
 
-  /// Forgets the shape, for an array that is empty or holds only the reserved places.
-  void reset(unsigned base = 0) noexcept {
-    shape_ = {};
-    shape_.base = static_cast<std::uint8_t>(base);
-    shape_.height = static_cast<std::uint8_t>(base + 1);
+  std::pmr::vector<T> items;  // NOLINT(misc-non-private-member-variables-in-classes): the stream appends to it
+
+  [[nodiscard]] INKLING_INLINE bool less(const T& left, const T& right) const { return less_.get()(left, right); }
+  [[nodiscard]] const kept_comparison<Compare>& comparison() const noexcept { return less_; }
+  [[nodiscard]] kll_view<T> view() const noexcept { return {items, starts_, base_, height_}; }
+  [[nodiscard]] std::span<const T> level(unsigned index) const noexcept { return view().level(index); }
+  [[nodiscard]] unsigned height() const noexcept { return height_; }
+  [[nodiscard]] unsigned base() const noexcept { return base_; }
+  [[nodiscard]] std::size_t size() const noexcept { return items.empty() ? 0 : items.size() - kll_reserved_places; }
+  [[nodiscard]] std::size_t budget() const noexcept { return budget_; }
+
+  /// True if the array is not empty, and one more value fits both it and the budget.
+  [[nodiscard]] INKLING_INLINE bool has_room() const noexcept {
+    return items.size() - kll_reserved_places < budget_ && items.size() != items.capacity();
+  }
+
+  [[nodiscard]] std::size_t heap_bytes() const noexcept {
+    std::size_t total = items.capacity() * sizeof(T) + (starts_ != nullptr ? sizeof(kll_level_starts) : 0);
+    for (const T& value : items) {
+      total += heap_bytes_of(value);
+    }
+    return total;
+  }
+
+  /// Must follow each change of the base, the height or `k`.
+  void set_budget(std::uint64_t k) noexcept { budget_ = static_cast<std::uint32_t>(kll_budget(k, base_, height_)); }
+
+  /// Must come before the first `grow`. Most of many sketches never have a second level, and so save this memory.
+  void reserve_levels() {
+    if (starts_ == nullptr) {
+      starts_ = items.get_allocator().template new_object<kll_level_starts>();
+    }
+  }
+
+  void clear() noexcept {
+    items.clear();
+    copy_shape({});
   }
 
   /// Takes over the values of `other`, which is on another resource. If they do not fit in the array, or if it is to
   /// `shrink`, a new one has room for `capacity`.
   void take(kll_levels& other, std::size_t capacity, bool shrink) {
+    if (other.height_ > 1) {
+      reserve_levels();
+    }
+    const auto first = std::make_move_iterator(other.items.begin());
+    const auto last = std::make_move_iterator(other.items.end());
     if (takes_resource<T> || shrink || other.items.size() > items.capacity()) {
       std::pmr::vector<T> fresh(items.get_allocator());
       fresh.reserve(takes_resource<T> ? other.items.size() : capacity);
-      fresh.assign(std::make_move_iterator(other.items.begin()), std::make_move_iterator(other.items.end()));
+      fresh.assign(first, last);
       items.swap(fresh);
     } else {
-      items.clear();
-      items.assign(std::make_move_iterator(other.items.begin()), std::make_move_iterator(other.items.end()));
+      if constexpr (!std::is_nothrow_move_assignable_v<T>) {
+        items.clear();
+      }
+      items.assign(first, last);
     }
-    shape_ = other.shape_;
+    copy_shape(other.view());
   }
 
-  void grow() noexcept { shape_.starts[shape_.height++] = 0; }
+  void grow() noexcept { (*starts_)[height_++ - 1U] = kll_reserved_places; }
 
-  /// Says that the values appended from here on are on level `index`: for filling the levels from the top down.
-  void start_level(unsigned index) noexcept { shape_.starts[index] = static_cast<std::uint32_t>(size()); }
+  /// Gives up the base level, which must be empty.
+  void raise_base() noexcept { ++base_; }
 
-  /// Copies `source(0)` and on into a level; sorted, unless it is the base. The array must have room for them.
-  template <std::invocable<std::size_t> Source>
-  void add(unsigned index, std::size_t count, Source source) {
-    const std::size_t old_end = end_of(index);
-    const std::size_t old_size = items.size();
-    for (std::size_t next = 0; next < count; ++next) {
-      items.push_back(source(next));
+  /// Copies `values` into a level. Unless it is the base, they are sorted. The array must have room for them.
+  void add(unsigned index, std::span<const T> values) {
+    const std::size_t start = view().begin_of(index);
+    const std::size_t end = view().end_of(index);
+    items.insert(iterator_at(end), values.begin(), values.end());
+    if (index != base_ && end != start && !values.empty() &&
+        !merge_by_network(items.data() + start, end - start, values.data(), values.size(), 1)) {
+      merge_from_back(items.data() + start, end - start, values.data(), values.size());
     }
-    if (index == base() || count == 0) {
-      return;
+    move_starts_below(index, values.size());
+  }
+
+  /// The same for so many copies of one value.
+  void add_copies(unsigned index, std::size_t count, const T& value) {
+    auto place = iterator_at(view().end_of(index));
+    if (index != base_) {
+      place = std::upper_bound(iterator_at(view().begin_of(index)), place, value, std::cref(less_.get()));
     }
-    T* const data = items.data();
-    for (std::size_t from = old_size; from-- > old_end;) {
-      data[from + count] = std::move(data[from]);
-    }
-    for (std::size_t ours = old_end, left = count; left > 0;) {
-      if (ours > begin_of(index) && less(source(left - 1), data[ours - 1])) {
-        data[ours + left - 1] = std::move(data[ours - 1]);
-        --ours;
-      } else {
-        data[ours + left - 1] = source(left - 1);
-        --left;
-      }
-    }
-    for (unsigned lower = base(); lower < index; ++lower) {
-      shape_.starts[lower] += static_cast<std::uint32_t>(count);
-    }
+    items.insert(place, count, value);
+    move_starts_below(index, count);
   }
 
   /// The array must have room for them.
@@ -172,78 +186,89 @@ class kll_levels {
   }
 
   void sort_base() {
-    T* const first = items.data() + begin_of(base());
+    const std::size_t start = view().begin_of(base_);
     if constexpr (plain_numbers) {
-      sort_numbers(first, items.size() - begin_of(base()));
+      sort_numbers(items.data() + start, items.size() - start);
     } else {
-      sort_values(first, items.size() - begin_of(base()), comparison());
+      sort_values(items.data() + start, items.size() - start, less_.get());
     }
   }
 
   /// Promotes every other value of a sorted level below the top, from place `first` (0 or 1), and drops those between.
   /// An odd level keeps its greatest value.
   void compact(unsigned index, std::size_t first) {
+    const std::size_t above = view().begin_of(index + 1);
+    const std::size_t start = view().begin_of(index);
+    const std::size_t half = (view().end_of(index) - start) / 2;
     T* const data = items.data();
-    const std::size_t start = begin_of(index);
-    const std::size_t half = (end_of(index) - start) / 2;
-    if (half == 0) {
-      return;
+    if (!merge_by_network(data + above, start - above, data + start + first, half, 2)) {
+      // The survivors wait in the upper half, while the merge fills the lower half.
+      T* const survivors = data + start + half;
+      for (std::size_t next = half - first; next-- > 0;) {
+        survivors[next] = std::move(data[start + 2 * next + first]);
+      }
+      merge_from_back(data + above, start - above, survivors, half);
     }
-    merge_alternate(data + begin_of(index + 1), start - begin_of(index + 1), half, first);
-    const auto dropped = items.begin() + static_cast<std::ptrdiff_t>(start + half);
-    items.erase(dropped, dropped + static_cast<std::ptrdiff_t>(half));
-    shape_.starts[index] += static_cast<std::uint32_t>(half);
-    for (unsigned lower = base(); lower < index; ++lower) {
-      shape_.starts[lower] -= static_cast<std::uint32_t>(half);
-    }
+    items.erase(iterator_at(start + half), iterator_at(start + 2 * half));
+    (*starts_)[index] += static_cast<std::uint32_t>(half);
+    move_starts_below(index, 0 - half);
   }
-
-  /// Gives up the base level, which must be empty.
-  void raise_base() noexcept { ++shape_.base; }
 
  private:
-  [[nodiscard]] std::size_t begin_of(unsigned index) const noexcept { return reserved + shape_.starts[index]; }
-  [[nodiscard]] std::size_t end_of(unsigned index) const noexcept {
-    return index == base() ? items.size() : begin_of(index - 1);
+  auto iterator_at(std::size_t place) noexcept { return items.begin() + static_cast<std::ptrdiff_t>(place); }
+
+  /// `distance` may have wrapped around, for a move toward the front.
+  void move_starts_below(unsigned index, std::size_t distance) noexcept {
+    for (unsigned lower = base_; lower < index; ++lower) {
+      (*starts_)[lower] += static_cast<std::uint32_t>(distance);
+    }
   }
 
-  /// Merges every other one of the `2 * added` values behind the `kept` ones into those, from place `first`.
-  void merge_alternate(T* target, std::size_t kept, std::size_t added, std::size_t first) {
+  void copy_shape(const kll_view<T>& source) noexcept {
+    base_ = static_cast<std::uint8_t>(source.base);
+    height_ = static_cast<std::uint8_t>(source.height);
+    if (source.height > 1) {
+      *starts_ = *source.starts;
+    }
+  }
+
+  /// Merges `added` values, which lie `stride` apart, into the `kept` ones. False, with no change, if no network can.
+  static bool merge_by_network([[maybe_unused]] T* target, [[maybe_unused]] std::size_t kept,
+                               [[maybe_unused]] const T* source, [[maybe_unused]] std::size_t added,
+                               [[maybe_unused]] std::size_t stride) noexcept {
 #if INKLING_HAS_X86_SIMD
     if constexpr (plain_numbers && has_network<T>) {
       if (kept + added <= simd::bitonic::limit && simd::bitonic::available()) {
-        simd::bitonic::merge(target, kept, target + kept + first, added, 2);
-        return;
+        simd::bitonic::merge(target, kept, source, added, stride);
+        return true;
       }
     }
 #endif
-    // The survivors wait in the upper half, while the merge fills the lower half.
-    T* const source = target + kept + added;
-    for (std::size_t next = added - first; next-- > 0;) {
-      source[next] = std::move(target[kept + 2 * next + first]);
-    }
+    return false;
+  }
+
+  /// Merges `added` values into the `kept` ones, which have room behind them. A source that is not const is moved from.
+  template <std::convertible_to<const T&> Source>
+  void merge_from_back(T* target, std::size_t kept, Source* source, std::size_t added) const {
     while (kept > 0 && added > 0) {
       const bool keeps = less(source[added - 1], target[kept - 1]);
       if constexpr (plain_numbers) {  // a maximum, and so no branch
         target[kept + added - 1] = target[kept - 1] > source[added - 1] ? target[kept - 1] : source[added - 1];
+      } else if (keeps) {
+        target[kept + added - 1] = std::move(target[kept - 1]);
       } else {
-        target[kept + added - 1] = std::move(keeps ? target[kept - 1] : source[added - 1]);
+        target[kept + added - 1] = std::move(source[added - 1]);
       }
       kept -= static_cast<std::size_t>(keeps);
       added -= static_cast<std::size_t>(!keeps);
     }
-    for (std::size_t index = 0; index < added; ++index) {
-      target[index] = std::move(source[index]);
-    }
+    std::move(source, source + added, target);
   }
 
-  struct shape {
-    std::uint32_t starts[kll_max_height] = {};
-    std::uint8_t height = 1;
-    std::uint8_t base = 0;
-  };
-
-  shape shape_;
+  std::uint32_t budget_ = 0;
+  std::uint8_t base_ = 0;
+  std::uint8_t height_ = 1;
+  kll_level_starts* starts_ = nullptr;  // on the array's resource
   INKLING_NO_UNIQUE_ADDRESS kept_comparison<Compare> less_;
 };
 

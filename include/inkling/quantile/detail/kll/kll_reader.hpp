@@ -15,7 +15,7 @@
 
 namespace inkling { inline namespace v1 { namespace detail {
 
-/// How many of the first `count` places pass a test that the first ones pass and the others fail. Unlike
+/// How many of the elements pass a test that the first ones pass and the others fail. Unlike
 /// `std::partition_point` it does not branch on the test, whose outcome no CPU can predict.
 template <class Element, std::predicate<const Element&> Test>
 INKLING_INLINE std::size_t count_leading(std::span<const Element> elements, Test passes) {
@@ -74,7 +74,7 @@ class kll_search {
  public:
   using entry = kll_entry<handle>;
 
-  explicit kll_search(const kll_stream<T, Compare>& sketch) noexcept : sketch_(sketch), levels_(sketch.levels()) {}
+  explicit kll_search(const kll_stream<T, Compare>& sketch) noexcept : sketch_(sketch), values_(sketch.view()) {}
 
   static const T& value_of(const handle& kept) noexcept {
     if constexpr (plain_numbers) {
@@ -87,15 +87,15 @@ class kll_search {
   /// The kept weight at or below `value`.
   [[nodiscard]] std::uint64_t weight_through(const T& value) const {
     std::uint64_t weight = 0;
-    for (const T& kept : levels_.level(levels_.base())) {
-      weight += levels_.less(value, kept) ? 0U : 1U;
+    for (const T& kept : values_.level(values_.base)) {
+      weight += sketch_.less(value, kept) ? 0U : 1U;
     }
-    weight <<= levels_.base();
-    for (unsigned index = levels_.base() + 1; index < levels_.height(); ++index) {
-      weight += std::uint64_t{count_through(levels_.level(index), value)} << index;
+    weight <<= values_.base;
+    for (unsigned index = values_.base + 1; index < values_.height; ++index) {
+      weight += std::uint64_t{count_through(values_.level(index), value)} << index;
     }
     const std::uint64_t waiting = sketch_.candidate_weight();
-    return weight + (waiting != 0 && !levels_.less(value, sketch_.candidate()) ? waiting : 0);
+    return weight + (waiting != 0 && !sketch_.less(value, sketch_.candidate()) ? waiting : 0);
   }
 
   /// Finds two values that enclose the answer and its bounds, and puts only those between them in order.
@@ -117,8 +117,8 @@ class kll_search {
     const std::vector<handle> unsorted = sorted_base(after, through, before);
     std::array<std::span<const T>, kll_max_height> parts;
     std::size_t total = unsorted.size() + 1;
-    for (unsigned index = levels_.base() + 1; index < levels_.height(); ++index) {
-      const std::span<const T> level = levels_.level(index);
+    for (unsigned index = values_.base + 1; index < values_.height; ++index) {
+      const std::span<const T> level = values_.level(index);
       const std::size_t first = after == nullptr ? 0 : count_through(level, *after);
       parts[index] = level.subspan(first);
       parts[index] = through == nullptr ? parts[index] : parts[index].first(count_through(parts[index], *through));
@@ -129,17 +129,17 @@ class kll_search {
     std::vector<entry> entries(total);
     std::size_t filled = 0;
     for (const handle kept : unsorted) {
-      entries[filled++] = {kept, std::uint64_t{1} << levels_.base()};
+      entries[filled++] = {kept, std::uint64_t{1} << values_.base};
     }
     if (const std::uint64_t waiting = sketch_.candidate_weight(); waiting != 0) {
       const T& candidate = sketch_.candidate();
-      if (after != nullptr && !levels_.less(*after, candidate)) {
+      if (after != nullptr && !sketch_.less(*after, candidate)) {
         before += waiting;
-      } else if (through == nullptr || !levels_.less(*through, candidate)) {
+      } else if (through == nullptr || !sketch_.less(*through, candidate)) {
         merge_level(entries.data(), filled++, {std::addressof(candidate), 1}, waiting);
       }
     }
-    for (unsigned index = levels_.base() + 1; index < levels_.height(); ++index) {
+    for (unsigned index = values_.base + 1; index < values_.height; ++index) {
       merge_level(entries.data(), filled, parts[index], std::uint64_t{1} << index);
       filled += parts[index].size();
     }
@@ -167,14 +167,14 @@ class kll_search {
   }
 
   [[nodiscard]] INKLING_INLINE std::size_t count_through(std::span<const T> level, const T& value) const {
-    return count_leading(level, [&](const T& kept) { return !levels_.less(value, kept); });
+    return count_leading(level, [&](const T& kept) { return !sketch_.less(value, kept); });
   }
 
   /// The level that is the best sample of the whole: the longest sorted one.
   [[nodiscard]] std::span<const T> guide() const noexcept {
     std::span<const T> longest;
-    for (unsigned index = levels_.base() + 1; index < levels_.height(); ++index) {
-      longest = levels_.level(index).size() > longest.size() ? levels_.level(index) : longest;
+    for (unsigned index = values_.base + 1; index < values_.height; ++index) {
+      longest = values_.level(index).size() > longest.size() ? values_.level(index) : longest;
     }
     return longest;
   }
@@ -209,24 +209,24 @@ class kll_search {
 
   /// The base level's share of `in_order`. It adds the weight of the values up to `after` to `before`.
   [[nodiscard]] std::vector<handle> sorted_base(const T* after, const T* through, std::uint64_t& before) const {
-    const std::span<const T> level = levels_.level(levels_.base());
+    const std::span<const T> level = values_.level(values_.base);
     std::vector<handle> found(level.size());
     std::size_t count = 0;
     std::uint64_t passed = 0;
     for (const T& kept : level) {
-      const bool is_before = after != nullptr && !levels_.less(*after, kept);
-      const bool is_past = through != nullptr && levels_.less(*through, kept);
+      const bool is_before = after != nullptr && !sketch_.less(*after, kept);
+      const bool is_past = through != nullptr && sketch_.less(*through, kept);
       found[count] = handle_of(kept);
       count += static_cast<std::size_t>(!is_before) & static_cast<std::size_t>(!is_past);
       passed += static_cast<std::uint64_t>(is_before);
     }
-    before += passed << levels_.base();
+    before += passed << values_.base;
     found.resize(count);
     if constexpr (plain_numbers) {
       sort_numbers(found.data(), count);
     } else {  // equivalent values stay in the order of their places
       sort_values(found.data(), count, [this](const T* left, const T* right) {
-        return left < right ? !levels_.less(*right, *left) : levels_.less(*left, *right);
+        return left < right ? !sketch_.less(*right, *left) : sketch_.less(*left, *right);
       });
     }
     return found;
@@ -237,7 +237,7 @@ class kll_search {
     std::size_t added = level.size();
     while (kept > 0 && added > 0) {
       const entry choices[] = {{handle_of(level[added - 1]), weight}, entries[kept - 1]};
-      const std::size_t keeps = levels_.less(level[added - 1], value_of(choices[1].value)) ? 1 : 0;
+      const std::size_t keeps = sketch_.less(level[added - 1], value_of(choices[1].value)) ? 1 : 0;
       entries[kept + added - 1] = choices[keeps];
       kept -= keeps;
       added -= 1 - keeps;
@@ -248,7 +248,7 @@ class kll_search {
   }
 
   const kll_stream<T, Compare>& sketch_;
-  const kll_levels<T, Compare>& levels_;
+  kll_view<T> values_;
 };
 
 /// A copy of a sketch's values, in order, for many questions.
@@ -265,11 +265,11 @@ class kll_reader {
         highest_(sketch.highest()),
         count_(sketch.count()),
         rank_error_(rank_error),
-        less_(sketch.levels().comparison()) {
+        less_(sketch.comparison()) {
     if constexpr (kll_levels<T, Compare>::plain_numbers) {
       entries_ = search(sketch).in_order();
     } else {
-      entries_.reserve(sketch.levels().size() + 1);
+      entries_.reserve(sketch.view().items.size());
       for (const auto& [kept, weight] : search(sketch).in_order()) {
         entries_.push_back({*kept, weight});
       }

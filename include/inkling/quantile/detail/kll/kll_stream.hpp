@@ -1,7 +1,6 @@
 #pragma once
 
 #include <algorithm>
-#include <array>
 #include <bit>
 #include <cstdint>
 #include <inkling/core/detail/value_codec.hpp>
@@ -9,19 +8,6 @@
 #include <inkling/quantile/detail/kll/kll_levels.hpp>
 
 namespace inkling { inline namespace v1 { namespace detail {
-
-/// All that steers a KLL sketch, apart from its values.
-struct kll_control {
-  std::uint64_t k = 0;
-  std::uint64_t seed = 0;
-  std::uint64_t count = 0;
-  std::uint64_t coins = 0;        ///< The random state, which the values are stirred into.
-  std::uint64_t pick = 0;         ///< Which value of the present block the sampler keeps.
-  std::uint64_t half_paired = 0;  ///< Bit h: level h's next compaction is the second of a pair.
-  std::uint64_t last_coins = 0;   ///< Bit h: what the first of that pair chose.
-
-  friend bool operator==(const kll_control&, const kll_control&) = default;
-};
 
 /// The writing half of KLL: compaction, and the sampler that stands in for the lowest levels.
 ///
@@ -34,22 +20,26 @@ class kll_stream {
   using levels_type = kll_levels<T, Compare>;
 
   kll_stream(const kll_control& control, Compare less, resource_ptr resource)
-      : control_(control), levels_(std::move(less), resource) {
+      : control_(control), levels_(kept_comparison<Compare>(std::move(less)), resource) {
     plan();
+  }
+
+  /// From checked values. Those of another system may be over the budget.
+  kll_stream(const kll_control& control, const kll_view<T>& values, Compare less, resource_ptr resource)
+      : control_(control), levels_(values, 0, kept_comparison<Compare>(std::move(less)), resource) {
+    plan();
+    reserve_levels_for(0);
+    settle();
   }
 
   /// With room for `spare` more values.
   kll_stream(const kll_stream& other, resource_ptr resource, std::size_t spare = 0)
-      : control_(other.control_), levels_(other.levels_, other.levels_.items.size() + spare, resource) {
+      : control_(other.control_), levels_(other.view(), spare, other.levels_.comparison(), resource) {
     plan();
   }
 
   kll_stream(kll_stream&& other) noexcept
-      : control_(other.control_),
-        quiet_until_(other.quiet_until_),
-        budget_(other.budget_),
-        levels_(std::move(other.levels_)),
-        capacities_(other.capacities_) {
+      : control_(other.control_), quiet_until_(other.quiet_until_), levels_(std::move(other.levels_)) {
     other.clear();
   }
   kll_stream(const kll_stream&) = delete;
@@ -59,26 +49,42 @@ class kll_stream {
 
   [[nodiscard]] bool less(const T& left, const T& right) const { return levels_.less(left, right); }
   [[nodiscard]] const kll_control& control() const noexcept { return control_; }
-  [[nodiscard]] const levels_type& levels() const noexcept { return levels_; }
+  [[nodiscard]] const Compare& comparison() const noexcept { return levels_.comparison().get(); }
+  [[nodiscard]] kll_view<T> view() const noexcept { return levels_.view(); }
+  [[nodiscard]] std::size_t heap_bytes() const noexcept { return levels_.heap_bytes(); }
   [[nodiscard]] resource_ptr resource() const noexcept { return levels_.items.get_allocator().resource(); }
   [[nodiscard]] std::uint64_t count() const noexcept { return control_.count; }
   [[nodiscard]] bool empty() const noexcept { return levels_.items.empty(); }
-  [[nodiscard]] const T& lowest() const noexcept { return levels_.items[lowest_place]; }
-  [[nodiscard]] const T& highest() const noexcept { return levels_.items[highest_place]; }
-  [[nodiscard]] const T& candidate() const noexcept { return levels_.items[candidate_place]; }
+  [[nodiscard]] const T& lowest() const noexcept { return levels_.items[kll_lowest_place]; }
+  [[nodiscard]] const T& highest() const noexcept { return levels_.items[kll_highest_place]; }
+  [[nodiscard]] const T& candidate() const noexcept { return levels_.items[kll_candidate_place]; }
   [[nodiscard]] std::uint64_t candidate_weight() const noexcept { return control_.count & (block_size() - 1); }
+
+  /// An insert reads the extremes at the front of the array, and writes at its end.
+  INKLING_INLINE void prefetch() const noexcept {
+    simd::prefetch(levels_.items.data());
+    simd::prefetch(levels_.items.data() + levels_.items.size());
+  }
 
   INKLING_INLINE void insert(const T& value) {
     // Most values of a long stream are only counted. A NaN is not between the extremes.
     if (control_.count < quiet_until_ && is_between_extremes(value)) {
       ++control_.count;
-    } else if (levels_type::plain_numbers && levels_.base() == 0 && !empty() && levels_.size() < budget_ &&
-               control_.count != UINT64_MAX && is_between_extremes(value) && levels_.has_room()) {
-      levels_.items.push_back(stored(value));
-      ++control_.count;
-    } else {
-      insert_one(value);
+      return;
     }
+    if constexpr (levels_type::plain_numbers) {
+      // No branch here waits for the array, so inserts into many sketches overlap their cache misses.
+      if (levels_.base() == 0 && levels_.has_room() && control_.count != UINT64_MAX && is_finite(value)) {
+        const T kept = stored(value);
+        T* const data = levels_.items.data();
+        levels_.items.push_back(kept);
+        data[kll_lowest_place] = (std::min)(T{data[kll_lowest_place]}, kept);
+        data[kll_highest_place] = (std::max)(T{data[kll_highest_place]}, kept);
+        ++control_.count;
+        return;
+      }
+    }
+    insert_one(value);
   }
 
   void insert_span(std::span<const T> values)
@@ -100,8 +106,9 @@ class kll_stream {
     while (weight >> top >= 2 * control_.k) {
       ++top;
     }
-    const std::size_t spare = levels_type::reserved + to_size(weight >> top) + top + 1;
+    const std::size_t spare = (empty() ? kll_reserved_places : 0) + to_size(weight >> top) + top;
     const auto change = [&](kll_stream& target) {
+      target.reserve_levels_for(to_size(weight >> top), top + 1);
       const T kept = target.stored(value);
       target.widen(kept, kept);
       target.reshape(top + 1);
@@ -118,23 +125,24 @@ class kll_stream {
     }
   }
 
-  void merge(const kll_stream& other, status& outcome) {
-    if (!counts_add_up(count(), other.count(), outcome)) {
+  /// Merges in another sketch, or a frame.
+  void absorb(const kll_control& control, const kll_view<T>& values, status& outcome) {
+    if (!counts_add_up(count(), control.count, outcome)) {
       return;
     }
-    if (!other.empty() && less(other.highest(), other.lowest())) {
+    if (control.count != 0 && less(values.highest(), values.lowest())) {
       outcome.refuse(errc::incompatible,
                      {"the sketches order their values differently; both need the same comparison"});
       return;
     }
-    kll_stream next(*this, std::pmr::new_delete_resource(),
-                    other.empty() ? 0 : other.levels_.items.size() + kll_max_height);
-    next.control_.k = other.control_.k < control_.k ? other.control_.k : control_.k;
-    if (!other.empty()) {
-      next.widen(other.lowest(), other.highest());
-      next.control_.coins = mix(next.control_.coins + golden_step) + other.control_.coins;
-      next.reshape(other.levels_.height(), other.levels_.base());
-      next.add_levels(other);
+    kll_stream next(*this, std::pmr::new_delete_resource(), values.items.size() + kll_max_height);
+    next.levels_.reserve_levels();
+    next.control_.k = (std::min)(control_.k, control.k);
+    if (control.count != 0) {
+      next.widen(values.lowest(), values.highest());
+      next.control_.coins = mix(next.control_.coins + golden_step) + control.coins;
+      next.reshape(values.height, values.base);
+      next.add_levels(values, control.count);
     }
     next.plan();
     next.settle();
@@ -142,44 +150,39 @@ class kll_stream {
   }
 
   void clear() noexcept {
-    levels_.items.clear();
-    levels_.reset();
+    levels_.clear();
     control_ = {.k = control_.k, .seed = control_.seed, .coins = control_.seed};
     plan();
   }
 
- protected:
-  static constexpr std::size_t lowest_place = 0;
-  static constexpr std::size_t highest_place = 1;
-  static constexpr std::size_t candidate_place = 2;
-
+ private:
   [[nodiscard]] std::uint64_t block_size() const noexcept { return std::uint64_t{1} << levels_.base(); }
 
-  /// Derives the capacities from k and the shape. With the candidate spread over the empty levels, the values still fit
-  /// in a DataSketches sketch of this k and height.
-  INKLING_NOINLINE void plan() noexcept {
-    const std::size_t unused = (kll_min_k - 1) * levels_.base();
-    budget_ = (std::min)(unused, most_borrowed);
-    for (unsigned depth = 0; depth < levels_.height() - levels_.base(); ++depth) {
-      const std::size_t capacity = kll_level_capacity(control_.k, depth);
-      capacities_[depth < listed_depths ? depth : listed_depths - 1] = static_cast<std::uint16_t>(capacity);
-      budget_ += capacity;
-    }
+  /// Must follow each change of k or of the shape.
+  void plan() noexcept {
+    levels_.set_budget(control_.k);
     quiet_until_ = 0;
+  }
+
+  /// Lets the sketch grow to `height`, or as `more` values may make it.
+  void reserve_levels_for(std::size_t more, unsigned height = 1) {
+    if (height > 1 || levels_.size() + more > levels_.budget()) {
+      levels_.reserve_levels();
+    }
   }
 
   /// Compacts if the values are over the budget, and then makes room for a batch, since sorting and merging a few
   /// values at a time is slow. It allocates nothing.
   void settle() {
-    const std::size_t batch = levels_.size() > budget_ ? to_size(control_.k / 4) : 0;
-    while (levels_.size() + batch > budget_) {
+    const std::size_t batch = levels_.size() > levels_.budget() ? to_size(control_.k / 4) : 0;
+    while (levels_.size() + batch > levels_.budget()) {
       unsigned index = levels_.base();
       while (index < levels_.height() && levels_.level(index).size() < capacity_of(index)) {
         ++index;
       }
       if (index + 1 < levels_.height()) {
         compact(index);
-      } else if (levels_.size() > budget_) {
+      } else if (levels_.size() > levels_.budget()) {
         levels_.grow();
         compact(index);
         reshape(levels_.height());
@@ -193,14 +196,14 @@ class kll_stream {
   /// Sets the extremes, or moves them out. The array must have room for the reserved places.
   void widen(const T& least, const T& greatest) {
     if (empty()) {
-      for (std::size_t place = 0; place < levels_type::reserved; ++place) {
+      for (std::size_t place = 0; place < kll_reserved_places; ++place) {
         levels_.items.push_back(stored(least));
       }
     } else if (levels_.less(least, lowest())) {
-      levels_.items[lowest_place] = least;
+      levels_.items[kll_lowest_place] = least;
     }
     if (levels_.less(highest(), greatest)) {
-      levels_.items[highest_place] = greatest;
+      levels_.items[kll_highest_place] = greatest;
     }
   }
 
@@ -213,23 +216,13 @@ class kll_stream {
     }
   }
 
-  kll_control control_;
-  std::uint64_t quiet_until_ = 0;  ///< Until the count gets here, the sampler has nothing to do.
-  std::size_t budget_ = 0;
-  levels_type levels_;
-
- private:
-  static constexpr unsigned listed_depths = 24;
-  static constexpr std::size_t most_borrowed = 42;  // keeps the default at 5 KiB however long the stream
-
   /// How many levels lie above the sampler, at most. Lower ones weigh under about 1/2k of the top level.
   [[nodiscard]] unsigned kept_levels() const noexcept {
     return static_cast<unsigned>(std::bit_width(control_.k - 1)) + 2;
   }
 
   [[nodiscard]] std::size_t capacity_of(unsigned index) const noexcept {
-    const unsigned depth = levels_.height() - 1 - index;
-    return capacities_[depth < listed_depths ? depth : listed_depths - 1];
+    return kll_level_capacity(control_.k, levels_.height() - 1 - index);
   }
 
   [[nodiscard]] INKLING_INLINE bool is_between_extremes(const T& value) const {
@@ -276,7 +269,7 @@ class kll_stream {
       const bool picks_second = toss(lowest()) >> 63 != 0;
       if (has_leftover) {
         if (!picks_second || candidate_weight() == 0) {
-          levels_.items[candidate_place] = std::move(levels_.items.back());
+          levels_.items[kll_candidate_place] = std::move(levels_.items.back());
         }
         levels_.items.pop_back();
       }
@@ -286,15 +279,18 @@ class kll_stream {
     plan();
   }
 
-  /// The room to take for `needed` places, where `present` are too few. It doubles up to what the longest stream needs,
-  /// and once more for weighted inserts, so that an arena, which frees nothing, gives a few times that in all.
+  /// The room to take for `needed` places, where `present` are too few. Numbers start with room for ten, and then
+  /// fifty. It doubles up to what the longest stream needs, and once more for weighted inserts, so that an arena, which
+  /// frees nothing, gives a few times that in all.
   [[nodiscard]] INKLING_NOINLINE std::size_t room_for(std::size_t needed, std::size_t present) const noexcept {
-    std::size_t full = levels_type::reserved + most_borrowed + 1;
-    for (unsigned depth = 0; depth < kept_levels(); ++depth) {
-      full += kll_level_capacity(control_.k, depth);
+    constexpr std::size_t first_room = kll_reserved_places + (sizeof(T) <= 16 ? 10 : 1);
+    if (needed <= first_room) {
+      return first_room;
     }
+    const std::size_t full =
+        kll_reserved_places + 1 + kll_budget(control_.k, kll_max_height - kept_levels(), kll_max_height);
     const std::size_t most = needed <= full ? full : full + to_size(2 * control_.k) + kll_max_height;
-    return (std::max)(needed, (std::min)(2 * present + 1, most));
+    return (std::max)(needed, (std::min)(present == first_room ? 4 * present + 1 : 2 * present + 1, most));
   }
 
   INKLING_INLINE void reserve(std::size_t more) {
@@ -324,24 +320,25 @@ class kll_stream {
   INKLING_NOINLINE void insert_one(const T& value) {
     require_finite(value);
     const std::uint64_t total = checked_total(count(), 1);
-    reserve(empty() ? levels_type::reserved + 1 : 1);
+    reserve(empty() ? kll_reserved_places + 1 : 1);
+    reserve_levels_for(1);
     // Every copy that may throw is made before anything changes.
     T kept = stored(value);
     if (empty()) {
       on_failure([&] { widen(kept, kept); }, [&] { levels_.items.clear(); });
     } else if (levels_.less(kept, lowest())) {
-      levels_.items[lowest_place] = stored(kept);
+      levels_.items[kll_lowest_place] = stored(kept);
     } else if (levels_.less(highest(), kept)) {
-      levels_.items[highest_place] = stored(kept);
+      levels_.items[kll_highest_place] = stored(kept);
     }
     const std::uint64_t filled = candidate_weight();
     if (filled == 0 || filled == control_.pick) {  // the first stands in until the picked one comes
-      levels_.items[candidate_place] = std::move(kept);
+      levels_.items[kll_candidate_place] = std::move(kept);
     }
     control_.count = total;
     if (candidate_weight() == 0) {
-      promote(std::move(levels_.items[candidate_place]));
-      if (levels_.size() > budget_) {
+      promote(std::move(levels_.items[kll_candidate_place]));
+      if (levels_.size() > levels_.budget()) {
         settle();
       }
     } else {
@@ -349,45 +346,42 @@ class kll_stream {
     }
   }
 
-  /// Gives the sampler a weight of less than one block.
-  void sample(const T& value, std::uint64_t weight) {
-    for (std::uint64_t left = weight; left != 0;) {
+  /// Gives the sampler the first `weight` of `values`, each of which weighs 2^`shift`. The base level must have room.
+  void sample(const T* values, unsigned shift, std::uint64_t weight) {
+    for (std::uint64_t done = 0; done < weight;) {
       const std::uint64_t filled = candidate_weight();
-      const std::uint64_t taken = left < block_size() - filled ? left : block_size() - filled;
-      if (filled == 0 || control_.pick - filled < taken) {
-        levels_.items[candidate_place] = value;
+      const std::uint64_t taken = (std::min)(weight - done, block_size() - filled);
+      if (const std::uint64_t ahead = control_.pick - filled; ahead < taken || filled == 0) {
+        levels_.items[kll_candidate_place] = values[to_size((done + (ahead < taken ? ahead : 0)) >> shift)];
       }
       control_.count += taken;
-      left -= taken;
+      done += taken;
       if (candidate_weight() == 0) {
-        promote(std::move(levels_.items[candidate_place]));
+        promote(std::move(levels_.items[kll_candidate_place]));
       }
     }
   }
 
   void add_weighted(const T& value, std::uint64_t weight) {
-    sample(value, weight & (block_size() - 1));
+    sample(std::addressof(value), levels_.base(), weight & (block_size() - 1));
     for (unsigned index = levels_.base(); index < levels_.height() && weight >> index != 0; ++index) {
       const std::uint64_t copies = index + 1 == levels_.height() ? weight >> index : weight >> index & 1;
-      levels_.add(index, to_size(copies), [same = std::addressof(value)](std::size_t) -> const T& { return *same; });
+      levels_.add_copies(index, to_size(copies), value);
       control_.count += copies << index;
     }
   }
 
-  /// Our base must be no lower than `other`'s, whose values are not sorted.
-  void add_levels(const kll_stream& other) {
-    if (other.candidate_weight() != 0) {
-      add_weighted(other.candidate(), other.candidate_weight());
-    }
-    for (unsigned index = other.levels_.base(); index < other.levels_.height(); ++index) {
-      const std::span<const T> values = other.levels_.level(index);
+  /// Our base must be no lower than that of `values`, which is not sorted. They weigh `count` in all.
+  void add_levels(const kll_view<T>& values, std::uint64_t count) {
+    add_weighted(values.candidate(), count & ((std::uint64_t{1} << values.base) - 1));
+    for (unsigned index = values.base; index < values.height; ++index) {
+      const std::span<const T> level = values.level(index);
+      const std::uint64_t weight = std::uint64_t{level.size()} << index;
       if (index < levels_.base()) {
-        for (const T& value : values) {
-          sample(value, std::uint64_t{1} << index);
-        }
+        sample(level.data(), index, weight);
       } else {
-        levels_.add(index, values.size(), [values](std::size_t next) -> const T& { return values[next]; });
-        control_.count += std::uint64_t{values.size()} << index;
+        levels_.add(index, level);
+        control_.count += weight;
       }
     }
   }
@@ -399,14 +393,15 @@ class kll_stream {
       reserve(1);
       const std::uint64_t filled = candidate_weight();
       const std::uint64_t wanted = block_size() - filled;
-      std::size_t taken = wanted < values.size() ? to_size(wanted) : values.size();
+      std::size_t taken = to_size(std::min<std::uint64_t>(wanted, values.size()));
       if (levels_.base() == 0) {
         const std::size_t room = levels_.items.capacity() - levels_.items.size();
-        taken = (std::min)((std::min)(values.size(), room), budget_ + 1 - levels_.size());
+        taken = (std::min)((std::min)(values.size(), room), levels_.budget() + 1 - levels_.size());
+        reserve_levels_for(taken);
         levels_.append(values.first(taken));
       } else {
         if (const std::uint64_t ahead = control_.pick - filled; ahead < taken || filled == 0) {
-          levels_.items[candidate_place] = stored(values[ahead < taken ? to_size(ahead) : 0]);
+          levels_.items[kll_candidate_place] = stored(values[ahead < taken ? to_size(ahead) : 0]);
         }
         if (taken == wanted) {
           promote(candidate());
@@ -414,13 +409,16 @@ class kll_stream {
       }
       control_.count += taken;
       values = values.subspan(taken);
-      if (levels_.size() > budget_) {
+      if (levels_.size() > levels_.budget()) {
         settle();
       }
     }
   }
 
-  std::array<std::uint16_t, listed_depths> capacities_{};
+  // What an insert reads lies together: the count, which ends `control_`, and what follows it.
+  kll_control control_;
+  std::uint64_t quiet_until_ = 0;  // until the count gets here, the sampler has nothing to do
+  levels_type levels_;
 };
 
 }}}  // namespace inkling::v1::detail
