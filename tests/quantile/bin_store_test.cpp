@@ -30,13 +30,17 @@ void check_store(const detail::bin_store& store, const exact_bins& all, std::int
   REQUIRE(ordered.list() == expected);
   const bool collapsed = all.begin()->first != expected.front().index;
   REQUIRE(ordered.collapsed_through() == (collapsed ? expected.front().index : detail::no_bin));
+  const std::uint64_t all_counts = ordered.total();
   std::uint64_t total = 0;
   int wrong = 0;
   for (const auto [index, count] : expected) {
-    wrong += ordered.index_at(total + 1) == index && ordered.index_at(total + count) == index ? 0 : 1;
+    wrong += ordered.index_at(total + 1, all_counts) == index && ordered.index_at(total + count, all_counts) == index
+                 ? 0
+                 : 1;
     total += count;
-    wrong += ordered.total(index) == total ? 0 : 1;
+    wrong += ordered.total_through(index, all_counts) == total ? 0 : 1;
   }
+  REQUIRE(total == all_counts);
   REQUIRE(wrong == 0);
 }
 

@@ -4,7 +4,7 @@
 #include <fstream>
 #include <inkling/quantile/ddsketch.hpp>
 
-#include "quantile/quantile_cases.hpp"
+#include "quantile/sorted_cases.hpp"
 
 namespace inkling::test {
 namespace {
@@ -31,6 +31,38 @@ TEST_CASE("ddsketch obeys the shared laws", "[ddsketch]") {
   check_values_are_never_cut<ddsketch<std::int64_t>, ddsketch<std::uint64_t>>();
   check_integers_finer_than_doubles<ddsketch<std::int64_t>>();
   check_ranges_equal_loops<ddsketch<>>({.max_bins = 100});
+}
+
+TEST_CASE("a sorted ddsketch answers as the sketch does", "[ddsketch]") {
+  check_sorted_cases<ddsketch<>, ddsketch<std::int64_t>>(0.01);
+  check_sorted_answers_as_the_sketch<ddsketch<>>({.max_bins = 30});
+  check_sorted_answers_as_the_sketch<ddsketch<>>({.relative_accuracy = 1e-6});
+  const auto sketch = sketch_of<ddsketch<>>({-40, -40, -10, 0, 0, 0, 20, 50});
+  CHECK(std::fabs(sketch.sorted().trimmed_mean(0, 0.75) + 15) <= 0.15);
+  CHECK(whole_answer(sketch.quantiles(std::vector<double>(100, 0.3)).back()) == whole_answer(sketch.quantile(0.3)));
+}
+
+TEST_CASE("ddsketch counts zeros and ones alike, singly and in ranges", "[ddsketch]") {
+  for (const double scale : {1.0, 0.25}) {  // with 1 in the window's first bin, and inside it
+    generator random(3);
+    std::vector<double> values(5000);
+    std::generate(values.begin(), values.end(), [&] { return scale * static_cast<double>(random.below(9)); });
+    values[3000] = 5e-324;
+    values[3500] = 1e-3;
+    values[4000] = -0.0;
+    ddsketch<> one_by_one;
+    for (const double value : values) {
+      one_by_one.insert(value);
+    }
+    ddsketch<> at_once;
+    at_once.insert_range(values);
+    CHECK(serialize(at_once) == serialize(one_by_one));
+    CHECK(ddsketch_misses(at_once, values, 0.01) == 0);
+    CHECK(at_once.bins().at(0).count == static_cast<std::uint64_t>(std::count(values.begin(), values.end(), 0.0)));
+  }
+  ddsketch<> full;
+  full.insert(0, UINT64_MAX);
+  CHECK(fails_with(errc::capacity, [&] { full.insert(0); }));
 }
 
 TEST_CASE("ddsketch refuses options past their limits", "[ddsketch]") {
@@ -89,7 +121,10 @@ TEST_CASE("ddsketches with different max_bins merge, and the target keeps its ow
   CHECK(widened.bins().size() >= whole.bins().size());
   CHECK(deserialize<ddsketch<>>(serialize(widened)) == widened);
 
+  auto from_bytes = capped;
+  merge_saved(from_bytes, serialize(whole));
   capped.merge(whole);
+  CHECK(from_bytes == capped);
   CHECK(capped.bins() == sketch_of<ddsketch<>>(both, {.max_bins = 100}).bins());
 }
 
@@ -112,10 +147,13 @@ TEST_CASE("a collapsed default ddsketch of version 1 answers as it did, and coll
   std::vector<double> more(1000, 0.02);
   more.push_back(1e300);
   auto today = sketch_of<ddsketch<>>(more);
+  auto from_bytes = today;
+  merge_saved(from_bytes, frame);
   auto resumed = old;
   resumed.merge(today);
   today.merge(old);
   CHECK(resumed == today);
+  CHECK(from_bytes == today);
   CHECK(std::fabs(resumed.quantile(0.5) - 0.02) <= 0.01 * 0.02);
   values.insert(values.end(), more.begin(), more.end());
   CHECK(ddsketch_misses(resumed, values, infinite) == 0);
@@ -236,7 +274,7 @@ TEST_CASE("the fast bin finder never disagrees with the logarithm, and seldom de
         const std::uint32_t middle = detail::bin_finder::upper_half(mapping.middle(index));
         const std::int32_t place = index - low + 1;
         wrong += static_cast<std::int32_t>(finder.find(middle)) != (index >= low && index <= high ? place : 0);
-        wrong += static_cast<std::int32_t>(finder.find_inner(middle)) != (index > low && index < high ? place : 0);
+        wrong += finder.is_inner(finder.guess_for(middle)) != (index > low && index < high);
       }
       CHECK(wrong == 0);
     }

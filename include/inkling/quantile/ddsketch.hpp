@@ -7,7 +7,9 @@
 #include <inkling/core/detail/holder.hpp>
 #include <inkling/quantile/detail/calls.hpp>
 #include <inkling/quantile/detail/ddsketch/ddsketch_state.hpp>
+#include <inkling/quantile/sorted_quantiles.hpp>
 #include <memory_resource>
+#include <optional>
 #include <ostream>
 #include <utility>
 #include <vector>
@@ -52,6 +54,7 @@ class ddsketch {
   using quantile_type = bounded<double>;
   using hasher_type = detail::no_hasher;
   using options = ddsketch_options;
+  using sorted_type = sorted_quantiles<detail::ddsketch_reader<T, detail::summed_bins>>;
 
   /// An empty sketch with the default options.
   ddsketch() : ddsketch(options{}) {}
@@ -82,6 +85,12 @@ class ddsketch {
     detail::insert_value(held_.state, value, weight);
   }
 
+  /// As `insert`, but where that would throw an `error`, this returns false and changes nothing.
+  template <detail::value_for<T> Value = T>
+  INKLING_INLINE bool try_insert(const Value& value) {
+    return detail::try_insert_value(held_.state, value);
+  }
+
   /// The same as `insert` on each value, but faster. If it throws, the values before the offending one are inside.
   template <range_of<T> Range = std::initializer_list<T>>
   void insert_range(Range&& values) {
@@ -98,9 +107,19 @@ class ddsketch {
   /// A `q` outside 0 to 1 is a parameter_error, and an empty sketch an empty_error.
   [[nodiscard]] quantile_type quantile(double q) const { return detail::quantile_of(held_.state, q); }
 
-  /// `quantile` of each, in the order given, with the preparation done once.
+  /// As `quantile`, but empty where that would throw an `error`.
+  [[nodiscard]] std::optional<quantile_type> try_quantile(double q) const {
+    return detail::try_quantile_of(held_.state, q);
+  }
+
+  /// `quantile` of each, in the order given.
   template <range_of<double> Range = std::initializer_list<double>>
   [[nodiscard]] std::vector<quantile_type> quantiles(Range&& qs) const {
+    if constexpr (std::ranges::sized_range<Range>) {
+      if (!empty() && std::ranges::size(qs) <= 16) {  // so few walks cost less than putting the bins in order
+        return detail::answers_for(qs, [this](const auto& q) { return quantile(static_cast<double>(q)); });
+      }
+    }
     return detail::quantiles_of(held_.state, qs);
   }
 
@@ -111,8 +130,12 @@ class ddsketch {
     return detail::rank_of(held_.state, value);
   }
 
+  /// A copy of the contents, put in order once: each question to it takes logarithmic time. It also has `cdf`, `pmf`
+  /// and `trimmed_mean`. An empty sketch is an empty_error.
+  [[nodiscard]] sorted_type sorted() const { return sorted_type(detail::filled(held_.state, "sorted").reader()); }
+
   /// The bins that hold anything, in rising order. Zeros have a bin of their own.
-  [[nodiscard]] std::vector<ddsketch_bin> bins() const { return held_.state.reader().template bins<ddsketch_bin>(); }
+  [[nodiscard]] std::vector<ddsketch_bin> bins() const { return held_.state.walker().template bins<ddsketch_bin>(); }
 
   /// The values times their weights, added in double precision in the order they came. 0 when empty.
   [[nodiscard]] double sum() const noexcept { return held_.state.sum(); }

@@ -13,6 +13,18 @@ namespace inkling { inline namespace v1 { namespace detail {
 /// The version that is written. Every earlier one is read too.
 inline constexpr std::uint8_t format_version = 2;
 
+/// Reads a varint that is known to be sound, and moves `next` past it.
+INKLING_INLINE std::uint64_t take_varint(const std::byte*& next) noexcept {
+  std::uint64_t value = 0;
+  for (unsigned shift = 0;; shift += 7) {
+    const auto group = std::to_integer<std::uint64_t>(*next++);
+    value |= (group & 0x7F) << shift;
+    if (group < 0x80) {
+      return value;
+    }
+  }
+}
+
 /// Reads what a `byte_writer` wrote, from bytes that may lie. It never throws: it keeps the first failure, and from
 /// then on every read gives zeros and every `require` is false.
 class byte_reader {

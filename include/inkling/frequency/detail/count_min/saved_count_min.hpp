@@ -104,18 +104,6 @@ struct saved_count_min {
  private:
   static constexpr std::uint64_t continuation_bits = 0x8080808080808080;
 
-  /// The varint must end within the bytes, and its first ten of them.
-  INKLING_INLINE static std::uint64_t take_varint(const std::byte*& next) noexcept {
-    std::uint64_t value = 0;
-    for (unsigned shift = 0;; shift += 7) {
-      const auto group = std::to_integer<std::uint64_t>(*next++);
-      value |= (group & 0x7F) << shift;
-      if (group < 0x80) {
-        return value;
-      }
-    }
-  }
-
   /// False if the row's counters add up to more than `unspent`.
   static bool skip_row(byte_reader& in, std::size_t width, std::uint64_t unspent) {
     while (width != 0 && in.ok()) {

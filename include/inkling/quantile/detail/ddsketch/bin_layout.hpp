@@ -32,6 +32,7 @@ struct bin_range {
   [[nodiscard]] bool empty() const noexcept { return high < low; }
   [[nodiscard]] std::size_t size() const noexcept { return static_cast<std::size_t>(std::int64_t{high} - low + 1); }
   [[nodiscard]] bool contains(std::int32_t index) const noexcept { return index >= low && index <= high; }
+  [[nodiscard]] bool contains(bin_range other) const noexcept { return contains(other.low) && contains(other.high); }
 };
 
 /// The head of an allocation, in which a counter follows for each bin of `room`.
@@ -96,10 +97,12 @@ struct bin_side {
   }
 };
 
+inline constexpr unsigned counters_per_value = 8;
+inline constexpr std::size_t small_window = 2048;
+
 /// The range of `bins`, which rise, that best repays a counter for each bin in it; empty if none does. Each value pays
 /// for a few counters, and each bin for at most `most_per_bin`, so an outlier never stretches the range to itself.
 inline bin_range densest_range(std::span<const indexed_count> bins, std::int64_t most_per_bin) noexcept {
-  constexpr std::int64_t counters_per_value = 8;
   constexpr std::int64_t least_gain = 128;
   // Kadane's maximum subarray.
   bin_range best;
@@ -126,7 +129,6 @@ inline bin_range densest_range(std::span<const indexed_count> bins, std::int64_t
 
 /// The bins to give a window. Busy bins may span wide gaps for the sake of speed, but only while the window is small.
 inline bin_range window_range(std::span<const indexed_count> bins) noexcept {
-  constexpr std::size_t small_window = 2048;
   const bin_range generous = densest_range(bins, 512);
   return generous.size() <= small_window ? generous : densest_range(bins, 8);
 }

@@ -2,10 +2,12 @@
 
 #include <algorithm>
 #include <array>
+#include <bitset>
 #include <cstddef>
 #include <cstdint>
 #include <inkling/core/detail/table.hpp>
-#include <inkling/quantile/detail/ddsketch/ordered_bins.hpp>
+#include <inkling/quantile/detail/ddsketch/saved_bins.hpp>
+#include <inkling/simd/dispatch.hpp>
 #include <memory>
 #include <new>
 #include <span>
@@ -68,8 +70,19 @@ class bin_store {
     }
   }
 
+  /// Asks for what an insert of a positive value reads first, and for the end of the log.
+  INKLING_INLINE void prefetch() const noexcept {
+    const bin_side& bins = side(bin_sign::positive);
+    simd::prefetch(bins.window);
+    simd::prefetch(&bins.window->counts);
+    if (bins.log != nullptr) {
+      simd::prefetch(bins.log);
+      simd::prefetch(bins.log->entries() + bins.logged);
+    }
+  }
+
   /// The count must not be 0.
-  void add(bin_sign sign, indexed_count bin, bin_rules rules) {
+  INKLING_INLINE void add(bin_sign sign, indexed_count bin, bin_rules rules) {
     bin_side& bins = at(sign);
     if (bins.logged == bins.log_capacity() && !bins.window->room.contains(bin.index)) {
       make_room(bins, {&bin, 1}, rules);
@@ -77,12 +90,29 @@ class bin_store {
     put(bins, bin, rules.mapping);
   }
 
-  /// Adds occupied bins that rise, of which those up to `collapsed_through` may count smaller magnitudes too.
-  void add_sorted(bin_sign sign, std::span<const indexed_count> more, std::int32_t collapsed_through, bin_rules rules) {
-    bin_side& bins = at(sign);
-    make_room(bins, more, rules);
-    put_each(bins, more, rules.mapping);
-    bins.collapsed_through = (std::max)(bins.collapsed_through, collapsed_through);
+  void merge(const std::array<saved_bins, 2>& saved, bin_rules rules) {
+    std::array<std::vector<indexed_count>, 2> lists;  // empty where their bins fit as they lie
+    std::array collapsed_through{saved[0].collapsed_through, saved[1].collapsed_through};
+    for (std::size_t sign = 0; sign < 2; ++sign) {
+      const bin_range range = saved[sign].range;
+      const bool folds = range.size() > static_cast<std::size_t>(rules.max_bins);
+      if (!range.empty() && (folds || !sides_[sign].window->room.contains(range))) {
+        lists[sign] = saved[sign].list();
+        if (folds) {
+          fold_into(range.high - rules.max_bins + 1, lists[sign]);
+          collapsed_through[sign] = (std::max)(collapsed_through[sign], lists[sign].front().index);
+        }
+        make_room(sides_[sign], lists[sign], rules);
+      }
+    }
+    for (std::size_t sign = 0; sign < 2; ++sign) {
+      if (lists[sign].empty()) {
+        put_saved(*sides_[sign].window, saved[sign], rules.mapping);
+      } else {
+        put_each(sides_[sign], lists[sign], rules.mapping);
+      }
+      sides_[sign].collapsed_through = (std::max)(sides_[sign].collapsed_through, collapsed_through[sign]);
+    }
   }
 
   /// `other` may be this store.
@@ -110,7 +140,8 @@ class bin_store {
  private:
   // A log has 5, 10, 20, ... entries, so ten values of any signs take at most 15.
   static constexpr std::size_t first_log_capacity = 5;
-  static constexpr std::size_t longest_unsorted_log = 20;
+  static constexpr std::size_t longest_unchecked_log = 20;
+  static constexpr std::size_t longest_unsorted_log = 80;
   static constexpr std::size_t counters_per_log_entry = 32;
 
   [[nodiscard]] bin_side& at(bin_sign sign) noexcept { return sides_[static_cast<std::size_t>(sign)]; }
@@ -126,7 +157,7 @@ class bin_store {
     const std::span<const logged_bin> log = more.entries();
     const auto outside =
         std::count_if(log.begin(), log.end(), [room](const logged_bin& bin) { return !room.contains(bin.index()); });
-    return (wanted.empty() || (room.contains(wanted.low) && room.contains(wanted.high))) &&
+    return (wanted.empty() || room.contains(wanted)) &&
            static_cast<std::size_t>(outside) <= bins.log_capacity() - bins.logged;
   }
 
@@ -143,7 +174,7 @@ class bin_store {
     std::construct_at(bins.log->entries() + bins.logged++, bin);
   }
 
-  static void put(bin_side& bins, indexed_count bin, const log_mapping& mapping) noexcept {
+  INKLING_INLINE static void put(bin_side& bins, indexed_count bin, const log_mapping& mapping) noexcept {
     bin_window& window = *bins.window;
     if (window.room.contains(bin.index)) {
       widen(window, {bin.index, bin.index}, mapping);
@@ -171,6 +202,15 @@ class bin_store {
     }
   }
 
+  /// The window must have room for them all.
+  static void put_saved(bin_window& window, const saved_bins& more, const log_mapping& mapping) noexcept {
+    if (!more.range.empty()) {
+      widen(window, more.range, mapping);
+      more.for_each(
+          [counts = window.counts, low = window.used.low](indexed_count bin) { counts[bin.index - low] += bin.count; });
+    }
+  }
+
   static void put_side(bin_side& bins, const bin_side& more, const log_mapping& mapping) noexcept {
     if (const bin_range used = more.window->used; !used.empty()) {
       widen(*bins.window, used, mapping);
@@ -187,11 +227,45 @@ class bin_store {
   /// For bins that rise.
   INKLING_NOINLINE void make_room(bin_side& bins, std::span<const indexed_count> more, bin_rules rules) {
     const std::size_t entries = bins.logged + count_outside(more, bins.window->room);
-    if (entries <= longest_unsorted_log && !bins.has_window()) {
+    if (entries <= bins.log_capacity()) {
+      return;
+    }
+    const bool is_young = !bins.has_window() && entries <= longest_unsorted_log;
+    if (is_young && (entries <= longest_unchecked_log || has_few_repeats(bins.entries()))) {
       reserve_log(bins, entries);
-    } else if (entries > bins.log_capacity()) {
+    } else if (bins.has_window() || more.size() != 1 || !open_window(bins, rules)) {
       rearrange(bins, more, rules);
     }
+  }
+
+  /// True only if at least two thirds of the entries are different bins, so that sorting would save little.
+  static bool has_few_repeats(std::span<const logged_bin> log) noexcept {
+    std::bitset<512> seen;
+    std::size_t repeats = 0;
+    for (const logged_bin& bin : log) {
+      const std::size_t bit = static_cast<std::uint32_t>(bin.index()) % seen.size();
+      repeats += seen[bit] ? 1U : 0U;
+      seen[bit] = true;
+    }
+    return 3 * repeats <= log.size();
+  }
+
+  /// The usual way to a first window, which needs no sorting: a full log moves into it whole, if its values pay for all
+  /// the counters between them. False if they do not.
+  bool open_window(bin_side& bins, bin_rules rules) {
+    const std::span<const logged_bin> log = bins.entries();
+    const ordered_bins ordered(bins, rules.max_bins);
+    const bin_range range = ordered.range();
+    if (ordered.folds() || range.size() > (std::min)(log.size() * counters_per_value, small_window)) {
+      return false;
+    }
+    place_window(bins, room_for(range, 0));
+    bins.window->use(range, rules.mapping);
+    for (const logged_bin& bin : log) {
+      bins.window->counts[bin.index() - range.low] += bin.count();
+    }
+    bins.logged = 0;
+    return true;
   }
 
   /// Moves the window to where the bins crowd, counting those about to come, and leaves a third of the log free.

@@ -8,9 +8,25 @@
 #include <inkling/quantile/detail/numbers.hpp>
 #include <limits>
 
-// Between a sketch's values, which may be 64-bit integers, and the doubles of its bins.
+// What a DDSketch knows beside its bins, and the way from its values, which may be 64-bit integers, to doubles.
 
 namespace inkling { inline namespace v1 { namespace detail {
+
+template <sketch_number T>
+struct ddsketch_totals {
+  std::uint64_t count = 0;
+  double sum = 0;
+  std::uint64_t zeros = 0;
+  T lowest{};
+  T highest{};
+};
+
+struct ddsketch_origin {
+  bool estimated = false;  ///< Some bins came without their extremes and their sum, so bounds rest on the bins alone.
+  bool rebinned = false;   ///< A value may be one bin off.
+
+  friend bool operator==(const ddsketch_origin&, const ddsketch_origin&) = default;
+};
 
 template <sketch_number T>
 T nearest_number(double value) noexcept {

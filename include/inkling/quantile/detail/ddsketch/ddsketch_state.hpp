@@ -1,23 +1,20 @@
 #pragma once
 
 #include <algorithm>
+#include <bit>
 #include <cmath>
 #include <cstdint>
 #include <inkling/core/detail/frame.hpp>
 #include <inkling/core/detail/math.hpp>
 #include <inkling/quantile/detail/ddsketch/bin_store.hpp>
-#include <inkling/quantile/detail/ddsketch/ddsketch_bin_format.hpp>
-#include <inkling/quantile/detail/ddsketch/ddsketch_numbers.hpp>
 #include <inkling/quantile/detail/ddsketch/ddsketch_reader.hpp>
+#include <inkling/quantile/detail/ddsketch/saved_ddsketch.hpp>
 #include <inkling/simd/dispatch.hpp>
 #include <optional>
 #include <string>
 #include <utility>
 
 namespace inkling { inline namespace v1 { namespace detail {
-
-inline constexpr std::uint64_t unlimited_bins = std::uint64_t{1} << 30;
-inline constexpr std::uint64_t ddsketch_bin_limit = std::uint64_t{1} << 24;
 
 constexpr bool is_valid_max_bins(std::uint64_t max_bins) noexcept {
   return (max_bins >= 1 && max_bins <= ddsketch_bin_limit) || max_bins == unlimited_bins;
@@ -93,71 +90,48 @@ class ddsketch_state {
   [[nodiscard]] std::size_t heap_bytes() const noexcept { return store_.heap_bytes(); }
   [[nodiscard]] resource_ptr resource() const noexcept { return store_.resource(); }
 
-  [[nodiscard]] ddsketch_reader reader() const noexcept {
-    return {store_,
-            rules(),
-            {count(), zeros(), as_double(lowest()), as_double(highest()), origin_.estimated, origin_.rebinned}};
-  }
+  /// Prepared once, so that each question takes logarithmic time.
+  [[nodiscard]] ddsketch_reader<T, summed_bins> reader() const { return read<summed_bins>(); }
+  /// Prepares nothing, so that each question walks the bins.
+  [[nodiscard]] ddsketch_reader<T, ordered_bins> walker() const noexcept { return read<ordered_bins>(); }
 
-  [[nodiscard]] bounded<double> quantile(double q) const { return reader().quantile(q); }
-
-  /// Counts the whole of the value's bin, unless that is the last, whose values are taken to be evenly spread.
-  [[nodiscard]] double rank(T value) const noexcept {
-    if (value < lowest() || value >= highest()) {
-      return value < lowest() ? 0 : 1;
-    }
-    const ddsketch_reader answers = reader();
-    const std::uint64_t counted = answers.count_through(static_cast<double>(value));
-    if (counted != count()) {
-      return inner_rank(share_of(counted, count()), count());
-    }
-    const value_bin last = answers.last_bin();
-    const T start = (std::max)(lowest(), nearest_number<T>(last.lower));
-    const double part = value > start ? share_of_way(start, value, highest()) : 0;
-    const double reached = last.count > 1 ? 1 + std::floor(part * static_cast<double>(last.count - 1)) : 0;
-    return inner_rank(
-        math::stored((static_cast<double>(count() - last.count) + reached) / static_cast<double>(count())), count());
-  }
+  [[nodiscard]] bounded<double> quantile(double q) const noexcept { return walker().quantile(q); }
+  [[nodiscard]] double rank(T value) const noexcept { return walker().rank(value); }
 
   [[nodiscard]] std::string describe() const {
     return concat({"relative accuracy ", mapping_.accuracy(), ", ", count(), " values"});
   }
 
+  INKLING_INLINE void prefetch() const noexcept { store_.prefetch(); }
+
   INKLING_INLINE void insert(T value) {
     const std::uint32_t upper = bin_finder::upper_half(static_cast<double>(value));
+    // Tested first, so that a wrong prediction does not wait for the finder.
+    if ((upper & magnitude_bits) == 0 && value == 0 && zeros() != 0 && count() != UINT64_MAX) [[unlikely]] {
+      ++totals_.count;
+      ++totals_.zeros;
+      return;
+    }
     const bin_window& window = store_.window(static_cast<bin_sign>(upper >> 31));
-    const std::size_t place = window.finder.find_inner(upper & 0x7FFFFFFF);
-    if (place != 0 && totals_.count != UINT64_MAX) [[likely]] {
+    const bin_finder::guess found = window.finder.guess_for(upper & magnitude_bits);
+    if (window.finder.is_inner(found) && count() != UINT64_MAX) [[likely]] {
       ++totals_.count;
       totals_.sum = math::stored(totals_.sum + static_cast<double>(value));
-      ++window.counts[place - 1];
+      ++window.counts[found.least - 1];
     } else {
-      insert(value, 1);
+      insert_at(window.finder.place_of(found), value, 1);
     }
   }
 
-  INKLING_NOINLINE void insert(T value, std::uint64_t weight) {
-    require_finite(value);
-    const std::uint64_t total = checked_total(totals_.count, weight);
-    const auto real = static_cast<double>(value);
-    const double magnitude = std::fabs(real);
-    const bin_sign sign = real < 0 ? bin_sign::negative : bin_sign::positive;
-    const bin_window& window = store_.window(sign);
-    if (real == 0) {
-      totals_.zeros += weight;
-    } else if (const std::uint32_t place = window.finder.find(bin_finder::upper_half(magnitude)); place != 0) {
-      window.counts[place - 1] += weight;
-    } else {
-      store_.add(sign, {mapping_.index_of(magnitude), weight}, rules());
-    }
-    widen(without_negative_zero(value), without_negative_zero(value));
-    totals_.count = total;
-    totals_.sum += real * static_cast<double>(weight);
+  void insert(T value, std::uint64_t weight) {
+    const std::uint32_t upper = bin_finder::upper_half(static_cast<double>(value));
+    insert_at(store_.window(static_cast<bin_sign>(upper >> 31)).finder.find(upper & magnitude_bits), value, weight);
   }
 
   void insert_span(std::span<const T> values) {
     while (!values.empty()) {
-      if (values.size() >= block_values && values.size() <= UINT64_MAX - totals_.count) {
+      if (values.size() >= block_values && values.size() <= UINT64_MAX - count() &&
+          store_.side(bin_sign::positive).has_window()) {
         values = values.subspan(count_positive_blocks(values));
       }
       const std::span<const T> block = values.first((std::min)(values.size(), block_values));
@@ -178,27 +152,26 @@ class ddsketch_state {
   }
 
   void merge(const ddsketch_state& other, status& outcome) {
-    if (mapping_ != other.mapping_) {
-      outcome.refuse_merge(describe_bins(), other.describe_bins());
+    if (admits(other.mapping_, other.count(), outcome)) {
+      store_.merge(other.store_, other.max_bins_, rules());
+      add_totals(other.totals_, other.origin_);
     }
-    if (!outcome.admits_total(count(), other.count()) || other.empty()) {
-      return;
+  }
+
+  void merge_saved(byte_reader& in) {
+    const std::optional<saved> other = saved::parse(in);
+    if (in.finish() && other && admits(other->mapping, other->totals.count, in.outcome())) {
+      store_.merge(other->sides, rules());
+      add_totals(other->totals, other->origin);
     }
-    store_.merge(other.store_, other.max_bins_, rules());
-    widen(other.lowest(), other.highest());
-    totals_.count += other.count();
-    totals_.sum += other.totals_.sum;
-    totals_.zeros += other.totals_.zeros;
-    origin_.estimated = origin_.estimated || other.origin_.estimated;
-    origin_.rebinned = origin_.rebinned || other.origin_.rebinned;
   }
 
   void save(byte_writer& out) const {
     const bool shifted = mapping_.offset() != 0;
     out.fixed(mapping_.accuracy());
     out.varint(max_bins() == unlimited_bins ? 0 : max_bins());
-    out.varint((origin_.estimated ? estimated_flag : 0) | (shifted ? shifted_flag : 0) |
-               (origin_.rebinned ? rebinned_flag : 0));
+    out.varint((origin_.estimated ? saved::estimated_flag : 0) | (shifted ? saved::shifted_flag : 0) |
+               (origin_.rebinned ? saved::rebinned_flag : 0));
     if (shifted) {
       out.fixed(mapping_.offset());
     }
@@ -214,35 +187,14 @@ class ddsketch_state {
   }
 
   static std::optional<ddsketch_state> load(byte_reader& in, resource_ptr resource) {
-    const auto accuracy = in.fixed<double>();
-    const std::uint64_t max_bins = in.varint("max_bins", in.version() == 1 ? 1 : 0, ddsketch_bin_limit);
-    const ddsketch_goal goal{accuracy, max_bins == 0 ? unlimited_bins : max_bins};
-    const std::uint64_t flags = in.varint("the flags", 0, estimated_flag | shifted_flag | rebinned_flag);
-    const double offset = (flags & shifted_flag) != 0 ? in.probability("the index offset") : 0;
-    if (!in.require(
-            is_finite(goal.relative_accuracy) && is_finite(offset) && log_mapping::accepts(goal.relative_accuracy),
-            {"relative_accuracy is ", goal.relative_accuracy, accuracy_rule})) {
+    const std::optional<saved> parsed = saved::parse(in);
+    if (!parsed) {
       return std::nullopt;
     }
-    ddsketch_state state(goal, resource, offset);
-    totals& all = state.totals_;
-    all.count = all.zeros = in.varint();
-    for (const bin_sign sign : bin_signs) {
-      const loaded_bins loaded = load_bins(in, state.rules(), all.count);
-      state.store_.add_sorted(sign, loaded.bins, loaded.collapsed_through, state.rules());
-    }
-    if (in.version() == 1 && max_bins == version_1_default_max_bins) {  // nobody asked for this limit
-      state.max_bins_ = static_cast<std::int32_t>(unlimited_bins);
-    }
-    state.origin_.estimated = (flags & estimated_flag) != 0;
-    state.origin_.rebinned = (flags & rebinned_flag) != 0;
-    if (all.count != 0) {
-      all.lowest = in.fixed<T>();
-      all.highest = in.fixed<T>();
-      all.sum = in.fixed<double>();
-      in.require(is_finite(all.lowest) && is_finite(all.highest) && all.lowest <= all.highest,
-                 {"min is ", all.lowest, " and max is ", all.highest, "; they must be finite and in order"});
-    }
+    ddsketch_state state({parsed->mapping.accuracy(), parsed->max_bins}, resource, parsed->mapping.offset());
+    state.store_.merge(parsed->sides, state.rules());
+    state.totals_ = parsed->totals;
+    state.origin_ = parsed->origin;
     return state;
   }
 
@@ -259,31 +211,14 @@ class ddsketch_state {
   }
 
  private:
+  using saved = saved_ddsketch<T>;
+
   static constexpr std::size_t block_values = 64;
-  static constexpr std::uint64_t version_1_default_max_bins = 2048;
-  static constexpr std::uint64_t estimated_flag = 1;
-  static constexpr std::uint64_t shifted_flag = 2;
-  static constexpr std::uint64_t rebinned_flag = 4;
-  static constexpr const char* accuracy_rule = "; it must be at least 1e-06 and below 1";
-
-  struct totals {
-    std::uint64_t count = 0;
-    double sum = 0;
-    std::uint64_t zeros = 0;
-    T lowest{};
-    T highest{};
-  };
-
-  struct origin {
-    bool estimated = false;  // some bins came without their least and greatest value and their sum
-    bool rebinned = false;
-
-    friend bool operator==(const origin&, const origin&) = default;
-  };
+  static constexpr std::uint32_t magnitude_bits = 0x7FFFFFFF;
 
   static double checked_accuracy(double accuracy) {
     if (!is_finite(accuracy) || !log_mapping::accepts(accuracy)) {
-      fail(errc::parameter, {"relative_accuracy is ", accuracy, accuracy_rule});
+      fail(errc::parameter, {"relative_accuracy is ", accuracy, ddsketch_accuracy_rule});
     }
     return accuracy;
   }
@@ -297,14 +232,53 @@ class ddsketch_state {
 
   [[nodiscard]] bin_rules rules() const noexcept { return {mapping_, max_bins_}; }
 
-  [[nodiscard]] std::string describe_bins() const {
-    return concat({"accuracy ", rounded{mapping_.accuracy(), 17}, ", offset ", mapping_.offset()});
+  template <std::copy_constructible Side>
+  [[nodiscard]] ddsketch_reader<T, Side> read() const {
+    return {mapping_, bins(bin_sign::positive), bins(bin_sign::negative), totals_, origin_};
+  }
+
+  static std::string describe(const log_mapping& mapping) {
+    return concat({"accuracy ", rounded{mapping.accuracy(), 17}, ", offset ", mapping.offset()});
+  }
+
+  /// True if there is something to merge in, and it can be.
+  bool admits(const log_mapping& mapping, std::uint64_t more, status& outcome) const {
+    if (mapping_ != mapping) {
+      outcome.refuse_merge(describe(mapping_), describe(mapping));
+    }
+    return outcome.admits_total(count(), more) && more != 0;
+  }
+
+  void add_totals(ddsketch_totals<T> more, ddsketch_origin origin) noexcept {
+    widen(more.lowest, more.highest);
+    totals_.count += more.count;
+    totals_.sum += more.sum;
+    totals_.zeros += more.zeros;
+    origin_ = {origin_.estimated || origin.estimated, origin_.rebinned || origin.rebinned};
+  }
+
+  /// `place` is what the finder of the value's sign gives.
+  INKLING_NOINLINE void insert_at(std::uint32_t place, T value, std::uint64_t weight) {
+    require_finite(value);
+    const std::uint64_t total = checked_total(count(), weight);
+    const auto real = static_cast<double>(value);
+    const bin_sign sign = real < 0 ? bin_sign::negative : bin_sign::positive;
+    if (place != 0) {
+      store_.window(sign).counts[place - 1] += weight;
+    } else if (real == 0) {
+      totals_.zeros += weight;
+    } else {
+      store_.add(sign, {mapping_.index_of(std::fabs(real)), weight}, rules());
+    }
+    widen(without_negative_zero(value), without_negative_zero(value));
+    totals_.count = total;
+    totals_.sum += real * static_cast<double>(weight);
   }
 
   /// Call it before the count rises.
   void widen(T least, T greatest) noexcept {
-    totals_.lowest = empty() || least < lowest() ? least : lowest();
-    totals_.highest = empty() || greatest > highest() ? greatest : highest();
+    totals_.lowest = empty() ? least : (std::min)(lowest(), least);
+    totals_.highest = empty() ? greatest : (std::max)(highest(), greatest);
   }
 
   /// For a sketch that is not empty.
@@ -312,8 +286,8 @@ class ddsketch_state {
     T least = lowest();
     T greatest = highest();
     for (const T value : values) {
-      least = least < value ? least : value;
-      greatest = greatest > value ? greatest : value;
+      least = (std::min)(value, least);
+      greatest = (std::max)(value, greatest);
     }
     totals_.lowest = least;
     totals_.highest = greatest;
@@ -346,13 +320,29 @@ class ddsketch_state {
         if (signs >> 31 != 0) {
           break;
         }
-        count_found(block, places, finder.includes_an_end(places));
+        const bool reaches_an_end = finder.includes_an_end(places);
+        count_found(block, places, reaches_an_end, zeros() != 0 && place_zeros(block, places));
       }
       return done;
     });
   }
 
-  INKLING_INLINE void count_found(const T* block, const std::uint32_t* places, bool reaches_an_end) {
+  /// A branch on each zero would be a coin toss, so they get the window's first place, from which `count_found` takes
+  /// them back. False if there are none, or no window.
+  INKLING_INLINE bool place_zeros(const T* block, std::uint32_t (&places)[block_values]) noexcept {
+    if (store_.window(bin_sign::positive).used.empty()) {
+      return false;
+    }
+    std::uint32_t found = 0;
+    for (std::size_t index = 0; index < block_values; ++index) {
+      const auto is_zero = static_cast<std::uint32_t>(block[index] == 0);
+      places[index] |= is_zero;
+      found |= is_zero;
+    }
+    return found != 0;
+  }
+
+  INKLING_INLINE void count_found(const T* block, const std::uint32_t* places, bool reaches_an_end, bool has_zeros) {
     const bin_range found_in = store_.window(bin_sign::positive).used;
     std::size_t index = 0;
     while (index < block_values) {
@@ -368,12 +358,20 @@ class ddsketch_state {
         ++counts[std::size_t{places[index]} - 1];
       }
       totals_.sum = running;
+      if (has_zeros) {
+        std::uint64_t misplaced = 0;
+        for (std::size_t counted = first; counted < index; ++counted) {
+          misplaced += static_cast<std::uint64_t>(std::bit_cast<unsigned_of_size<sizeof(T)>>(block[counted]) == 0);
+        }
+        counts[0] -= misplaced;
+        totals_.zeros += misplaced;
+      }
       if (reaches_an_end) {
         widen_over({block + first, index - first});
       }
       totals_.count += index - first;
-      if (index < block_values) {
-        insert(block[index++], 1);
+      for (; index < block_values && places[index] == 0; ++index) {
+        insert_at(0, block[index], 1);
       }
     }
     for (; index < block_values; ++index) {
@@ -382,10 +380,10 @@ class ddsketch_state {
   }
 
   bin_store store_;
-  totals totals_;
+  ddsketch_totals<T> totals_;
   log_mapping mapping_;
   std::int32_t max_bins_;
-  origin origin_;
+  ddsketch_origin origin_;
 };
 
 }}}  // namespace inkling::v1::detail

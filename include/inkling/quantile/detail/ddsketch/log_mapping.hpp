@@ -5,6 +5,7 @@
 #include <cmath>
 #include <cstddef>
 #include <cstdint>
+#include <inkling/core/bounded.hpp>
 #include <inkling/core/config.hpp>
 
 namespace inkling { inline namespace v1 { namespace detail {
@@ -46,11 +47,18 @@ class log_mapping {
   /// Where the bin starts. Always finite.
   [[nodiscard]] double edge(std::int32_t index) const noexcept { return scaled_edge(index, 0); }
 
-  /// The number that is within the accuracy of the whole bin. It is shaded down by a few last digits, so that a value
-  /// right on the lower edge, as 1.0 is, stays within the accuracy after rounding.
-  [[nodiscard]] double middle(std::int32_t index) const noexcept {
-    return scaled_edge(index, std::log1p(accuracy_)) * (1 - 4 * DBL_EPSILON);
+  /// The bin's edges, around the number that is within the accuracy of all of it. That is shaded down by a few last
+  /// digits, so that a value right on the lower edge, as 1.0 is, stays within the accuracy after rounding.
+  [[nodiscard]] bounded<double> bin(std::int32_t index) const noexcept {
+    constexpr double shade = 1 - 4 * DBL_EPSILON;
+    const double start = edge(index);
+    if (start > 1e-300 && start < 1e290) {  // no product overflows, or lacks digits
+      return {start * (1 + accuracy_) * shade, start, start * gamma()};
+    }
+    return {scaled_edge(index, std::log1p(accuracy_)) * shade, start, edge(index + 1)};
   }
+
+  [[nodiscard]] double middle(std::int32_t index) const noexcept { return bin(index).value; }
 
   friend bool operator==(const log_mapping& left, const log_mapping& right) noexcept {
     return left.accuracy_ == right.accuracy_ && left.offset_ == right.offset_;
@@ -77,6 +85,13 @@ class log_mapping {
 /// the compiler rounds or fuses it.
 class bin_finder {
  public:
+  /// The least and the greatest place that a value may have, where the window's lowest bin has place 1.
+  struct guess {
+    std::uint32_t upper;
+    std::uint32_t least;
+    std::uint32_t most;
+  };
+
   /// Declines everything.
   bin_finder() = default;
 
@@ -98,6 +113,7 @@ class bin_finder {
     bias_plus_margin_ = static_cast<float>(bias + margin);
     bins_ = static_cast<std::uint32_t>(high - low + 1);
     inner_bins_ = bins_ > 2 ? bins_ - 2 : 0;
+    place_of_one_ = mapping.offset() == 0 && low <= 0 && high >= 0 ? static_cast<std::uint32_t>(1 - low) : 0;
   }
 
   /// The upper half of a double: its sign, its exponent, and 20 bits of its fraction.
@@ -105,14 +121,36 @@ class bin_finder {
     return static_cast<std::uint32_t>(std::bit_cast<std::uint64_t>(value) >> 32);
   }
 
-  /// The place of the value's bin, where `low`'s is 1, or 0 to decline. Negative values are declined.
-  [[nodiscard]] INKLING_INLINE std::uint32_t find(std::uint32_t upper) const noexcept {
-    return find_among(upper, 1, bins_);
+  [[nodiscard]] INKLING_INLINE guess guess_for(std::uint32_t upper) const noexcept {
+    // A Chebyshev fit of log2(1 + x) on [0, 1], taken at x = fraction / 2^20.
+    const auto x = static_cast<float>(static_cast<std::int32_t>(upper & 0xFFFFF));
+    const float square = x * x;
+    const float first = 1.6514671e-5F + x * (1.4414924F * 0x1p-20F);
+    const float second = -0.70648645F * 0x1p-40F + x * (0.40947030F * 0x1p-60F);
+    const float third = -0.18748860F * 0x1p-80F + x * (0.043004958F * 0x1p-100F);
+    const auto octaves = static_cast<float>(static_cast<std::int32_t>(upper >> 20) - first_exponent_);
+    const float position = (octaves + (first + square * (second + square * third))) * bins_per_octave_;
+    return {upper, static_cast<std::uint32_t>(static_cast<std::int32_t>(position + bias_less_margin_)),
+            static_cast<std::uint32_t>(static_cast<std::int32_t>(position + bias_plus_margin_))};
   }
 
-  /// Declines `low` and `high` too, so a value that it finds is neither the least nor the greatest so far.
-  [[nodiscard]] INKLING_INLINE std::uint32_t find_inner(std::uint32_t upper) const noexcept {
-    return find_among(upper, 2, inner_bins_);
+  /// The place of the value's bin, or 0 to decline. Negative values are declined. The one common number that lies on an
+  /// edge is 1, so it is known by sight; no bin is so narrow as to end within its upper half.
+  [[nodiscard]] INKLING_INLINE std::uint32_t place_of(guess found) const noexcept {
+    constexpr std::uint32_t upper_half_of_one = 0x3FF00000;
+    const auto is_sure =
+        static_cast<std::uint32_t>(found.least == found.most) & static_cast<std::uint32_t>(found.least - 1 < bins_);
+    const auto is_one = static_cast<std::uint32_t>(found.upper == upper_half_of_one);
+    return (found.least & (0 - is_sure)) | (place_of_one_ & (0 - is_one));
+  }
+
+  [[nodiscard]] INKLING_INLINE std::uint32_t find(std::uint32_t upper) const noexcept {
+    return place_of(guess_for(upper));
+  }
+
+  /// True if the place is `least`, and not that of `low` or `high`: the value is neither the least nor the greatest.
+  [[nodiscard]] INKLING_INLINE bool is_inner(guess found) const noexcept {
+    return found.least == found.most && found.least - 2 < inner_bins_;
   }
 
   /// Whether the place of `low` or `high` is among them.
@@ -129,27 +167,13 @@ class bin_finder {
   // The fit's 1.66e-5, the dropped fraction bits' 1.4e-6, and rounding.
   static constexpr double polynomial_error = 1.9e-5;
 
-  [[nodiscard]] INKLING_INLINE std::uint32_t find_among(std::uint32_t upper, std::uint32_t first_place,
-                                                        std::uint32_t places) const noexcept {
-    // A Chebyshev fit of log2(1 + x) on [0, 1], taken at x = fraction / 2^20.
-    const auto x = static_cast<float>(static_cast<std::int32_t>(upper & 0xFFFFF));
-    const float square = x * x;
-    const float first = 1.6514671e-5F + x * (1.4414924F * 0x1p-20F);
-    const float second = -0.70648645F * 0x1p-40F + x * (0.40947030F * 0x1p-60F);
-    const float third = -0.18748860F * 0x1p-80F + x * (0.043004958F * 0x1p-100F);
-    const auto octaves = static_cast<float>(static_cast<std::int32_t>(upper >> 20) - first_exponent_);
-    const float position = (octaves + (first + square * (second + square * third))) * bins_per_octave_;
-    const auto least = static_cast<std::uint32_t>(static_cast<std::int32_t>(position + bias_less_margin_));
-    const auto most = static_cast<std::uint32_t>(static_cast<std::int32_t>(position + bias_plus_margin_));
-    return (static_cast<int>(least == most) & static_cast<int>(least - first_place < places)) != 0 ? least : 0;
-  }
-
   std::int32_t first_exponent_ = 0;
   float bins_per_octave_ = 0;
   float bias_less_margin_ = 0;
   float bias_plus_margin_ = 0;
   std::uint32_t bins_ = 0;
   std::uint32_t inner_bins_ = 0;
+  std::uint32_t place_of_one_ = 0;
 };
 
 }}}  // namespace inkling::v1::detail
