@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <cstdint>
 #include <functional>
+#include <inkling/adaptors/insert_grouped.hpp>
 #include <inkling/frequency/top_k.hpp>
 #include <limits>
 #include <list>
@@ -179,6 +180,24 @@ TEST_CASE("top_k makes no string for a key that it holds", "[top_k]") {
   own.fail_after(0);
   CHECK_THROWS_AS(sketch.merge(other), std::bad_alloc);
   CHECK(serialize(sketch) == before);
+}
+
+TEST_CASE("insert_grouped hashes each key of a top_k once", "[top_k]") {
+  struct counting_hasher {
+    int* calls = nullptr;
+    std::uint64_t operator()(const std::string& key) const {
+      ++*calls;
+      return default_hasher()(key);
+    }
+    bool operator==(const counting_hasher&) const = default;
+  };
+  int calls = 0;
+  std::vector sketches(2, top_k<std::string, counting_hasher>({}, {&calls}));
+  calls = 0;
+  insert_grouped(sketches, std::vector{0, 1, 0}, std::vector<std::string>{"fig", "pear", "fig"});
+  CHECK(calls == 3);
+  CHECK(sketches[0].estimate("fig").lower == 2);
+  CHECK(sketches[1].estimate("pear").lower == 1);
 }
 
 TEST_CASE("top_k compares keys as the hasher does", "[top_k]") {

@@ -65,7 +65,7 @@ class top_k {
   /// past 2^64 - 1 is a capacity_error.
   template <key_like<Key> Argument = Key, std::integral Weight = std::uint64_t>
   INKLING_INLINE void insert(const Argument& key, Weight weight = 1) {
-    const auto& probe = probe_for(key);
+    const auto& probe = detail::probe_for<Key, Hash>(key);
     held_.state.insert(held_.hash_of(probe).value, probe, detail::checked_weight(weight));
   }
 
@@ -97,7 +97,7 @@ class top_k {
     if (!detail::fits<Key>(key)) {
       return {};
     }
-    const auto& probe = probe_for(key);
+    const auto& probe = detail::probe_for<Key, Hash>(key);
     return held_.state.estimate(held_.hash_of(probe).value, probe);
   }
 
@@ -153,16 +153,6 @@ class top_k {
   using state = detail::top_k_state<Key>;
 
   top_k(detail::from_state_t /*unused*/, state&& built, Hash hash) : held_(std::move(built), std::move(hash)) {}
-
-  /// Text is looked up as it is, so a string is made only for a key that is not held.
-  template <key_like<Key> Argument>
-  INKLING_INLINE static decltype(auto) probe_for(const Argument& key) {
-    if constexpr (detail::string_like<Argument> && detail::found_as_text<Key, Hash> && !std::same_as<Argument, Key>) {
-      return detail::as_text(key);
-    } else {
-      return detail::as_key<Key>(key);
-    }
-  }
 
   detail::holder<state, Key, Hash> held_;
 };

@@ -125,6 +125,12 @@ concept shares_hashes = held_structure<S> && hasher<typename S::hasher_type, typ
                         key_range<Keys, typename S::key_type> &&
                         (std::is_empty_v<typename S::hasher_type> || std::equality_comparable<typename S::hasher_type>);
 
+/// A structure that keeps its keys, whose state takes each together with its hash.
+template <class S, class Key>
+concept takes_key_with_hash = requires(state_of<S>& state, const Key& key) {
+  state.template insert_with_hash<typename S::hasher_type>(hashed{}, key);
+};
+
 template <std::copy_constructible Hash>
 INKLING_INLINE bool equal_hashers([[maybe_unused]] const Hash& left, [[maybe_unused]] const Hash& right) {
   if constexpr (std::is_empty_v<Hash>) {
@@ -159,6 +165,12 @@ void insert_rows(const grouped_rows<Sketches, Groups>& all_rows, Keys& keys) {
       if constexpr (requires { target.insert(hashed{}); }) {
         if (equal_hashers(target.hash_function(), hashing.hash_function())) [[likely]] {
           target.insert(hashed{ready[index]});
+          continue;
+        }
+      } else if constexpr (takes_key_with_hash<sketch, element>) {
+        if (equal_hashers(target.hash_function(), hashing.hash_function())) [[likely]] {
+          access::state(target).template insert_with_hash<typename sketch::hasher_type>(
+              hashed{ready[index]}, static_cast<const element&>(*key));
           continue;
         }
       }

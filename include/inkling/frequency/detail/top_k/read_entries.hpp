@@ -18,6 +18,16 @@ namespace inkling { inline namespace v1 { namespace detail {
 template <class Key, class Hash>
 concept found_as_text = hashes_as_text<std::string_view, Key, Hash> && std::constructible_from<Key, std::string_view>;
 
+/// Text is looked up as it is, so a string is made only for a key that is not held.
+template <class Key, hasher<Key> Hash, key_like<Key> Argument>
+INKLING_INLINE decltype(auto) probe_for(const Argument& key) {
+  if constexpr (string_like<Argument> && found_as_text<Key, Hash> && !std::same_as<Argument, Key>) {
+    return as_text(key);
+  } else {
+    return as_key<Key>(key);
+  }
+}
+
 /// A key as it is read: text stays in the caller's bytes.
 template <storable Key, hasher<Key> Hash>
 using saved_key =

@@ -70,6 +70,12 @@ class top_k_state {
     summary_.ledger.total = total;
   }
 
+  /// For a caller who has the key's hash already, from a `Hash`.
+  template <hasher<Key> Hash, key_like<Key> Argument>
+  INKLING_INLINE void insert_with_hash(hashed hash, const Argument& key) {
+    insert(hash.value, probe_for<Key, Hash>(key), 1);
+  }
+
   INKLING_INLINE void prefetch(std::uint64_t hash) const noexcept {
     entries_.prefetch(static_cast<std::uint32_t>(hash));
   }
