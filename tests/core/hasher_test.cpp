@@ -118,11 +118,11 @@ TEST_CASE("siphash_hasher gives the published SipHash-2-4 vectors") {
 }
 
 TEST_CASE("arguments become the key type before they are hashed") {
-  CHECK((bare_hashing<double>().hash_of(1) == bare_hashing<double>().hash_of(1.0)));
+  CHECK(bare_hashing<double>().hash_of(1) == bare_hashing<double>().hash_of(1.0));
   CHECK(fails_with(errc::parameter, [] { return bare_hashing<std::uint8_t>().hash_of(257); }));
   CHECK(bare_hashing<std::string>().hash_of("a").value == default_hasher{}(std::string("a")));
   const bare_hashing<std::string, whole_string_hasher> by_length;
-  CHECK((by_length.hash_of(std::string_view("ab")) == by_length.hash_of("cd")));
+  CHECK(by_length.hash_of(std::string_view("ab")) == by_length.hash_of("cd"));
   CHECK(bare_hashing<std::uint64_t, prehashed>().hash_of(5).value == 5);
   CHECK(std::popcount(bare_hashing<int, std::hash<int>>().hash_of(1).value) > 16);  // remixed
 }

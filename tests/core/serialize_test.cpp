@@ -32,14 +32,14 @@ TEST_CASE("every way to save gives the same frame") {
     CHECK(fails_with(errc::capacity, [&] { return serialize(filter, buffer); }));
     buffer.emplace_back();
     CHECK(serialize(filter, buffer) == frame.size());
-    CHECK((buffer == frame));
+    CHECK(buffer == frame);
 
     std::stringstream stream;
     serialize(filter, stream);
     const std::string text = stream.str();
-    CHECK((deserialize<saved_filter>(text) == filter));
-    CHECK((deserialize<saved_filter>(std::vector<std::uint8_t>(text.begin(), text.end())) == filter));
-    CHECK((deserialize<saved_filter>(stream) == filter));
+    CHECK(deserialize<saved_filter>(text) == filter);
+    CHECK(deserialize<saved_filter>(std::vector<std::uint8_t>(text.begin(), text.end())) == filter);
+    CHECK(deserialize<saved_filter>(stream) == filter);
     const std::size_t table_bytes = detail::access::state(filter).heap_bytes();
     const std::size_t table_start = frame.size() - detail::checksum_bytes - table_bytes;
     if (table_bytes >= 4096) {
@@ -54,8 +54,8 @@ TEST_CASE("frames follow each other in a stream") {
   std::stringstream stream;
   serialize(filter_to_save(5), stream);
   serialize(filter_to_save(500), stream);
-  CHECK((deserialize<saved_filter>(stream) == filter_to_save(5)));
-  CHECK((deserialize<saved_filter>(stream) == filter_to_save(500)));
+  CHECK(deserialize<saved_filter>(stream) == filter_to_save(5));
+  CHECK(deserialize<saved_filter>(stream) == filter_to_save(500));
   CHECK(fails_with(errc::format, [&] { return deserialize<saved_filter>(stream); }));
   CHECK(fails_with(errc::stream, [&] { serialize(filter_to_save(), stream); }));
 }
@@ -82,7 +82,7 @@ TEST_CASE("inspect names the type, and a sound frame of another type is incompat
                             .hasher = hasher_kind::default_hasher,
                             .innermost_kind = structure_kind::blocked_bloom_filter,
                             .key_shape = "uint64"};
-  CHECK((inspect(frame) == expected));
+  CHECK(inspect(frame) == expected);
   CHECK(fails_with(errc::format, [] { return inspect(std::string("GET / HTTP/1.1")); }, "not an inkling frame"));
 
   CHECK(deserialize<blocked_bloom_filter<std::int64_t>>(frame).may_contain(100));
@@ -102,8 +102,9 @@ TEST_CASE("a keyed hasher's secret is not in the frame, and is needed to load it
   keyed_filter filter({.capacity = 10}, secret);
   std::ostringstream out;
   serialize(filter, out);
-  CHECK((out.str().find("AAAA") == std::string::npos && out.str().find("BBBB") == std::string::npos));
-  CHECK((deserialize<keyed_filter>(out.str(), secret) == filter));
+  CHECK(out.str().find("AAAA") == std::string::npos);
+  CHECK(out.str().find("BBBB") == std::string::npos);
+  CHECK(deserialize<keyed_filter>(out.str(), secret) == filter);
   CHECK(!try_deserialize<keyed_filter>(out.str(), {1, 2}));
   CHECK(fails_with(errc::incompatible, [&] { filter.merge(keyed_filter({.capacity = 10}, {1, 2})); }));
 }
@@ -121,7 +122,7 @@ TEST_CASE("tables are aligned to cache lines, and large ones to huge pages") {
 TEST_CASE("merge_all merges in order and refuses an empty range") {
   std::vector parts(2, filter_to_save());
   parts[1].insert(7);
-  CHECK((merge_all(parts) == parts[1]));
+  CHECK(merge_all(parts) == parts[1]);
   parts.clear();
   CHECK(fails_with(errc::empty, [&] { return merge_all(parts); }));
 }

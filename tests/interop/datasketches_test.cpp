@@ -88,9 +88,10 @@ TEST_CASE("datasketches: keys are hashed as DataSketches hashes them") {
   CHECK(hashes_alike<double>("double", {0.0, -0.0, 5, -1.5, 0.1, 1e300, HUGE_VAL, -std::nan("1")}));
 
   const ds::hll_hasher hash;
-  CHECK((hash(std::int8_t{-1}) == hash(std::int64_t{-1}) &&
-         hash(std::uint32_t{UINT32_MAX}) == hash(std::int64_t{UINT32_MAX})));
-  CHECK((hash(1.5F) == hash(1.5) && hash(5.0) != hash(5)));
+  CHECK(hash(std::int8_t{-1}) == hash(std::int64_t{-1}));
+  CHECK(hash(std::uint32_t{UINT32_MAX}) == hash(std::int64_t{UINT32_MAX}));
+  CHECK(hash(1.5F) == hash(1.5));
+  CHECK(hash(5.0) != hash(5));
   theta none;
   none.insert_range({"", ""});
   CHECK(none.empty());
@@ -104,11 +105,13 @@ TEST_CASE("datasketches: every form of HLL holds the ranks that its keys give us
       const std::string compact = theirs(name + "_compact");
       const std::string encoded = as_string(ds::encode(ours, static_cast<ds::hll_type>(width)));
       INFO(name);
-      CHECK((ds::decode<hll>(compact) == ours && ds::decode<hll>(theirs(name + "_updatable")) == ours));
-      CHECK((ds::decode<hll>(encoded) == ours && encoded.size() == compact.size()));
+      CHECK(ds::decode<hll>(compact) == ours);
+      CHECK(ds::decode<hll>(theirs(name + "_updatable")) == ours);
+      CHECK(ds::decode<hll>(encoded) == ours);
+      CHECK(encoded.size() == compact.size());
       // Ours differ in the order of coupons, or in having no running total and a flag that says so.
-      CHECK((count < 20000 ? encoded.substr(0, 8) == compact.substr(0, 8)
-                           : encoded == with_field(with_byte_at(compact, 5, 24), 8, 0.0)));
+      CHECK(count < 20000 ? encoded.substr(0, 8) == compact.substr(0, 8)
+                          : encoded == with_field(with_byte_at(compact, 5, 24), 8, 0.0));
     }
   }
   CHECK(fails_with(errc::parameter, [] { return ds::encode(hll{}, static_cast<ds::hll_type>(5)); }, "4, 6 or 8"));
@@ -128,10 +131,13 @@ TEST_CASE("datasketches: Theta loses no hash, and is written back byte for byte"
     const std::string name = "theta_" + std::to_string(count);
     const theta sketch = ds::decode<theta>(theirs(name + "_v3"));
     INFO(name);
-    CHECK((sketch == ds::decode<theta>(theirs(name + "_v4")) && with_users(sketch, count) == sketch));
+    CHECK(sketch == ds::decode<theta>(theirs(name + "_v4")));
+    CHECK(with_users(sketch, count) == sketch);
     CHECK(as_string(ds::encode(sketch)) == theirs(name + "_v3"));
     CHECK(as_string(ds::encode(sketch, ds::theta_form::compressed)) == theirs(name + "_v4"));
-    CHECK((count > 100 || sketch == with_users(theta{}, count)));
+    if (count <= 100) {
+      CHECK(sketch == with_users(theta{}, count));
+    }
   }
   const std::string unordered = theirs("theta_20000_unordered");
   CHECK(as_string(ds::encode(ds::decode<theta>(unordered))) == theirs("theta_20000_v3"));
@@ -178,10 +184,12 @@ TEST_CASE("datasketches: KLL is written back as it came, and its extremes surviv
 
   kll<> merged;
   merged.merge(ds::decode<kll<>>(theirs("kll_double_5000")));
-  CHECK((merged.min() == 0.5 && merged.max() == 4999.5));
+  CHECK(merged.min() == 0.5);
+  CHECK(merged.max() == 4999.5);
 
   const kll<> coarser = ds::decode<kll<>>(with_field(theirs("kll_double_5000"), 16, std::uint16_t{50}));
-  CHECK((coarser.parameters().k == 50 && coarser.count() == 5000));
+  CHECK(coarser.parameters().k == 50);
+  CHECK(coarser.count() == 5000);
 }
 
 TEST_CASE("datasketches: a KLL that samples, or has weights, keeps its ranks") {
@@ -238,11 +246,15 @@ TEST_CASE("datasketches: a t-digest's buffered and repeated values") {
   // Two centroids, and the 16 bytes of the third as two buffered values.
   std::string bytes = with_byte_at(with_byte_at(as_string(ds::encode(sketch)), 8, 2), 12, 2);
   const tdigest<> buffered = ds::decode<tdigest<>>(with_field(bytes, bytes.size() - 8, 1.5));
-  CHECK((buffered.count() == 4 && buffered.quantile(0.5) == 1.5 && buffered.quantile(0.75) == 2));
+  CHECK(buffered.count() == 4);
+  CHECK(buffered.quantile(0.5) == 1.5);
+  CHECK(buffered.quantile(0.75) == 2);
 
   sketch.insert(2, 997);
   const tdigest<> copy = ds::decode<tdigest<>>(ds::encode(sketch));
-  CHECK((copy.count() == 1000 && copy.quantile(0.01) == 2 && copy.quantile(0.99) == 2));
+  CHECK(copy.count() == 1000);
+  CHECK(copy.quantile(0.01) == 2);
+  CHECK(copy.quantile(0.99) == 2);
 
   tdigest<float> heavy;
   heavy.insert(1.0F, std::uint64_t{1} << 32);
@@ -277,7 +289,9 @@ TEST_CASE("datasketches: frequent items keep true bounds") {
         faults += found.lower <= truth && truth <= found.upper && (count > 20 || found.lower == found.upper) ? 0 : 1;
       }
     }
-    CHECK((faults == 0 && strings.total_weight() == total && strings.parameters().epsilon == 1.0 / 16));
+    CHECK(faults == 0);
+    CHECK(strings.total_weight() == total);
+    CHECK(strings.parameters().epsilon == 1.0 / 16);
     CHECK(ds::decode<frequent>(ds::encode(strings)) == strings);
   }
   const std::string exact = theirs("frequent_string_20");
@@ -290,7 +304,9 @@ TEST_CASE("datasketches: a decoded top_k's epsilon covers the slack that it came
     sketch.insert(std::to_string(index));
   }
   const frequent copy = ds::decode<frequent>(with_byte_at(as_string(ds::encode(sketch)), 3, 10));
-  CHECK((copy.top().empty() && copy.total_weight() == 700 && copy.estimate("1").upper == 100));
+  CHECK(copy.top().empty());
+  CHECK(copy.total_weight() == 700);
+  CHECK(copy.estimate("1").upper == 100);
   CHECK(copy.parameters().epsilon > 0.142);
 }
 

@@ -49,8 +49,10 @@ TEST_CASE("redis: the same keys give Redis's bytes and its count", "[redis]") {
     INFO(name);
     const sketch ours = users(count);
     const auto theirs = redis::decode<sketch>(fixture(name));
-    CHECK((encoded(ours) == fixture(name) && encoded(theirs) == fixture(name)));
-    CHECK((redis::count(ours) == pfcount(name) && redis::count(theirs) == pfcount(name)));
+    CHECK(encoded(ours) == fixture(name));
+    CHECK(encoded(theirs) == fixture(name));
+    CHECK(redis::count(ours) == pfcount(name));
+    CHECK(redis::count(theirs) == pfcount(name));
     CHECK(std::abs(theirs.estimate().value - static_cast<double>(pfcount(name))) <= 0.5 + count / 16384.0);
     CHECK(theirs.empty() == (count == 0));
   }
@@ -63,7 +65,7 @@ TEST_CASE("redis: empty, non-ASCII and numeric keys hash as PFADD does", "[redis
   sketch odd;
   odd.insert_range(odd_keys());
   odd.insert("\xFF\xFE");
-  CHECK((encoded(odd) == fixture("odd_keys")));
+  CHECK(encoded(odd) == fixture("odd_keys"));
 
   const redis::hasher hash;
   sketch integers;
@@ -72,13 +74,13 @@ TEST_CASE("redis: empty, non-ASCII and numeric keys hash as PFADD does", "[redis
   }
   integers.insert(hashed{hash(INT64_MIN)});
   integers.insert(hashed{hash(INT64_MAX)});
-  CHECK((encoded(integers) == fixture("integers")));
+  CHECK(encoded(integers) == fixture("integers"));
 
   sketch doubles;
   for (const double key : {-0.0, 5.0, -1.5, 0.1, 1e-4, 1e5, 3.141592653589793, 1e-7, 1e300}) {
     doubles.insert(hashed{hash(key)});
   }
-  CHECK((encoded(doubles) == fixture("doubles")));
+  CHECK(encoded(doubles) == fixture("doubles"));
   CHECK(hash(0.1F) == hash("0.1"));
   CHECK(hash(UINT64_MAX) == hash("18446744073709551615"));
   CHECK(hash(-std::numeric_limits<double>::min()) == hash("-2.2250738585072014e-308"));
@@ -89,19 +91,19 @@ TEST_CASE("redis: a key added on both sides counts once", "[redis]") {
   auto theirs = redis::decode<sketch>(fixture("users_100"));
   CHECK_FALSE(theirs.insert("user-7"));
   theirs.merge(users(1000));
-  CHECK((encoded(theirs) == fixture("users_1000")));
-  CHECK((deserialize<sketch>(serialize(theirs)) == theirs));
+  CHECK(encoded(theirs) == fixture("users_1000"));
+  CHECK(deserialize<sketch>(serialize(theirs)) == theirs);
 }
 
 TEST_CASE("redis: a cached count is neither believed nor written", "[redis]") {
   const auto planted = redis::decode<sketch>(with_byte_at(fixture("cached"), 8, 7));
   CHECK(redis::count(planted) == pfcount("cached"));
-  CHECK((encoded(planted) == fixture("users_100")));
+  CHECK(encoded(planted) == fixture("users_100"));
 }
 
 TEST_CASE("redis: a higher precision folds, and a lower one is refused", "[redis]") {
-  CHECK((encoded(users(20000, 16)) == fixture("users_20000")));
-  CHECK((encoded(users(20000, 21)) == fixture("users_20000")));
+  CHECK(encoded(users(20000, 16)) == fixture("users_20000"));
+  CHECK(encoded(users(20000, 21)) == fixture("users_20000"));
   CHECK(fails_with(errc::incompatible, [] { return redis::encode(users(1, 13)); }, "precision 13"));
   CHECK(fails_with(errc::incompatible, [] { return redis::count(users(1, 4)); }, "precision 4"));
 }
@@ -112,7 +114,7 @@ TEST_CASE("redis: ranks that no run can hold are written dense", "[redis]") {
     one.insert(hashed{detail::hash_with(16383, 14, rank - 1)});
     const std::string bytes = encoded(one);
     CHECK(bytes.size() == (rank == 32 ? 19U : 12304U));
-    CHECK((encoded(redis::decode<sketch>(bytes)) == bytes));
+    CHECK(encoded(redis::decode<sketch>(bytes)) == bytes);
   }
   sketch full;
   for (std::uint64_t index = 0; index < 16384; ++index) {

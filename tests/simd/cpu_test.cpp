@@ -55,7 +55,7 @@ TEST_CASE("every instruction set computes what the scalar one defines") {
     });
     expected = expected.empty() ? found : expected;
     INFO(simd::active());
-    CHECK((found == expected));
+    CHECK(found == expected);
     CHECK(found[2 * count + 2] == 2);
     CHECK(found[3 * count] == detail::multiply_high(input[0], places));
   });

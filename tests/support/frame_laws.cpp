@@ -26,17 +26,17 @@ void check_round_trip(const factory& make, items ids, std::size_t saved_count) {
   const subject_ptr again = sketch->load(frame, std::pmr::get_default_resource()).value;
   REQUIRE(again != nullptr);
   CHECK(again->equals(*sketch));
-  CHECK((again->ask(ids) == sketch->ask(ids)));
+  CHECK(again->ask(ids) == sketch->ask(ids));
 
   for (std::size_t shift = 0; shift < 3 && sketch->can().views; ++shift) {
     std::vector<std::byte> shifted(shift + size);
     std::copy_n(frame.begin(), size, shifted.begin() + static_cast<std::ptrdiff_t>(shift));
-    CHECK((sketch->ask_view(frame_bytes(shifted).subspan(shift), shift != 1, ids) == sketch->ask(ids)));
+    CHECK(sketch->ask_view(frame_bytes(shifted).subspan(shift), shift != 1, ids) == sketch->ask(ids));
   }
 
   sketch->insert_range(ids.subspan(saved_count));
   again->insert_range(ids.subspan(saved_count));
-  CHECK((again->save() == sketch->save()));
+  CHECK(again->save() == sketch->save());
 }
 
 /// Whatever loads from a lying frame is safe to use, and took little memory to load.
@@ -117,7 +117,7 @@ void check_damage_is_refused(frame_bytes frame, const reloader& reload) {
 
   damaged = claiming(frame, std::uint64_t{1} << 40);
   damaged.resize(40);
-  CHECK((reload(damaged).failure == errc::format));
+  CHECK(reload(damaged).failure == errc::format);
 }
 
 void for_each_lie(frame_bytes frame, const std::function<void(frame_bytes)>& use) {
@@ -153,8 +153,8 @@ frame_list golden_frames(std::string_view name, const frame_list& fresh) {
 }
 
 void check_one_frame(std::string_view name, const std::vector<std::byte>& frame, const reloader& reload) {
-  CHECK((reload(frame).frame == frame));
-  CHECK((golden_frames(name, {frame}).front() == frame));
+  CHECK(reload(frame).frame == frame);
+  CHECK(golden_frames(name, {frame}).front() == frame);
   for (const std::vector<std::byte>& old : version_1_frames(name)) {
     CHECK(reload(old).frame == frame);
   }
@@ -201,8 +201,10 @@ void check_saving_laws(std::string_view name, const factory& make, const law_set
     const subject_ptr sketch = sample->load(golden[index], std::pmr::get_default_resource()).value;
     REQUIRE(sketch != nullptr);
     check_answers(*sketch, items(ids).first(counts[index]));
-    CHECK((sketch->save() == golden[index]));
-    CHECK((!settings.portable_bytes || fresh[index] == golden[index]));
+    CHECK(sketch->save() == golden[index]);
+    if (settings.portable_bytes) {
+      CHECK(fresh[index] == golden[index]);
+    }
   }
 }
 

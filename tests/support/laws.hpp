@@ -51,7 +51,7 @@ void check_laws(std::string_view name, const typename S::options& options, const
 template <serializable S>
 void check_frame_laws(std::string_view name, const S& sample) {
   const std::vector<std::byte> frame = serialize(sample);
-  CHECK((deserialize<S>(frame) == sample));
+  CHECK(deserialize<S>(frame) == sample);
   check_one_frame(name, frame, [](frame_bytes bytes) {
     const result<S> value = try_deserialize<S>(bytes);
     return value ? reloaded{serialize(*value)} : reloaded{{}, value.error().code()};

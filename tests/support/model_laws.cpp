@@ -46,7 +46,9 @@ class model_run {
         erased_ = false;
     }
     check_answers(*sketch_, inside_);
-    REQUIRE((!settings_.order_free || erased_ || sketch_->save() == (*make_)(inside_)->save()));
+    if (settings_.order_free && !erased_) {
+      REQUIRE(sketch_->save() == (*make_)(inside_)->save());
+    }
   }
 
  private:
@@ -103,7 +105,8 @@ void check_quantiles(const subject& sketch, const answers& said, const std::vect
     REQUIRE(said.min == sketch.number_of(distinct.front()));
     REQUIRE(said.max == sketch.number_of(distinct.back()));
     REQUIRE(std::is_sorted(said.values.begin(), said.values.end()));
-    REQUIRE((said.values.front() >= said.min && said.values.back() <= said.max));
+    REQUIRE(said.values.front() >= said.min);
+    REQUIRE(said.values.back() <= said.max);
     REQUIRE(std::is_sorted(said.ranks.begin(), said.ranks.end()));
   }
 }
@@ -122,12 +125,14 @@ void check_answers(const subject& sketch, items inside) {
     outside_own_bounds += said.lower[index] <= said.values[index] && said.values[index] <= said.upper[index] ? 0U : 1U;
   }
   REQUIRE(outside_own_bounds == 0);
-  REQUIRE((inside.empty() || !sketch.empty()));
+  if (!inside.empty()) {
+    REQUIRE(!sketch.empty());
+  }
 
   const family kind = sketch.can().kind;
   if (kind == family::membership) {
-    REQUIRE((said.present == std::vector<std::uint8_t>(distinct.size(), 1)));
-    REQUIRE((said.present_in_range == said.present));
+    REQUIRE(said.present == std::vector<std::uint8_t>(distinct.size(), 1));
+    REQUIRE(said.present_in_range == said.present);
     REQUIRE(said.hits == distinct.size());
   } else if (kind == family::cardinality) {
     // These bounds are asked for at a confidence of 1 - 1e-9.

@@ -96,8 +96,8 @@ void check_resource_laws(const factory& make, const law_settings& settings) {
     CHECK(sketch->memory_bytes() >= resource.bytes_in_use());
 
     const std::size_t allocations = resource.allocations();
-    CHECK((sketch->save() == plain->save()));  // dirty memory leaves no trace
-    CHECK((sketch->ask(ids) == plain->ask(ids)));
+    CHECK(sketch->save() == plain->save());  // dirty memory leaves no trace
+    CHECK(sketch->ask(ids) == plain->ask(ids));
     CHECK(sketch->copy()->resource() == &fallback);
     CHECK(resource.allocations() == allocations);  // const calls leave the resource alone
 

@@ -7,6 +7,7 @@
 #include <memory>
 #include <memory_resource>
 #include <optional>
+#include <ostream>
 #include <span>
 #include <string>
 #include <vector>
@@ -52,6 +53,13 @@ struct answers {
   }
 
   friend bool operator==(const answers&, const answers&) = default;
+  friend std::ostream& operator<<(std::ostream& out, const answers& said) {
+    out << said.hits << " hits, rate " << said.false_positive_rate << ", total " << said.total << ", values";
+    for (const double value : said.values) {
+      out << ' ' << value;
+    }
+    return out;
+  }
 };
 
 class subject;

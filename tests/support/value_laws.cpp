@@ -28,8 +28,8 @@ void check_range_equals_loop(const factory& make, items ids) {
     const subject_ptr sketch = make(make()->can().inserts ? items() : ids);
     sketch->insert_range(ids.first(ids.size() / 3));
     sketch->insert_range(ids.subspan(ids.size() / 3));
-    REQUIRE((sketch->save() == expected));
-    REQUIRE((sketch->ask(questions) == said));
+    REQUIRE(sketch->save() == expected);
+    REQUIRE(sketch->ask(questions) == said);
     check_answers(*sketch, ids);
   });
 }
@@ -40,7 +40,9 @@ void check_merge(const factory& make, const law_settings& settings, items ids, s
     const subject_ptr merged = make(ids.first(split));
     merged->merge(*make(ids.subspan(split)));
     check_answers(*merged, ids);
-    REQUIRE((!settings.order_free || merged->save() == make(ids)->save()));
+    if (settings.order_free) {
+      REQUIRE(merged->save() == make(ids)->save());
+    }
   });
 }
 
@@ -54,7 +56,8 @@ void check_value_laws(const factory& make, const law_settings& settings) {
   CHECK(!full->empty());
   CHECK(!full->equals(*blank));
   CHECK(full->memory_bytes() > 0);
-  CHECK((!full->text().empty() && full->text().find('\n') == std::string::npos));
+  CHECK(!full->text().empty());
+  CHECK(full->text().find('\n') == std::string::npos);
 
   const subject_ptr copy = full->copy();
   CHECK(copy->equals(*full));
@@ -76,7 +79,7 @@ void check_value_laws(const factory& make, const law_settings& settings) {
 
     moved->clear();
     CHECK(moved->empty());
-    CHECK((moved->save() == make()->save()));
+    CHECK(moved->save() == make()->save());
     moved->insert_range(ids);
     CHECK(moved->equals(*full));
   }
@@ -89,7 +92,7 @@ void check_insert_laws(const factory& make, const law_settings& settings) {
 
   const std::vector<item> ids = scattered(settings.items, 1);
   if (settings.order_free) {
-    CHECK((make(ids)->save() == make(std::vector<item>(ids.rbegin(), ids.rend()))->save()));
+    CHECK(make(ids)->save() == make(std::vector<item>(ids.rbegin(), ids.rend()))->save());
   }
   if (make()->can().merges) {
     for (const std::size_t split : {std::size_t{0}, std::size_t{1}, ids.size() / 2, ids.size() - 1, ids.size()}) {

@@ -99,11 +99,6 @@ namespace detail {
   raise(code, text);
 }
 
-/// Refuses to merge two structures, which are described by their options.
-[[noreturn]] INKLING_COLD inline void fail_to_merge(const std::string& ours, const std::string& theirs) {
-  fail(errc::incompatible, {"cannot merge (", ours, ") with (", theirs, "); both need the same options"});
-}
-
 // Each check keeps its message out of line, so that its callers inline only the comparison.
 
 [[noreturn]] INKLING_COLD inline void fail_range(const char* name, message_part value, message_part lowest,

@@ -33,12 +33,9 @@ struct access {
   }
 
   template <structure S>
+    requires is_held<S>
   static constexpr auto& state(S& object) noexcept {
-    if constexpr (is_held<S>) {
-      return object.held_.state;
-    } else {
-      return object.state_;
-    }
+    return object.held_.state;
   }
 
   /// The structure around a finished state.
@@ -59,48 +56,31 @@ struct access {
 
   template <structure S>
   static constexpr frame_type frame_type_of() {
-    if constexpr (is_held<S>) {
-      return decltype(S::held_)::saved_as();
-    } else {
-      return S::saved_as();
-    }
+    return decltype(S::held_)::saved_as();
   }
 
   template <structure S>
-  static constexpr bool can_save = requires { decltype(S::held_)::saved_as(); } ||
-                                   requires(const S& object, byte_writer& out) { object.save_payload(out); };
+  static constexpr bool can_save = requires { decltype(S::held_)::saved_as(); };
 
   template <structure S>
   static void save(const S& object, byte_writer& out) {
-    if constexpr (is_held<S>) {
-      object.held_.state.save(out);
-    } else {
-      object.save_payload(out);
-    }
+    object.held_.state.save(out);
   }
 
   /// Empty only after `in` has failed.
   template <structure S>
   static std::optional<S> load(byte_reader& in, const typename S::hasher_type& hash, resource_ptr resource) {
-    if constexpr (is_held<S>) {
-      auto built = decltype(S::held_)::load(in, hash, resource);
-      if (!built || !in.ok()) {
-        return std::nullopt;
-      }
-      return S(from_state, std::move(*built), hash);
-    } else {
-      return S::load_payload(in, hash, resource);
+    auto built = decltype(S::held_)::load(in, hash, resource);
+    if (!built || !in.ok()) {
+      return std::nullopt;
     }
+    return S(from_state, std::move(*built), hash);
   }
 
   /// The options of the filter that `probe` reads.
   template <structure S, std::copy_constructible Probe>
   static typename S::options parameters_of(const Probe& probe) {
-    if constexpr (is_held<S>) {
-      return S::parameters_of(probe);
-    } else {
-      return probe.parameters();
-    }
+    return S::parameters_of(probe);
   }
 };
 
