@@ -1,13 +1,14 @@
 // A crawler's set of seen URLs, which grows as needed and survives a restart.
 //
 //     seen_urls STATE FILE...    prints the URLs, one a line, that no earlier run with this STATE has seen
-//     seen_urls                  shows the same on generated URLs
+//     seen_urls                  shows the same on generated URLs, and a daily crawl in which URLs expire
 //
 // A FILE of "-" is standard input. At most one new URL in a million is taken for a seen one, and skipped.
 
 #include <cstdint>
 #include <filesystem>
 #include <fstream>
+#include <inkling/membership/expiring_filter.hpp>
 #include <inkling/membership/scalable_bloom_filter.hpp>
 #include <iostream>
 #include <span>
@@ -73,6 +74,20 @@ void print_new_urls(const std::filesystem::path& state, std::span<const std::str
   std::cerr << fresh << " of " << total << " URLs were new; " << seen << '\n';
 }
 
+/// Links to 1,000 pages a day, of which 100 are new. No page is fetched twice in a week, and then it is due again.
+void crawl_daily() {
+  inkling::expiring_filter<std::string> fetched({.capacity = 2000, .false_positive_rate = 1e-6, .periods = 7});
+  for (int day = 1; day <= 9; ++day) {
+    int due = 0;
+    for (int page = 100 * day; page < 100 * day + 1000; ++page) {
+      const std::string url = "https://example.org/page/" + std::to_string(page);
+      due += !fetched.may_contain(url) && fetched.insert(url) ? 1 : 0;  // a plain insert would renew the page
+    }
+    std::cout << "day " << day << ": " << due << " due; " << fetched << '\n';
+    fetched.advance();
+  }
+}
+
 void demonstrate() {
   const auto crawl = [](url_set& seen, int first, int last) {
     int fresh = 0;
@@ -87,6 +102,8 @@ void demonstrate() {
   std::cout << "Saved, and loaded again.\n";
   auto after = inkling::deserialize<url_set>(inkling::serialize(before));
   crawl(after, 40'001, 100'000);
+  std::cout << "With an expiring filter, a page is due again after a week.\n";
+  crawl_daily();
 }
 
 }  // namespace

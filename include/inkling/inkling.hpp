@@ -17,6 +17,7 @@
 #include <inkling/membership/bloom_filter.hpp>
 #include <inkling/membership/counting_bloom_filter.hpp>
 #include <inkling/membership/cuckoo_filter.hpp>
+#include <inkling/membership/expiring_filter.hpp>
 #include <inkling/membership/ribbon_filter.hpp>
 #include <inkling/membership/scalable_bloom_filter.hpp>
 #include <inkling/membership/tiny_bloom_filter.hpp>

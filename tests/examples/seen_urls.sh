@@ -7,6 +7,8 @@ urls() { seq "$1" "$2" | sed 's|^|https://example.org/|'; }
 
 "$program" >output
 grep -q '100000: 40000 new' output || fail "the generated run miscounts"
+grep -q 'day 7: 100 due' output || fail "a page expired early"
+grep -q 'day 8: 400 due' output || fail "the first day's pages did not expire"
 
 urls 1 30000 >first
 urls 20001 50000 >second

@@ -38,13 +38,13 @@ inline bool every_structure_works() {
   minhash_lsh<int, minhash<std::string>> index({.threshold = 0.8});
   index.insert(7, page);
   return index.query(page).size() == 1 && tiny.may_contain(2) &&
-         all_survive_saving(shared.take(), blocked_bloom_filter<int>({.capacity = 9}),
-                            cuckoo_filter<int>({.capacity = 9}), scalable_bloom_filter<int>({.initial_capacity = 9}),
-                            counting_bloom_filter<int>({.capacity = 9}), aleph_filter<int>({.initial_capacity = 9}),
-                            binary_fuse8<int>(keys), ribbon_filter<int>(keys), xor8<int>(keys), exaloglog<int>(),
-                            windowed(hyperloglog<int>(), {.buckets = 2}), theta_sketch<int>(), count_min<int>(),
-                            top_k<int>(), ddsketch<>(), kll<>(), tdigest<>(), minhash<int>(),
-                            riblt_encoder<int>(keys).next(4));
+         all_survive_saving(
+             shared.take(), blocked_bloom_filter<int>({.capacity = 9}), cuckoo_filter<int>({.capacity = 9}),
+             expiring_filter<int>({.capacity = 9}), scalable_bloom_filter<int>({.initial_capacity = 9}),
+             counting_bloom_filter<int>({.capacity = 9}), aleph_filter<int>({.initial_capacity = 9}),
+             binary_fuse8<int>(keys), ribbon_filter<int>(keys), xor8<int>(keys), exaloglog<int>(),
+             windowed(hyperloglog<int>(), {.buckets = 2}), theta_sketch<int>(), count_min<int>(), top_k<int>(),
+             ddsketch<>(), kll<>(), tdigest<>(), minhash<int>(), riblt_encoder<int>(keys).next(4));
 }
 
 }  // namespace inkling::test

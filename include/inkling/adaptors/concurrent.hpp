@@ -83,16 +83,26 @@ class concurrent {
     return engine_.guarded()->erase(key);
   }
 
-  /// For a window: ends `periods` periods, for all threads at once. It has the errors of `windowed::advance`.
+  /// For a window or an expiring filter: ends `periods` periods, for all threads at once. It has the errors of
+  /// `windowed::advance`.
   template <std::integral Count = std::uint64_t>
     requires detail::shared_window<S>
   void advance(Count periods = 1) {
     engine_.guarded()->advance(periods);
   }
 
-  /// For a filter: false means that the key is certainly absent.
+  /// For a window of filters: `windowed::insert_if_new`. Of several threads with one new key, just one gets true.
   template <key_or_hashed<key_type> Argument = key_type>
-    requires detail::shared_filter<S>
+  bool insert_if_new(const Argument& key)
+    requires detail::shared_window<S> && requires(S& window) { window.insert_if_new(key); }
+  {
+    return engine_.guarded()->insert_if_new(key);
+  }
+
+  /// For a filter, or a window of them: false means that the key is certainly absent.
+  template <key_or_hashed<key_type> Argument = key_type>
+    requires detail::shared_filter<S> ||
+             (detail::shared_window<S> && requires(const S& window, const Argument& key) { window.may_contain(key); })
   [[nodiscard]] INKLING_INLINE bool may_contain(const Argument& key) const {
     return engine_.guarded()->may_contain(key);
   }

@@ -6,6 +6,7 @@
 #include <initializer_list>
 #include <inkling/adaptors/detail/windowed/windowed_state.hpp>
 #include <inkling/core/detail/holder.hpp>
+#include <inkling/core/detail/periods.hpp>
 #include <memory_resource>
 #include <ostream>
 #include <utility>
@@ -60,6 +61,32 @@ class windowed {
     requires detail::inserts_range<S, Range>
   void insert_range(Range&& items) {
     held_.state.current().insert_range(items);
+  }
+
+  /// For filters: inserts the key unless some bucket may hold it, and returns whether it did. A key that is not new
+  /// keeps its age. It has the errors of `S::insert`.
+  template <key_or_hashed<key_type> Argument = key_type>
+    requires detail::looks_up<S, Argument> && detail::inserts<S, const Argument&>
+  bool insert_if_new(const Argument& key) {
+    const bool is_new = !may_contain(key);
+    if (is_new) {
+      insert(key);
+    }
+    return is_new;
+  }
+
+  /// For filters: false means that the key is certainly in no bucket. It asks each in turn, and merges nothing.
+  template <key_or_hashed<key_type> Argument = key_type>
+    requires detail::looks_up<S, Argument>
+  [[nodiscard]] bool may_contain(const Argument& key) const {
+    return may_contain(key, parameters().buckets);
+  }
+
+  /// The same for the `newest_buckets`. A count outside 1 to `buckets` is a parameter_error.
+  template <key_or_hashed<key_type> Argument = key_type>
+    requires detail::looks_up<S, Argument>
+  [[nodiscard]] bool may_contain(const Argument& key, std::uint64_t newest_buckets) const {
+    return held_.state.may_contain(key, newest_buckets);
   }
 
   /// Ends `periods` periods: as many of the oldest buckets go, and empty ones take their place.

@@ -37,6 +37,7 @@ enum class structure_kind : std::uint8_t {
   riblt_batch = 21,
   windowed = 22,
   guava_bloom_filter = 23,
+  expiring_filter = 24,
 };
 
 /// The sort of key, which is all that a version 1 frame says about it.
@@ -127,7 +128,8 @@ inline constexpr std::string_view kind_names[] = {"none",
                                                   "minhash_lsh",
                                                   "riblt_batch",
                                                   "windowed",
-                                                  "guava_bloom_filter"};
+                                                  "guava_bloom_filter",
+                                                  "expiring_filter"};
 inline constexpr std::string_view key_class_names[] = {"none", "integer", "real", "bytes", "other"};
 inline constexpr std::string_view element_names[] = {
     "none",    "uint8",  "uint16",     "uint32", "uint64", "int8",    "int16",  "int32",    "int64",      "float32",

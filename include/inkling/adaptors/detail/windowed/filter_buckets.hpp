@@ -25,6 +25,12 @@ concept overfills = serializable<S> && membership_filter<S> && !unites<S> && req
   part.parameters().false_positive_rate;
 };
 
+/// A filter, or a window of them.
+template <class S, class Argument>
+concept looks_up = requires(const S& filter, const Argument& key) {
+  { filter.may_contain(key) } -> std::same_as<bool>;
+};
+
 template <class S>
 concept estimates_size = requires(const S& filter) { filter.estimated_size(); };
 

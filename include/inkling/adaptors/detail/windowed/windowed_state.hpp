@@ -6,7 +6,6 @@
 #include <cstdint>
 #include <inkling/adaptors/detail/parts.hpp>
 #include <inkling/adaptors/detail/windowed/filter_buckets.hpp>
-#include <limits>
 #include <memory_resource>
 #include <optional>
 #include <string>
@@ -14,21 +13,6 @@
 #include <vector>
 
 namespace inkling { inline namespace v1 { namespace detail {
-
-template <std::integral Count>
-std::uint64_t checked_periods(Count periods) {
-  if (std::cmp_less(periods, 0)) {
-    fail(errc::parameter, {"periods is ", periods, "; it must be 0 or more"});
-  }
-  if constexpr (std::unsigned_integral<Count> && sizeof(Count) >= 4) {
-    if (periods > (std::numeric_limits<Count>::max)() / 2) {
-      fail(errc::parameter, {"periods is ", periods,
-                             ", which looks like a negative difference of unsigned "
-                             "times; its top bit must be clear. To empty the window, call clear()"});
-    }
-  }
-  return static_cast<std::uint64_t>(periods);
-}
 
 /// A window's frame has its buckets' header, with one more level of windows.
 template <mergeable S>
@@ -109,6 +93,29 @@ class windowed_state {
       revive();
     } else {
       advance(buckets_);
+    }
+  }
+
+  template <class Argument>
+    requires looks_up<S, Argument>
+  [[nodiscard]] bool may_contain(const Argument& key, std::uint64_t newest) const {
+    const std::size_t count = to_size(checked_count("newest_buckets", newest, 1, buckets_));
+    const auto any_bucket = [&](const auto& holds_key) {
+      for (std::size_t age = 0, index = current_; age < count; ++age, index = next_in_ring(index, ring_.size())) {
+        if (holds_key(ring_[index])) {
+          return true;
+        }
+      }
+      return false;
+    };
+    // Text is hashed once. A number costs less to hash again than the hashers cost to compare.
+    if constexpr (has_hasher<S> && looks_up<S, hashed> && bytes_key<item_of<S>>) {
+      const hashed hash = blank_.hash_of(key);
+      return any_bucket([&](const S& bucket) {
+        return hash_alike(bucket, blank_) ? bucket.may_contain(hash) : bucket.may_contain(key);
+      });
+    } else {
+      return any_bucket([&](const S& bucket) { return bucket.may_contain(key); });
     }
   }
 

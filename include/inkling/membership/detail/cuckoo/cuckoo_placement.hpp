@@ -1,8 +1,10 @@
 #pragma once
 
+#include <concepts>
 #include <cstddef>
 #include <cstdint>
 #include <inkling/membership/detail/cuckoo/cuckoo_layout.hpp>
+#include <optional>
 
 // Finds a slot for a fingerprint. Nothing moves until a whole chain of evictions is known, so a refusal changes
 // nothing.
@@ -36,10 +38,17 @@ INKLING_INLINE bool cuckoo_add_directly(const cuckoo_layout& layout, std::byte* 
   return true;
 }
 
+struct cuckoo_slot {
+  std::uint64_t bucket;
+  unsigned index;
+};
+
 /// Searches breadth first for the shortest chain of evictions that ends at a free slot; being shortest, it visits no
 /// bucket twice. Nodes 0 and 1 are the key's full buckets, and slot `s` of node `n` leads to node `4 n + 2 + s`.
-INKLING_NOINLINE inline bool cuckoo_add_by_evicting(const cuckoo_layout layout, std::byte* table,
-                                                    const cuckoo_place place) noexcept {
+/// It reports each eviction as `moved(from, to)`, and returns the slot that the fingerprint got.
+template <std::invocable<cuckoo_slot, cuckoo_slot> Moved>
+INKLING_NOINLINE std::optional<cuckoo_slot> cuckoo_add_by_evicting(const cuckoo_layout layout, std::byte* table,
+                                                                   const cuckoo_place place, Moved moved) noexcept {
   constexpr unsigned ways = cuckoo_layout::slots_per_bucket;
   constexpr unsigned max_parents = 2 * (1 + 4 + 16 + 64 + 256 + 1024);  // chains of up to six evictions
   std::uint32_t buckets[max_parents];
@@ -56,23 +65,24 @@ INKLING_NOINLINE inline bool cuckoo_add_by_evicting(const cuckoo_layout layout, 
         }
         continue;
       }
-      std::uint64_t start = layout.start_of(target);
-      unsigned vacant = layout.find(table, start, 0);
+      cuckoo_slot vacant{target, layout.find(table, layout.start_of(target), 0)};
       for (; node >= 2; node = (node - 2) / ways) {
-        const std::uint64_t source = layout.start_of(buckets[(node - 2) / ways]);
-        layout.set_slot(table, start, vacant, layout.slot(table, source, (node - 2) % ways));
-        start = source;
-        vacant = (node - 2) % ways;
+        const cuckoo_slot source{buckets[(node - 2) / ways], (node - 2) % ways};
+        layout.set_slot(table, layout.start_of(vacant.bucket), vacant.index,
+                        layout.slot(table, layout.start_of(source.bucket), source.index));
+        moved(source, vacant);
+        vacant = source;
       }
-      layout.set_slot(table, start, vacant, place.fingerprint);
-      return true;
+      layout.set_slot(table, layout.start_of(vacant.bucket), vacant.index, place.fingerprint);
+      return vacant;
     }
   }
-  return false;
+  return std::nullopt;
 }
 
 INKLING_INLINE bool cuckoo_add(const cuckoo_layout& layout, std::byte* table, const cuckoo_place& place) noexcept {
-  return cuckoo_add_directly(layout, table, place) || cuckoo_add_by_evicting(layout, table, place);
+  return cuckoo_add_directly(layout, table, place) ||
+         cuckoo_add_by_evicting(layout, table, place, [](cuckoo_slot /*from*/, cuckoo_slot /*to*/) {}).has_value();
 }
 
 /// Takes one copy of the fingerprint out of a bucket, and keeps the free slots last.

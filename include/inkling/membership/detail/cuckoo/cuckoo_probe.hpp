@@ -40,6 +40,33 @@ class cuckoo_probe {
     return in.ok() ? std::optional(cuckoo_probe(goal, layout, size, is_set, table.data())) : std::nullopt;
   }
 
+  /// What inserts and erases rest on. Lookups need none of it.
+  bool check_table(byte_reader& in) const {
+    std::uint64_t used = 0;
+    bool has_gap = false;
+    for (std::uint64_t bucket = 0; bucket < layout_.buckets(); ++bucket) {
+      unsigned taken = 0;
+      for (unsigned slot = 0; slot < cuckoo_layout::slots_per_bucket; ++slot) {
+        const unsigned in_use = layout_.slot(table_, layout_.start_of(bucket), slot) != 0 ? 1 : 0;
+        taken |= in_use << slot;
+        used += in_use;
+      }
+      has_gap |= (taken & (taken + 1)) != 0;
+    }
+    in.require(!has_gap, {"a bucket has a free slot before a used one"});
+    in.require(load_le<std::uint64_t>(bytes().last(8).data()) == 0, {"the padding after the table is not zero"});
+    return in.require(used == size_, {"the size is ", size_, ", but ", used, " slots are in use"});
+  }
+
+  void save(byte_writer& out) const {
+    save_goal(out, goal_);
+    out.varint(layout_.buckets());
+    out.varint(layout_.bits());
+    out.varint(size_);
+    out.varint(is_set_ ? 1 : 0);
+    out.table(bytes());
+  }
+
   [[nodiscard]] const filter_goal& goal() const noexcept { return goal_; }
   [[nodiscard]] const cuckoo_layout& layout() const noexcept { return layout_; }
   [[nodiscard]] std::span<const std::byte> bytes() const noexcept { return {table_, to_size(layout_.table_bytes())}; }

@@ -6,6 +6,7 @@
 #include <inkling/core/detail/table.hpp>
 #include <inkling/membership/detail/cuckoo/cuckoo_placement.hpp>
 #include <inkling/membership/detail/cuckoo/cuckoo_probe.hpp>
+#include <inkling/membership/detail/cuckoo/cuckoo_sizing.hpp>
 #include <optional>
 #include <string>
 #include <utility>
@@ -16,7 +17,6 @@ class cuckoo_state {
  public:
   using probe_type = cuckoo_probe;
   static constexpr frame_type saved_as{.kind = structure_kind::cuckoo_filter};
-  static constexpr std::uint64_t max_capacity = 16'000'000'000;
 
   cuckoo_state(const filter_goal& goal, resource_ptr resource)
       : goal_(goal), layout_(layout_for(goal)), table_(layout_.table_bytes(), resource) {}
@@ -91,7 +91,7 @@ class cuckoo_state {
 
   void merge_saved(byte_reader& in) {
     const std::optional<probe_type> saved = probe_type::parse(in);
-    if (saved && check_table(in, *saved) && in.finish()) {
+    if (saved && saved->check_table(in) && in.finish()) {
       merge(*saved, in.outcome());
     }
   }
@@ -112,18 +112,11 @@ class cuckoo_state {
     }
   }
 
-  void save(byte_writer& out) const {
-    save_goal(out, goal_);
-    out.varint(layout_.buckets());
-    out.varint(layout_.bits());
-    out.varint(size_);
-    out.varint(is_set_ ? 1 : 0);
-    out.table(table_.span());
-  }
+  void save(byte_writer& out) const { probe().save(out); }
 
   static std::optional<cuckoo_state> load(byte_reader& in, resource_ptr resource) {
     const std::optional<probe_type> saved = probe_type::parse(in);
-    return saved && check_table(in, *saved) ? std::optional(cuckoo_state(*saved, resource)) : std::nullopt;
+    return saved && saved->check_table(in) ? std::optional(cuckoo_state(*saved, resource)) : std::nullopt;
   }
 
   friend bool operator==(const cuckoo_state&, const cuckoo_state&) = default;
@@ -211,48 +204,8 @@ class cuckoo_state {
                      [this](std::size_t /*index*/, std::uint64_t hash) INKLING_INLINE_LAMBDA { insert(hash); });
   }
 
-  static std::uint64_t floor_sqrt(std::uint64_t number) noexcept {
-    std::uint64_t root = 0;
-    for (std::uint64_t bit = std::uint64_t{1} << 31; bit != 0; bit >>= 1) {
-      root |= (root | bit) * (root | bit) <= number ? bit : 0;
-    }
-    return root;
-  }
-
-  static cuckoo_layout layout_for(const filter_goal& goal) {
-    const std::uint64_t keys = checked_count("capacity", goal.capacity, 1, max_capacity);
-    checked_probability("false_positive_rate", goal.false_positive_rate);
-    // A load of 95%, and spare slots for the luck of small tables, where a few buckets may draw too many keys.
-    const std::uint64_t slot_count = keys + keys / 19 + 3 * floor_sqrt(keys) + 32;
-    const std::uint64_t buckets =
-        2 * divide_rounding_up(slot_count, std::uint64_t{2} * cuckoo_layout::slots_per_bucket);
-    for (unsigned bits = cuckoo_layout::min_bits; bits <= cuckoo_layout::max_bits; ++bits) {
-      if (expected_cuckoo_matches(keys, buckets, bits) <= goal.false_positive_rate) {
-        return {buckets, bits};
-      }
-    }
-    fail(errc::parameter,
-         {"false_positive_rate is ", goal.false_positive_rate, "; at a capacity of ", keys, " it must be above ",
-          rounded{expected_cuckoo_matches(keys, buckets, cuckoo_layout::max_bits)}, ", as a hash has only 64 bits"});
-  }
-
-  static bool check_table(byte_reader& in, const probe_type& saved) {
-    const cuckoo_layout& layout = saved.layout();
-    std::uint64_t used = 0;
-    bool has_gap = false;
-    for (std::uint64_t bucket = 0; bucket < layout.buckets(); ++bucket) {
-      unsigned taken = 0;
-      for (unsigned slot = 0; slot < cuckoo_layout::slots_per_bucket; ++slot) {
-        const unsigned in_use = layout.slot(saved.bytes().data(), layout.start_of(bucket), slot) != 0 ? 1 : 0;
-        taken |= in_use << slot;
-        used += in_use;
-      }
-      has_gap |= (taken & (taken + 1)) != 0;
-    }
-    in.require(!has_gap, {"a bucket has a free slot before a used one"});
-    in.require(load_le<std::uint64_t>(saved.bytes().last(8).data()) == 0, {"the padding after the table is not zero"});
-    return in.require(used == saved.size(), {"the size is ", saved.size(), ", but ", used, " slots are in use"});
-  }
+  /// For a load of 95%.
+  static cuckoo_layout layout_for(const filter_goal& goal) { return cuckoo_layout_for(goal, 19, 16'000'000'000); }
 
   [[noreturn]] INKLING_COLD void refuse_key() const {
     fail(errc::capacity, {"no room for the key in a cuckoo_filter of ", describe(),
