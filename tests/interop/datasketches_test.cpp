@@ -110,8 +110,11 @@ TEST_CASE("datasketches: every form of HLL holds the ranks that its keys give us
       CHECK(ds::decode<hll>(encoded) == ours);
       CHECK(encoded.size() == compact.size());
       // Ours differ in the order of coupons, or in having no running total and a flag that says so.
-      CHECK(count < 20000 ? encoded.substr(0, 8) == compact.substr(0, 8)
-                          : encoded == with_field(with_byte_at(compact, 5, 24), 8, 0.0));
+      if (count < 20000) {
+        CHECK(encoded.substr(0, 8) == compact.substr(0, 8));
+      } else {
+        CHECK(encoded == with_field(with_byte_at(compact, 5, 24), 8, 0.0));
+      }
     }
   }
   CHECK(fails_with(errc::parameter, [] { return ds::encode(hll{}, static_cast<ds::hll_type>(5)); }, "4, 6 or 8"));
@@ -209,9 +212,9 @@ TEST_CASE("datasketches: a KLL that samples, or has weights, keeps its ranks") {
   const double one[] = {1};
   std::span<const double> levels[62];
   levels[61] = one;
-  detail::byte_reader faults({});
+  detail::byte_reader reader({});
   const auto tall = detail::access::make<kll<>>(
-      detail::state_of<kll<>>::from_levels(faults, 200, 1, 1, levels, sketch.resource()).value());
+      detail::state_of<kll<>>::from_levels(reader, 200, 1, 1, levels, sketch.resource()).value());
   CHECK(fails_with(errc::incompatible, [&] { return ds::encode(tall); }, "62 levels"));
 }
 
