@@ -108,8 +108,9 @@ class subject_of final : public subject {
   static constexpr bool inserts = requires(S& sketch, const input& value) { sketch.insert(value); };
   static constexpr bool erases = requires(S& sketch, const input& value) { sketch.erase(value); };
   static constexpr bool has_resource = requires(const S& sketch) { sketch.resource(); };
-  static constexpr bool many = requires(detail::state_of<S>& state) { state.prefetch(std::uint64_t{}); } ||
-                               requires(detail::state_of<S>& state) { state.prefetch(); };
+  static constexpr bool many = requires(detail::state_of<S>& state) {
+    state.prefetch(std::uint64_t{});
+  } || requires(detail::state_of<S>& state) { state.prefetch(); } || detail::window_structure<S>;
 
   static_assert(std::copyable<S> && std::is_nothrow_move_constructible_v<S> && std::is_nothrow_move_assignable_v<S>);
 
