@@ -3,11 +3,14 @@
 #include <cstdint>
 #include <inkling/cardinality/theta_sketch.hpp>
 #include <iterator>
+#include <span>
+#include <string>
 #include <string_view>
 #include <utility>
 #include <vector>
 
 #include "cardinality/arena_checks.hpp"
+#include "support/frames.hpp"
 #include "support/laws.hpp"
 #include "support/resources.hpp"
 #include "support/simd_paths.hpp"
@@ -24,13 +27,17 @@ theta theta_of(item first, std::size_t count, std::uint64_t k = 256) {
 }
 
 std::vector<std::uint64_t> theta_hashes(const theta& sketch, std::uint64_t limit = UINT64_MAX) {
-  std::vector<std::uint64_t> hashes;
-  detail::access::state(sketch).for_each_hash([&](std::uint64_t hash) {
-    if (hash <= limit) {
-      hashes.push_back(hash);
-    }
-  });
-  return hashes;
+  const detail::listed_hashes all(detail::access::state(sketch).hashes());
+  return {all.span().begin(), std::ranges::upper_bound(all.span(), limit)};
+}
+
+/// A frame with k = 2^20 and these `fields` after the hash count.
+std::vector<std::byte> theta_frame(std::uint64_t limit, std::size_t count, std::span<const std::byte> fields) {
+  std::vector<std::byte> payload;
+  detail::byte_writer out(payload);
+  detail::theta_header{1 << 20, limit, count}.save(out);
+  out.bytes(fields);
+  return wrap_payload(header_in(serialize(theta())), payload);
 }
 
 bool theta_is_exactly(const bounded<double>& answer, double truth) {
@@ -79,7 +86,7 @@ TEST_CASE("theta_sketch saves a few keys in a byte and their hashes", "[theta_sk
     CHECK(payload.position() == (count < 3 ? 1 : 2) + 8 * count);
   }
   for (const std::uint64_t k : {16U, 17U, 600U, 1U << 26}) {
-    for (const std::size_t count : {0U, 1U, 2U, 3U, 17U, 510U, 511U, 512U, 5000U}) {
+    for (const std::size_t count : {0U, 1U, 2U, 3U, 17U, 510U, 511U, 512U, 4095U, 4096U, 5000U}) {
       CAPTURE(k, count);
       const theta sketch = theta_of(0, count, k);
       CHECK(deserialize<theta>(serialize(sketch)) == sketch);
@@ -104,9 +111,84 @@ TEST_CASE("theta_sketch refuses payloads that no keys give", "[theta_sketch]") {
   CHECK(refuses(0, {2 << 6}, "k is 5"));
   CHECK(refuses(0, {3 << 6 | 4, 17}, "hash count is 17"));
   CHECK(refuses(0, {3 << 6 | 4, 3}, "cut short"));
-  CHECK(refuses(0, {1 << 6 | 32 | 4}, "at most the limit of 5"));
+  CHECK(refuses(0, {1 << 6 | 32 | 4, 5, 0, 0, 0, 0, 0, 0, 0, 1, 6}, "at most the limit of 5"));
+  CHECK(refuses(0, {1 << 6 | 32 | 4}, "the width of a gap is 9"));
   CHECK(refuses(9, {5}, "above the one before"));
   CHECK(refuses(9, {4}, "above the one before"));
+}
+
+TEST_CASE("theta_sketch checks saved gaps of every width against the limit, to the last unit", "[theta_sketch]") {
+  generator random(5);
+  for (std::size_t width = 1; width <= 7; ++width) {
+    for (const std::size_t count : {1U, 7U, 10U, 65U, 2100U}) {
+      for (const bool is_full : {false, true}) {  // bytes of 255 are the ones that could overflow a sum
+        std::vector<std::byte> fields{static_cast<std::byte>(width)};
+        std::vector<std::uint64_t> hashes;
+        for (std::size_t index = 0; index < count; ++index) {
+          const std::uint64_t gap = (is_full ? UINT64_MAX : random()) >> std::max<std::size_t>(64 - 8 * width, 13);
+          hashes.push_back(index == 0 ? gap : hashes.back() + gap + 1);
+          for (std::size_t byte = 0; byte < width; ++byte) {
+            fields.push_back(static_cast<std::byte>(gap >> 8 * byte));
+          }
+        }
+        CAPTURE(width, count, is_full);
+        const std::vector<std::byte> sound = theta_frame(hashes.back(), count, fields);
+        const std::vector<std::byte> over = theta_frame(hashes.back() - 1, count, fields);
+        on_every_simd_path([&] {
+          const auto loaded = deserialize<theta>(sound);
+          CHECK(theta_hashes(loaded) == hashes);
+          CHECK(deserialize<theta>(serialize(loaded)) == loaded);
+          CHECK(fails_with(errc::format, [&] { return deserialize<theta>(over); }, "at most the limit"));
+        });
+      }
+    }
+  }
+  // These gaps add up to 2^64 + 2^56 - 1, which must not wrap.
+  std::vector<std::byte> fields(1 + 7 * 257, std::byte{255});
+  fields[0] = std::byte{7};
+  CHECK(fails_with(
+      errc::format, [&] { return deserialize<theta>(theta_frame(std::uint64_t{1} << 57, 257, fields)); },
+      "at most the limit"));
+}
+
+TEST_CASE("theta_sketch finds a repeated whole hash anywhere in a frame, past what a merge needs", "[theta_sketch]") {
+  constexpr std::size_t count = 30;
+  const theta large = theta_of(0, 10'000);
+  for (std::size_t repeat = 1; repeat < count; ++repeat) {
+    std::vector<std::byte> fields(8 * count);
+    for (std::size_t index = 0; index < count; ++index) {
+      detail::store_le(&fields[8 * index], std::uint64_t{index == repeat ? index - 1 : index} << 59);
+    }
+    const std::vector<std::byte> frame = theta_frame(UINT64_MAX, count, fields);
+    CAPTURE(repeat);
+    on_every_simd_path([&] {
+      theta target = large;
+      CHECK(fails_with(errc::format, [&] { merge_saved(target, frame); }, "above the one before"));
+      CHECK(target == large);
+    });
+  }
+}
+
+TEST_CASE("theta_sketch is small while it holds few keys, however they came", "[theta_sketch]") {
+  watched_resource memory;
+  theta sketch({}, {}, &memory);
+  sketch.merge(theta());
+  CHECK(sketch.memory_bytes() <= 64);
+  CHECK(theta_sketch<std::string>().memory_bytes() <= 64);
+  CHECK(memory.allocations() == 0);
+
+  const theta ten = theta_of(0, 10, 4096);
+  auto loaded = deserialize<theta>(serialize(ten));
+  for (item key = 0; key < 20; ++key) {
+    sketch.merge(theta_of(key % 10, 1, 4096));
+    loaded.insert_range(item_run(key % 10, 1));
+  }
+  sketch.merge(ten);
+  CHECK(sketch == ten);
+  CHECK(ten.memory_bytes() <= 320);
+  CHECK(loaded.memory_bytes() <= 320);
+  CHECK(sketch.memory_bytes() <= 320);
+  CHECK(sketch.memory_bytes() == sizeof sketch + memory.bytes_in_use());
 }
 
 TEST_CASE("theta_sketch takes only lasting memory from an arena", "[theta_sketch]") {
@@ -121,7 +203,7 @@ TEST_CASE("theta_sketch holds the k smallest hashes, however they crowd or are o
   generator random(3);
   std::size_t wrong = 0;
   for (std::size_t trial = 0; trial < 240; ++trial) {
-    const std::size_t k = 16 + detail::to_size(random.below(200));
+    const std::size_t k = 16 + detail::to_size(random.below(trial % 5 == 0 ? 1500 : 200));
     std::vector<std::uint64_t> hashes = random.words(detail::to_size(random.below(4 * k)));
     for (std::uint64_t& hash : hashes) {
       const std::uint64_t shapes[] = {hash, hash % 500, ~(hash % 500), hash >> hash % 64};
@@ -140,11 +222,18 @@ TEST_CASE("theta_sketch holds the k smallest hashes, however they crowd or are o
       whole.insert(hashed{hash});
       shard.insert(hashed{hash});
       if (random.below(trial + 2) == 0) {
-        merged.merge(shard);
+        random.below(2) == 0 ? merged.merge(shard) : merge_saved(merged, serialize(shard));
         shard.clear();
       }
     }
     merged.merge(shard);
+    theta ranged({.k = k});
+    std::vector<hashed> keys(hashes.size());
+    std::ranges::transform(hashes, keys.begin(), [](std::uint64_t hash) { return hashed{hash}; });
+    ranged.insert_range(std::span(keys).first(keys.size() / 2));
+    ranged = deserialize<theta>(serialize(ranged));
+    ranged.insert_range(keys);
+    wrong += ranged == whole ? 0U : 1U;
     std::sort(hashes.begin(), hashes.end());
     hashes.erase(std::unique(hashes.begin(), hashes.end()), hashes.end());
     const std::uint64_t limit = hashes.size() > k ? hashes[k] - 1 : UINT64_MAX;
@@ -153,6 +242,31 @@ TEST_CASE("theta_sketch holds the k smallest hashes, however they crowd or are o
         theta_hashes(whole) == hashes && detail::access::state(whole).limit() == limit && merged == whole ? 0U : 1U;
   }
   CHECK(wrong == 0);
+}
+
+TEST_CASE("theta_sketch takes many hashes that crowd together, each once", "[theta_sketch]") {
+  constexpr std::uint64_t count = 30'000;
+  theta sketch({.k = 1 << 15});
+  std::uint64_t changes = 0;
+  for (std::uint64_t step = 0; step < 2 * count; ++step) {
+    changes += sketch.insert(hashed{UINT64_MAX / 2 - step % count}) ? 1U : 0U;
+  }
+  CHECK(changes == count);
+  CHECK(sketch.estimate().value == count);
+  CHECK(std::ranges::is_sorted(theta_hashes(sketch)));
+}
+
+TEST_CASE("theta_sketch merges a few hashes that come with a far lower limit", "[theta_sketch]") {
+  const theta sparse = intersect(theta_of(0, 50'000), theta_of(49'000, 50'000));
+  theta merged = theta_of(100'000, 1000);
+  std::vector<std::uint64_t> expected = theta_hashes(merged, detail::access::state(sparse).limit());
+  merged.merge(sparse);
+  for (const std::uint64_t hash : theta_hashes(sparse)) {
+    expected.insert(std::ranges::lower_bound(expected, hash), hash);
+  }
+  CHECK(theta_hashes(merged) == expected);
+  merged.insert_range(item_run(0, 200'000));
+  CHECK(merged == theta_of(0, 200'000));
 }
 
 TEST_CASE("theta_sketch's set operations are those of its samples", "[theta_sketch]") {

@@ -2,6 +2,7 @@
 #include <array>
 #include <cmath>
 #include <cstdint>
+#include <inkling/adaptors/insert_grouped.hpp>
 #include <inkling/reconciliation/riblt.hpp>
 #include <memory_resource>
 #include <new>
@@ -161,6 +162,22 @@ TEST_CASE("a riblt encoder's stream depends only on its set, whatever its histor
   }
   CHECK(wrong == 0);
   CHECK(sender.size() == model.size());
+}
+
+TEST_CASE("insert_grouped fills riblt encoders as the loop does", "[riblt]") {
+  generator random(13);
+  const riblt_words keys = random.words(700);
+  std::vector<std::size_t> groups;
+  std::vector<word_encoder> looped(3);
+  for (const std::uint64_t key : keys) {
+    groups.push_back(detail::to_size(random.below(looped.size())));
+    looped[groups.back()].insert(key);
+  }
+  std::vector<word_encoder> grouped(3);
+  insert_grouped(grouped, groups, keys);
+  for (std::size_t group = 0; group < looped.size(); ++group) {
+    CHECK(grouped[group].next(20) == looped[group].next(20));
+  }
 }
 
 TEST_CASE("riblt batches obey the laws of frames, on every path", "[riblt]") {

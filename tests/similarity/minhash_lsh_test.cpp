@@ -1,14 +1,20 @@
 #include <algorithm>
+#include <chrono>
 #include <cmath>
+#include <compare>
 #include <cstdint>
 #include <inkling/similarity/minhash_lsh.hpp>
 #include <map>
 #include <new>
+#include <optional>
 #include <sstream>
 #include <string>
+#include <tuple>
 #include <utility>
+#include <variant>
 #include <vector>
 
+#include "support/frames.hpp"
 #include "support/laws.hpp"
 #include "support/resources.hpp"
 #include "support/simd_paths.hpp"
@@ -71,7 +77,7 @@ TEST_CASE("minhash_lsh agrees with a scan through inserts, erases, merges, copie
       for (const int other_id : {id, id + 1, id + 2}) {
         other.insert(other_id, model.insert_or_assign(other_id, any_document()).first->second);
       }
-      index.merge(other);
+      action < 82 ? index.merge(other) : merge_saved(index, serialize(other));
       index.merge(index);
     } else if (action < 88) {
       const lsh_index twin = action < 86 ? deserialize<lsh_index>(serialize(index)) : index;
@@ -119,6 +125,71 @@ TEST_CASE("minhash_lsh takes strings and tuples as ids, and a seeded hasher", "[
   CHECK(index.query(sketch, 0).empty());
 }
 
+/// Its own order is not that of its fields.
+struct lsh_page {
+  std::optional<std::string> site;
+  std::variant<int, char, int> place;
+  std::chrono::sys_seconds seen;
+
+  friend bool operator==(const lsh_page&, const lsh_page&) = default;
+  friend std::strong_ordering operator<=>(const lsh_page& left, const lsh_page& right) {
+    return std::tie(right.seen, right.place, right.site) <=> std::tie(left.seen, left.place, left.site);
+  }
+};
+
+auto inkling_fields(same_type<lsh_page> auto& page) { return std::tie(page.site, page.place, page.seen); }
+
+TEST_CASE("minhash_lsh saves struct ids in the order of their fields", "[minhash_lsh]") {
+  using place = decltype(lsh_page::place);
+  const auto at = [](int second) { return std::chrono::sys_seconds(std::chrono::seconds(second)); };
+  const place low(std::in_place_index<0>, -1);
+  const std::vector<lsh_page> pages = {{std::nullopt, low, at(-5)},
+                                       {std::nullopt, low, at(5)},
+                                       {"", low, at(0)},
+                                       {"a", place(std::in_place_index<0>, 7), at(0)},
+                                       {"a", place(std::in_place_index<1>, 'x'), at(0)},
+                                       {"a", place(std::in_place_index<1>, '\xFF'), at(0)},
+                                       {"a", place(std::in_place_index<2>, -1), at(0)}};
+  minhash_lsh<lsh_page, lsh_sketch> forwards;
+  minhash_lsh<lsh_page, lsh_sketch> backwards;
+  const lsh_sketch sketch = lsh_document(0, 10);
+  for (std::size_t left = 0; left < pages.size(); ++left) {
+    CHECK(forwards.insert(pages[left], sketch));
+    backwards.insert(pages[pages.size() - 1 - left], sketch);
+    for (std::size_t right = 0; right < pages.size(); ++right) {
+      CAPTURE(left, right);
+      CHECK(std::is_lt(detail::saved_order(pages[left], pages[right])) == (left < right));
+    }
+  }
+  CHECK(serialize(forwards) == serialize(backwards));
+  CHECK(deserialize<decltype(forwards)>(serialize(backwards)) == forwards);
+  CHECK(forwards.query(sketch).front().id.seen == at(5));
+}
+
+TEST_CASE("minhash_lsh merges saved bytes as it would the loaded index, or not at all", "[minhash_lsh]") {
+  const minhash_lsh_options options{.threshold = 0.5, .slots = 16};
+  lsh_index ours(options);
+  lsh_index theirs(options);
+  for (const int id : {0, 1, 2}) {
+    ours.insert(id, lsh_document(0, 20, 16));
+    theirs.insert(id + 2, lsh_document(5, 20, 16));
+  }
+  const auto check = [&ours](frame_bytes frame) {
+    lsh_index expected = ours;
+    const result<lsh_index> part = try_deserialize<lsh_index>(frame);
+    const bool is_sound = part.has_value() && try_merge(expected, *part).has_value();
+    lsh_index merged = ours;
+    REQUIRE(try_merge_saved(merged, frame).has_value() == is_sound);
+    REQUIRE(merged == expected);
+  };
+  check(serialize(theirs));
+  for_each_lie(serialize(theirs), check);
+  for (const std::vector<std::byte>& old : version_1_frames("minhash_lsh")) {
+    check(old);
+  }
+  CHECK(fails_with(errc::incompatible, [&] { merge_saved(ours, serialize(lsh_index())); }, "threshold 0.8"));
+}
+
 TEST_CASE("minhash_lsh finds identical sets at every threshold, and never an empty one", "[minhash_lsh]") {
   int wrong = 0;
   for (const double threshold : {1.0, 0.999, 0.5, 0.01, 1e-300}) {
@@ -164,12 +235,21 @@ TEST_CASE("minhash_lsh is unchanged when memory runs out, and const calls use no
   const lsh_sketch sketch = lsh_document(0, 40);
   int failures = 0;
   int changed = 0;
-  for (int call = 0; call < 6; ++call) {
+  for (int call = 0; call < 7; ++call) {
     const lsh_index before = index;
     for (std::size_t allowed = 0;; ++allowed) {
       memory.fail_after(allowed);
       try {
-        call < 5 ? static_cast<void>(index.insert(call % 4, sketch)) : index.merge(others);
+        if (call < 5) {
+          index.insert(call % 4, sketch);
+        } else if (call == 5) {
+          index.merge(others);
+        } else {
+          for (int id = 100; id < 200; ++id) {
+            others.insert(id, sketch);
+          }
+          merge_saved(index, serialize(others));
+        }
         break;
       } catch (const std::bad_alloc&) {
         ++failures;

@@ -8,8 +8,9 @@
 #include <inkling/simd/dispatch.hpp>
 #include <span>
 #include <utility>
+#include <vector>
 
-// Kernels on arrays of words that never descend.
+// Kernels on arrays of words that ascend.
 
 namespace inkling { inline namespace v1 { namespace detail::simd {
 
@@ -45,11 +46,12 @@ INKLING_AVX2 inline unsigned match(avx2 /*unused*/, const std::uint64_t* left, c
 }
 #endif
 
-/// Bit i of `quads[q]` becomes whether word 4 q + i of `left` is in `right`. Of a repeated word, only the first copy is
-/// sure to be marked. `quads` starts as zeros.
-inline void mark_shared(std::span<const std::uint64_t> left, std::span<const std::uint64_t> right,
-                        std::uint8_t* quads) noexcept {
-  dispatch_narrow([=](instruction_set auto isa) INKLING_INLINE_LAMBDA {
+/// Moves to the front of `left`, in order, the words that are in `right`, or else those that are not. Returns how many
+/// they are.
+inline std::size_t keep_matches(std::span<std::uint64_t> left, std::span<const std::uint64_t> right, bool shared) {
+  // Bit i of byte q says whether word 4 q + i of `left` is in `right`.
+  std::vector<std::uint8_t> marked(left.size() / match_quad + 1);
+  return dispatch_narrow([=, quads = marked.data()]<instruction_set Isa>(Isa isa) INKLING_INLINE_LAMBDA {
     // Each side steps past the quads that end within the other's block: three of the four, on most turns.
     const auto passed = [](const std::uint64_t* block, std::uint64_t last) INKLING_INLINE_LAMBDA {
       return std::size_t{block[match_quad - 1] <= last} + std::size_t{block[match_block - 1] <= last};
@@ -72,28 +74,62 @@ inline void mark_shared(std::span<const std::uint64_t> left, std::span<const std
           static_cast<std::uint8_t>((left[ours] == right[theirs] ? 1U : 0U) << ours % match_quad);
       ++(left[ours] <= right[theirs] ? ours : theirs);
     }
+    const unsigned flip = shared ? 0 : (1U << match_quad) - 1;
+    std::size_t size = 0;
+    std::size_t index = 0;
+    if constexpr (Isa::lanes == match_quad) {
+      for (; index + match_quad <= left.size(); index += match_quad) {
+        const unsigned kept = quads[index / match_quad] ^ flip;
+        Isa::store(&left[size], Isa::compress(Isa::load(&left[index]), kept));
+        size += static_cast<std::size_t>(std::popcount(kept));
+      }
+    }
+    for (; index < left.size(); ++index) {
+      left[size] = left[index];
+      size += (quads[index / match_quad] ^ flip) >> index % match_quad & 1;
+    }
+    return size;
   });
 }
 
-/// Bit i of `bitmap[b]` becomes whether word 8 b + i differs from the one before it. Returns how many words do.
-inline std::size_t mark_distinct(std::span<const std::uint64_t> words, std::uint8_t* bitmap) noexcept {
-  return dispatch_narrow([=]<instruction_set Isa>(Isa) INKLING_INLINE_LAMBDA {
-    std::size_t distinct = 0;
-    for (std::size_t first = 0; first < words.size(); first += match_block) {
-      unsigned repeats = 0;
-      if (first != 0 && first + match_block <= words.size()) {
-        for (std::size_t lane = 0; lane < match_block; lane += Isa::lanes) {
-          repeats |= Isa::equal(Isa::load(&words[first + lane]), Isa::load(&words[first + lane - 1])) << lane;
-        }
-      } else {
-        for (std::size_t lane = first == 0 ? 1 : 0; lane < match_block; ++lane) {
-          repeats |= (first + lane >= words.size() || words[first + lane] == words[first + lane - 1] ? 1U : 0U) << lane;
-        }
+/// Copies the `words` that are below `bound` to `out`, in order, and returns how many they are. `out` is as long as
+/// `words`, and may be them.
+inline std::size_t copy_below(std::span<const std::uint64_t> words, std::uint64_t bound, std::uint64_t* out) noexcept {
+  return dispatch([=]<instruction_set Isa>(Isa) INKLING_INLINE_LAMBDA {
+    std::size_t size = 0;
+    std::size_t index = 0;
+    if constexpr (wide_instruction_set<Isa>) {
+      for (; index + Isa::lanes <= words.size(); index += Isa::lanes) {
+        const typename Isa::words some = Isa::load(&words[index]);
+        const unsigned low = Isa::less(some, bound);
+        Isa::store(out + size, Isa::compress(some, low));
+        size += static_cast<std::size_t>(std::popcount(low));
       }
-      bitmap[first / match_block] = static_cast<std::uint8_t>(~repeats);
-      distinct += match_block - static_cast<std::size_t>(std::popcount(repeats));
     }
-    return distinct;
+    for (; index < words.size(); ++index) {
+      const std::uint64_t word = words[index];
+      out[size] = word;
+      size += std::size_t{word < bound};
+    }
+    return size;
+  });
+}
+
+/// True if each little-endian word in `bytes` is above the one before it.
+inline bool strictly_ascend(std::span<const std::byte> bytes) noexcept {
+  return dispatch([first = bytes.data(), count = bytes.size() / 8]<instruction_set Isa>(Isa) INKLING_INLINE_LAMBDA {
+    unsigned faults = 0;
+    std::size_t index = 1;
+    if constexpr (Isa::lanes > 1 && std::endian::native == std::endian::little) {
+      for (; index + Isa::lanes <= count; index += Isa::lanes) {
+        faults |=
+            Isa::less(Isa::load(first + 8 * (index - 1)), Isa::load(first + 8 * index)) ^ ((1U << Isa::lanes) - 1);
+      }
+    }
+    for (; index < count; ++index) {
+      faults |= load_le<std::uint64_t>(first + 8 * (index - 1)) < load_le<std::uint64_t>(first + 8 * index) ? 0U : 1U;
+    }
+    return faults == 0;
   });
 }
 

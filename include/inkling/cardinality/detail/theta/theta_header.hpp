@@ -21,9 +21,6 @@ struct theta_header {
   static constexpr unsigned count_shift = 6;
   static constexpr unsigned count_follows = 3;
 
-  /// Hashes so far apart are saved whole, since the varint of a gap would often take nine bytes.
-  [[nodiscard]] bool has_wide_gaps() const noexcept { return limit / (count + 1) >= std::uint64_t{1} << 55; }
-
   void save(byte_writer& out) const {
     const unsigned log_k = std::has_single_bit(k) ? static_cast<unsigned>(std::countr_zero(k)) : 0;
     const unsigned code = count < count_follows ? static_cast<unsigned>(count) : count_follows;

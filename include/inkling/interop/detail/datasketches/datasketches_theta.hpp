@@ -113,11 +113,11 @@ inline std::optional<theta_state> read(byte_reader& in, std::uint64_t least_k, r
   if (!in.ok()) {
     return std::nullopt;
   }
-  table<std::uint64_t> hashes(head.count, uninitialized, resource);
+  std::vector<std::uint64_t> hashes(head.count);
   if (head.gap_bits != 0) {
-    unpack_gaps(stored, head.gap_bits, hashes.span());
+    unpack_gaps(stored, head.gap_bits, hashes);
   } else {
-    byte_reader(stored).array(hashes.span());
+    byte_reader(stored).array(std::span(hashes));
   }
   if (!head.ordered) {
     std::sort(hashes.begin(), hashes.end());
@@ -130,8 +130,8 @@ inline std::optional<theta_state> read(byte_reader& in, std::uint64_t least_k, r
     }
     previous = std::exchange(hash, 2 * hash);
   }
-  return theta_state(head.count <= least_k ? least_k : std::bit_ceil(head.count),
-                     head.theta == exact_theta ? theta_state::no_limit : 2 * head.theta - 1, std::move(hashes));
+  return theta_state(to_size(head.count <= least_k ? least_k : std::bit_ceil(head.count)),
+                     head.theta == exact_theta ? smallest_hashes::no_limit : 2 * head.theta - 1, hashes, resource);
 }
 
 inline void write_plain(byte_writer& out, std::uint64_t theta, std::span<const std::uint64_t> hashes) {
@@ -182,13 +182,14 @@ inline void write_compressed(byte_writer& out, std::uint64_t theta, std::vector<
 inline void write(byte_writer& out, const theta_state& state, bool compress) {
   const std::uint64_t theta = state.limit() / 2 < exact_theta ? state.limit() / 2 + 1 : exact_theta;
   std::vector<std::uint64_t> hashes;
-  hashes.reserve(state.count());
-  state.for_each_hash([&](std::uint64_t hash) {
+  const listed_hashes held(state.hashes());
+  hashes.reserve(held.span().size());
+  for (const std::uint64_t hash : held.span()) {
     // The hasher gives even numbers, but a caller's own `hashed` may be any.
     if (hash / 2 > (hashes.empty() ? 0 : hashes.back()) && hash / 2 < theta) {
       hashes.push_back(hash / 2);
     }
-  });
+  }
   if (compress && hashes.size() > (theta == exact_theta ? 1U : 0U)) {
     write_compressed(out, theta, std::move(hashes));
   } else {

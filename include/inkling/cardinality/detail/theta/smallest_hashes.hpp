@@ -1,0 +1,381 @@
+#pragma once
+
+#include <algorithm>
+#include <concepts>
+#include <cstddef>
+#include <cstdint>
+#include <cstring>
+#include <inkling/cardinality/detail/theta/hash_buffer.hpp>
+#include <inkling/cardinality/detail/theta/ordered_cells.hpp>
+#include <inkling/core/detail/table.hpp>
+#include <span>
+#include <utility>
+
+namespace inkling { inline namespace v1 { namespace detail {
+
+/// Holds every hash of a set that is at most `limit()`. A hash that would be the (k + 1)-th lowers the limit to just
+/// below itself, so the contents depend on the set alone. It takes 48 bytes, and at most 2 k cells.
+///
+/// The cells are a linear-probing table that is always in order. Uniform hashes lie at or just after their homes, so an
+/// insert takes constant time. No answer rests on that: hashes that crowd together are found by bisection, and cost the
+/// square root of the size, as vacant cells are dealt out afresh.
+class smallest_hashes {
+ public:
+  static constexpr std::uint64_t no_limit = UINT64_MAX;
+
+  /// `k` is from 16 to 2^26.
+  smallest_hashes(std::size_t k, resource_ptr resource) noexcept : resource_(resource), k_(narrow(k)) {}
+
+  /// `fill(cells)` writes `count` hashes: at most k, strictly ascending, and none above `limit`.
+  template <std::invocable<std::uint64_t*> Fill>
+  smallest_hashes(std::size_t k, std::uint64_t limit, std::size_t count, Fill fill, resource_ptr resource)
+      : smallest_hashes(k, resource) {
+    adopt(allocate(count), count);
+    fill(cells_);
+    mark_packed(count, limit);
+  }
+
+  smallest_hashes(const smallest_hashes& other, resource_ptr resource) : smallest_hashes(other.k_, resource) {
+    std::uint64_t* const copy = allocate(other.capacity_);
+    std::ranges::copy(other.cells(), copy);
+    *this = other;
+    resource_ = resource;
+    cells_ = copy;
+  }
+
+  smallest_hashes(smallest_hashes&& other) noexcept {
+    *this = other;
+    other.forget();
+  }
+
+  smallest_hashes(const smallest_hashes&) = delete;
+  smallest_hashes& operator=(smallest_hashes&&) = delete;
+  ~smallest_hashes() { release(); }
+
+  [[nodiscard]] std::size_t k() const noexcept { return k_; }
+  [[nodiscard]] std::uint64_t limit() const noexcept { return limit_; }
+  [[nodiscard]] std::size_t size() const noexcept { return size_; }
+  [[nodiscard]] std::size_t heap_bytes() const noexcept { return cells().size_bytes(); }
+  [[nodiscard]] resource_ptr resource() const noexcept { return resource_; }
+
+  /// How much room `copy_to` needs.
+  [[nodiscard]] std::size_t copy_room() const noexcept { return std::size_t{end_} + 1; }
+
+  /// Writes the hashes up to `limit` to `out`, in order.
+  std::span<std::uint64_t> copy_to(std::uint64_t* out, std::uint64_t limit = no_limit) const noexcept {
+    const std::size_t end = limit < limit_ ? (std::min)(position_of(limit + 1), std::size_t{end_}) : end_;
+    std::size_t count = pack_cells(cells().first(end), out);
+    if (holds_largest_ && limit == no_limit) {
+      out[count++] = vacant_cell;
+    }
+    return {out, count};
+  }
+
+  INKLING_INLINE void prefetch(std::uint64_t hash) const noexcept {
+    if (hash <= limit_) {
+      simd::prefetch_beyond(cells_, home_of(hash) * sizeof hash);
+      simd::prefetch_beyond(cells_, (home_of(hash) + window - 1) * sizeof hash);
+    }
+  }
+
+  /// True if that changed the contents.
+  INKLING_INLINE bool insert(std::uint64_t hash) {
+    if (hash > limit_) [[likely]] {
+      return false;
+    }
+    return admit(hash);
+  }
+
+  /// The same as `insert` on each, but the largest hashes are dropped many at a time.
+  void insert_each(std::span<const std::uint64_t> hashes) {
+    const std::size_t most = k_ + k_ / 16;
+    for (const std::uint64_t hash : hashes) {
+      if (hash > limit_) {
+        continue;
+      }
+      if (!has_room_for(size_ + 1)) [[unlikely]] {
+        admit(hash);
+      } else if (place(hash) && size_ > most) [[unlikely]] {
+        trim();
+      }
+    }
+    if (size_ > k_) {
+      trim();
+    }
+  }
+
+  /// Unites this with a set of which `theirs` are all the hashes up to `limit`, in order. Neither `limit` nor `k` is
+  /// above ours. If it throws, nothing has changed.
+  void merge(std::span<const std::uint64_t> theirs, std::uint64_t limit, std::size_t k) {
+    // Deep into a long union few hashes get in, and a pass over all that are held would cost more than they do.
+    // A small table takes the pass, which counts the new hashes before it asks for room.
+    if (k < k_ || theirs.size() > size_ / 6 || size_ < first_capacity) {
+      merge_in_one_pass(theirs, limit, k);
+      return;
+    }
+    if (!theirs.empty() && !has_room_for(size_ + theirs.size())) {
+      grow(size_ + theirs.size());
+    }
+    if (limit < limit_) {
+      drop_above(limit);
+    }
+    for (const std::uint64_t hash : theirs) {
+      place(hash);
+    }
+    if (size_ > k_) {
+      trim();
+    }
+  }
+
+  void clear() noexcept {
+    release();
+    forget();
+  }
+
+ private:
+  enum class layout : std::uint8_t {
+    packed,    ///< No vacant cell before the last hash: as a load or a merge in one pass leaves it.
+    by_value,  ///< No vacant cell between a hash and its home.
+    by_rank,   ///< No two vacant cells together before the last hash.
+  };
+
+  static constexpr std::size_t window = 4;
+  static constexpr std::size_t longest_push = 32;
+  // Few steps, since moving a small table costs as much as filling it did.
+  static constexpr std::size_t first_capacity = 20;
+  static constexpr std::size_t second_capacity = 128;
+  static constexpr std::size_t large_table_bytes = huge_page_bytes;
+
+  // Copies the fields alone, for the constructors.
+  smallest_hashes& operator=(const smallest_hashes&) = default;
+
+  static std::uint32_t narrow(std::size_t count) noexcept { return static_cast<std::uint32_t>(count); }
+
+  [[nodiscard]] std::span<std::uint64_t> cells() const noexcept { return {cells_, capacity_}; }
+  [[nodiscard]] INKLING_INLINE std::size_t home_of(std::uint64_t hash) const noexcept {
+    return home_map{scale_, shift_}(hash);
+  }
+  /// The last cells are nobody's home, and take the run that ends the table.
+  [[nodiscard]] std::size_t home_count() const noexcept {
+    return capacity_ - (window - 1) - (std::min)(capacity_ / 16, std::uint32_t{16});
+  }
+
+  // Not a `table`, whose alignment to a cache line would cost a small sketch more time and memory than its hashes do.
+  [[nodiscard]] std::uint64_t* allocate(std::size_t count) const {
+    const std::size_t bytes = count * sizeof(std::uint64_t);
+    if (bytes >= large_table_bytes) {
+      return static_cast<std::uint64_t*>(allocate_table(bytes, resource_));
+    }
+    return count == 0 ? nullptr : static_cast<std::uint64_t*>(resource_->allocate(bytes, alignof(std::uint64_t)));
+  }
+
+  void release() noexcept {
+    if (heap_bytes() >= large_table_bytes) {
+      free_table(cells_, heap_bytes(), resource_);
+    } else if (cells_ != nullptr) {
+      resource_->deallocate(cells_, heap_bytes(), alignof(std::uint64_t));
+    }
+  }
+
+  void adopt(std::uint64_t* fresh, std::size_t capacity) noexcept {
+    release();
+    cells_ = fresh;
+    capacity_ = narrow(capacity);
+  }
+
+  void forget() noexcept {
+    cells_ = nullptr;
+    capacity_ = 0;
+    mark_packed(0, no_limit);
+  }
+
+  void mark_packed(std::size_t count, std::uint64_t limit) noexcept {
+    limit_ = limit;
+    size_ = end_ = narrow(count);
+    holds_largest_ = count != 0 && cells_[count - 1] == vacant_cell;
+    layout_ = layout::packed;
+  }
+
+  /// A table is at most half full, but the last also takes the hashes that wait for a `trim`.
+  [[nodiscard]] INKLING_INLINE bool has_room_for(std::size_t count) const noexcept {
+    return (2 * count <= capacity_ && capacity_ >= first_capacity) || capacity_ == 2 * k_;
+  }
+
+  static std::size_t capacity_for(std::size_t count, std::size_t k) noexcept {
+    std::size_t capacity = 2 * count <= first_capacity ? first_capacity : second_capacity;
+    while (capacity < 2 * (std::min)(count, k)) {
+      capacity *= 4;
+    }
+    return (std::min)(capacity, 2 * k);
+  }
+
+  /// The first cell past all the hashes below `hash`, which is at most the limit.
+  [[nodiscard]] std::size_t position_of(std::uint64_t hash) const noexcept {
+    if (layout_ != layout::by_value) {
+      return bisect_cells(cells().first(end_), hash);
+    }
+    std::size_t position = home_of(hash);
+    while (position < capacity_ && cells_[position] < hash) {
+      ++position;
+    }
+    return position;
+  }
+
+  [[nodiscard]] bool holds_at(std::size_t position, std::uint64_t hash) const noexcept {
+    return (position < capacity_ && cells_[position] == hash) ||
+           (position + 1 < capacity_ && cells_[position + 1] == hash);
+  }
+
+  INKLING_NOINLINE bool admit(std::uint64_t hash) {
+    if (!has_room_for(size_ + 1)) [[unlikely]] {
+      if (hash == vacant_cell ? holds_largest_ : holds_at(position_of(hash), hash)) {
+        return false;
+      }
+      grow(size_ + 1);
+    }
+    const bool is_new = place(hash);
+    if (size_ > k_) {
+      trim();
+    }
+    return is_new;
+  }
+
+  /// Adds a hash up to the limit, for which there is room. True if it is new.
+  INKLING_INLINE bool place(std::uint64_t hash) noexcept {
+    if (layout_ == layout::by_value && hash != vacant_cell) [[likely]] {
+      std::size_t first = home_of(hash);
+      const std::size_t last = (std::min)(first + longest_push, capacity_ - window);
+      do {
+        if (!push_through(cells_ + first, hash, std::make_index_sequence<window>())) {
+          return false;
+        }
+        first += window;
+        end_ = (std::max)(end_, narrow(first));
+        if (hash == vacant_cell) [[likely]] {
+          ++size_;
+          return true;
+        }
+      } while (first <= last);
+    }
+    return place_far(hash);  // which by now may be one that the new hash has pushed out
+  }
+
+  INKLING_NOINLINE bool place_far(std::uint64_t hash) noexcept {
+    if (hash == vacant_cell) {
+      size_ += holds_largest_ ? 0 : 1;
+      return !std::exchange(holds_largest_, true);
+    }
+    if (layout_ == layout::packed) {
+      spread(layout::by_value);
+    }
+    for (;; spread(layout::by_rank)) {
+      const std::size_t position = position_of(hash);
+      const bool is_new = !holds_at(position, hash);
+      std::size_t last = position;
+      while (is_new && last < capacity_ && cells_[last] != vacant_cell) {
+        ++last;
+      }
+      // Uniform hashes all but never go further than this, and a fresh spread by rank never does.
+      const std::uint64_t distance = last - (layout_ == layout::by_value ? home_of(hash) : position);
+      if (last == capacity_ || distance * distance > 8 * std::uint64_t{capacity_} + 1024) {
+        continue;
+      }
+      if (is_new) {
+        for (std::size_t cell = position; cell <= last; ++cell) {
+          std::swap(hash, cells_[cell]);
+        }
+        end_ = (std::max)(end_, narrow(last + 1));
+        ++size_;
+      }
+      return is_new;
+    }
+  }
+
+  /// Drops the hashes beyond the k-th.
+  void trim() noexcept {
+    std::size_t excess = size_ - k_ - (std::exchange(holds_largest_, false) ? 1 : 0);
+    std::uint64_t dropped = vacant_cell;
+    std::size_t end = end_;
+    while (excess != 0) {
+      dropped = std::exchange(cells_[--end], vacant_cell);
+      excess -= dropped != vacant_cell ? 1 : 0;
+    }
+    end_ = narrow(end);
+    size_ = k_;
+    lower_limit(dropped - 1);
+  }
+
+  void drop_above(std::uint64_t limit) noexcept {
+    size_ -= std::exchange(holds_largest_, false) ? 1U : 0U;
+    for (; end_ != 0 && cells_[end_ - 1] > limit; --end_) {
+      size_ -= std::exchange(cells_[end_ - 1], vacant_cell) != vacant_cell ? 1U : 0U;
+    }
+    lower_limit(limit);
+  }
+
+  /// As the limit falls, the hashes crowd into fewer homes, until they are spread over all of them again.
+  INKLING_INLINE void lower_limit(std::uint64_t limit) noexcept {
+    limit_ = limit;
+    if (layout_ != layout::packed && home_of(limit | 1) < home_count() / 16 * 13) [[unlikely]] {
+      spread(layout::by_value);
+    }
+  }
+
+  INKLING_NOINLINE void grow(std::size_t count) {
+    const std::size_t capacity = capacity_for(count, k_);
+    std::uint64_t* const fresh = allocate(capacity);
+    const std::size_t held = size_ == 0 ? 0 : pack_cells(cells().first(end_), cells_);
+    std::copy_n(cells_, held, std::fill_n(fresh, capacity - held, vacant_cell));
+    adopt(fresh, capacity);
+    spread_from_end(held, layout::by_value);
+  }
+
+  INKLING_NOINLINE void spread(layout wanted) noexcept {
+    const std::size_t held = pack_cells(cells().first(end_), cells_);
+    std::memmove(cells_ + (capacity_ - held), cells_, held * sizeof(std::uint64_t));
+    std::fill_n(cells_, capacity_ - held, vacant_cell);
+    spread_from_end(held, wanted);
+  }
+
+  void spread_from_end(std::size_t count, layout wanted) noexcept {
+    const home_map homes = home_map::onto(home_count(), limit_);
+    scale_ = homes.scale;
+    shift_ = homes.shift;
+    layout_ = wanted;
+    end_ = capacity_;
+    if (wanted == layout::by_rank) {
+      spread_by_rank(cells(), count);
+    } else if (!spread_by_value(cells(), count, homes)) {
+      spread(layout::by_rank);
+    }
+  }
+
+  void merge_in_one_pass(std::span<const std::uint64_t> theirs, std::uint64_t limit, std::size_t k) {
+    hash_buffer scratch(copy_room() + size_ + theirs.size());
+    const std::span<const std::uint64_t> ours = copy_to(scratch.data(), limit);
+    std::uint64_t* const both = scratch.data() + copy_room();
+    const std::size_t united = unite_ascending(ours, theirs, k + 1, both);
+    const std::size_t count = (std::min)(united, k);
+    if (capacity_ < count || capacity_ > 2 * k) {
+      const std::size_t capacity = capacity_for(count, k);
+      adopt(allocate(capacity), capacity);
+    }
+    std::fill(std::copy_n(both, count, cells_), cells_ + capacity_, vacant_cell);
+    k_ = narrow(k);
+    mark_packed(count, united > k ? both[k] - 1 : limit);
+  }
+
+  std::uint64_t limit_ = no_limit;
+  std::uint64_t* cells_ = nullptr;
+  resource_ptr resource_ = nullptr;
+  std::uint32_t k_ = 0;
+  std::uint32_t capacity_ = 0;
+  std::uint32_t size_ = 0;
+  std::uint32_t end_ = 0;    // every cell from here on is vacant
+  std::uint32_t scale_ = 0;  // with `shift_`, a `home_map`, whose padding there is no room for
+  std::uint8_t shift_ = 0;
+  layout layout_ = layout::packed;
+  bool holds_largest_ = false;  // the hash that looks like a vacant cell, and so is in none
+};
+
+}}}  // namespace inkling::v1::detail
