@@ -95,7 +95,7 @@ def without_attributes(signature: str) -> str:
     for line in signature.splitlines():
         if indent_of(line) > shift + 4:
             line = line[shift:]
-        result.append(ATTRIBUTE.sub("", line))
+        result.append(re.sub(r" ?\((min|max)\)\(", r" \1(", ATTRIBUTE.sub("", line)))
         shift = len(line) - len(result[-1]) or shift
     return "\n".join(result)
 

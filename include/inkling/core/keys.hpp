@@ -2,12 +2,13 @@
 
 #include <concepts>
 #include <cstdint>
+#include <inkling/core/detail/bits.hpp>
 #include <inkling/core/detail/key_kinds.hpp>
 #include <inkling/core/hasher.hpp>
 #include <string_view>
 #include <type_traits>
 
-// What the calls of keyed structures take.
+// What the structures' calls take as keys and values.
 
 namespace inkling { inline namespace v1 {
 
@@ -28,6 +29,17 @@ concept key_like_range = std::ranges::input_range<Range> && key_like<std::ranges
 /// An input range of keys, or of their `hashed`.
 template <class Range, class Key>
 concept key_range = std::ranges::input_range<Range> && key_or_hashed<std::ranges::range_value_t<Range>, Key>;
+
+/// An input range whose elements convert to `T`.
+template <class Range, class T>
+concept range_of =
+    std::ranges::input_range<Range> &&
+    (std::convertible_to<std::ranges::range_reference_t<Range>, T> ||
+     (detail::string_like<std::ranges::range_value_t<Range>> && std::constructible_from<T, std::string_view>));
+
+/// An integer of up to 64 bits, a `float` or a `double`.
+template <class T>
+concept sketch_number = detail::fixed_width<T> && std::is_arithmetic_v<T> && std::same_as<T, std::remove_cv_t<T>>;
 
 /// Where `may_contain_each` puts its answers: a contiguous range of `bool` or `std::uint8_t`.
 template <class Range>

@@ -24,11 +24,13 @@ struct hasher {
   using is_transparent = void;
   using hashes_sign_of_zero = void;
 
+  /// The hash of a number, a string or a range of bytes.
   template <detail::plain_encodable Key>
   std::uint64_t operator()(const Key& key) const {
     return detail::hash_plain_encoding(key, detail::xxh64);
   }
 
+  /// Names this hasher in merges.
   [[nodiscard]] static constexpr std::uint64_t fingerprint() noexcept { return 0x74657571726170; }  // "parquet"
 
   /// What frames store, so that a filter of INT32 keys does not load as one of INT64.

@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <inkling/core/detail/conversion.hpp>
+#include <inkling/core/keys.hpp>
 #include <inkling/quantile/detail/numbers.hpp>
 #include <limits>
 #include <string_view>
@@ -13,16 +14,7 @@
 
 // What the quantile sketches do with an argument of another type than their values.
 
-namespace inkling { inline namespace v1 {
-
-/// An input range whose elements convert to `T`.
-template <class Range, class T>
-concept range_of =
-    std::ranges::input_range<Range> &&
-    (std::convertible_to<std::ranges::range_reference_t<Range>, T> ||
-     (detail::string_like<std::ranges::range_value_t<Range>> && std::constructible_from<T, std::string_view>));
-
-namespace detail {
+namespace inkling { inline namespace v1 { namespace detail {
 
 /// One argument that stands for a `T`.
 template <class Source, class T>
@@ -151,5 +143,4 @@ bool comes_before(const Point& first, const Point& second, const Less& less) {
   }
 }
 
-}  // namespace detail
-}}  // namespace inkling::v1
+}}}  // namespace inkling::v1::detail

@@ -10,18 +10,13 @@
 #include <inkling/core/detail/math.hpp>
 #include <inkling/core/detail/status.hpp>
 #include <inkling/core/error.hpp>
+#include <inkling/core/keys.hpp>
 #include <inkling/simd/dispatch.hpp>
 #include <limits>
 #include <span>
 #include <type_traits>
 
-namespace inkling { inline namespace v1 {
-
-/// An integer of up to 64 bits, a `float` or a `double`.
-template <class T>
-concept sketch_number = detail::fixed_width<T> && std::is_arithmetic_v<T> && std::same_as<T, std::remove_cv_t<T>>;
-
-namespace detail {
+namespace inkling { inline namespace v1 { namespace detail {
 
 /// False only for a NaN or an infinity. Tested on the bits, so that -ffast-math cannot fold the test away.
 template <std::destructible T>
@@ -167,5 +162,4 @@ void insert_in_runs(Sketch& sketch, std::span<const T> values, InsertRun insert_
   }
 }
 
-}  // namespace detail
-}}  // namespace inkling::v1
+}}}  // namespace inkling::v1::detail
