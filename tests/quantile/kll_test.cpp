@@ -6,6 +6,7 @@
 #include <functional>
 #include <inkling/quantile/kll.hpp>
 #include <limits>
+#include <numeric>
 #include <optional>
 #include <string>
 #include <utility>
@@ -193,6 +194,30 @@ TEST_CASE("kll checks the numbers inside optionals, variants and times", "[kll]"
   CHECK(times.sorted().quantile(0.5).value.count() == 2'000'000'000);
 }
 
+TEST_CASE("kll finds a bad value at any place of a long level", "[kll]") {
+  std::vector<double> rising(77);
+  std::iota(rising.begin(), rising.end(), 0);
+  const auto load = [&](const std::vector<double>& base, const std::vector<double>& upper) {
+    detail::byte_reader faults({});
+    const std::span<const double> levels[] = {base, upper};
+    return detail::state_of<kll<>>::from_levels(faults, 200, 0, 76, levels, std::pmr::get_default_resource());
+  };
+  on_every_simd_path([&] {
+    for (std::size_t place = 0; place < rising.size(); ++place) {
+      std::vector<double> changed = rising;
+      for (const double bad : {not_a_number, infinite, -1.0, 77.0}) {
+        CAPTURE(place, bad);
+        changed[place] = bad;
+        CHECK_FALSE(load(changed, rising).has_value());
+        CHECK_FALSE(load(rising, changed).has_value());
+      }
+      changed[place] = -0.0;
+      CHECK_FALSE(std::signbit(load(changed, rising).value().plain_levels()[0][place]));
+      CHECK(load(rising, changed).has_value() == (place < 2));
+    }
+  });
+}
+
 TEST_CASE("kll shards with one seed flip different coins", "[kll]") {
   int kept_least = 0;
   for (std::uint64_t shard = 0; shard < 256; ++shard) {
@@ -241,6 +266,9 @@ TEST_CASE("the sorts agree with std::sort on every pattern and path", "[kll][tdi
       };
       on_every_simd_path([&] { check([&](double* first) { detail::sort_numbers(first, count); }); });
       check([&](double* first) { detail::sort_values(first, count, std::less<double>()); });
+      for (std::size_t place = 0; place < count; place += 1 + count / 7) {
+        wrong += detail::select_number(std::vector(values).data(), count, place) == sorted[place] ? 0 : 1;
+      }
       check([&](double* first) { detail::heap_sort(first, count, std::less<double>()); });
     }
   }
@@ -277,6 +305,14 @@ TEST_CASE("kll's vector sorts and merges keep the values that its general ones d
         kll<> fast({.k = k});
         fast.insert_range(values);
         CHECK(detail::access::state(fast).plain_levels() == detail::access::state(general).plain_levels());
+
+        kll<> fast_total({.k = k});
+        kll<double, decltype(less)> general_total({.k = k});
+        for (int part = 0; part < 20; ++part) {
+          merge_saved(fast_total, serialize(fast));
+          general_total.merge(general);
+        }
+        CHECK(serialize(fast_total) == serialize(general_total));
       });
     }
   }

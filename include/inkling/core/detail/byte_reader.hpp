@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <bit>
 #include <cstddef>
 #include <cstdint>
@@ -90,8 +91,12 @@ class byte_reader {
   template <fixed_width T>
   void array(std::span<T> values) {
     const std::span<const std::byte> encoded = bytes(values.size(), sizeof(T));
-    for (std::size_t index = 0; index < encoded.size() / sizeof(T); ++index) {
-      values[index] = load_le<T>(encoded.data() + index * sizeof(T));
+    if constexpr (std::endian::native == std::endian::little) {
+      std::copy(encoded.begin(), encoded.end(), std::as_writable_bytes(values).begin());
+    } else {
+      for (std::size_t index = 0; index < encoded.size() / sizeof(T); ++index) {
+        values[index] = load_le<T>(encoded.data() + index * sizeof(T));
+      }
     }
   }
 

@@ -99,11 +99,17 @@ inline double share_of(std::uint64_t part, std::uint64_t whole) noexcept {
   return math::stored(static_cast<double>(part) / static_cast<double>(whole));
 }
 
+inline constexpr double last_below_one = 1 - 0x1p-53;
+
 /// Corrects the estimated rank of a value from the least of `count` values up to, but not at, the greatest. One value
 /// is certain to be at or below it, and one above.
 inline double inner_rank(double estimate, std::uint64_t count) noexcept {
-  constexpr double last_below_one = 1 - 0x1p-53;
   return clamped(estimate, share_of(1, count), clamped(share_of(count - 1, count), 0, last_below_one));
+}
+
+/// The same as `inner_rank(share_of(part, count), count)`, with one division in place of three.
+inline double inner_share(std::uint64_t part, std::uint64_t count) noexcept {
+  return (std::min)(share_of((std::min)((std::max)(part, std::uint64_t{1}), count - 1), count), last_below_one);
 }
 
 /// The first of `count` sorted values, from 1, whose rank is at least `q`. Any `q` but NaN will do.

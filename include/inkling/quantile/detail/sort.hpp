@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <bit>
 #include <concepts>
 #include <cstddef>
@@ -9,6 +10,7 @@
 #include <inkling/simd/bitonic.hpp>
 #include <inkling/simd/count_below.hpp>
 #include <limits>
+#include <span>
 #include <type_traits>
 #include <utility>
 
@@ -88,10 +90,10 @@ inline int split_budget(std::size_t count) noexcept { return 2 * static_cast<int
 
 template <std::movable T, std::predicate<const T&, const T&> Less>
 void sort_values(T* values, std::size_t count, const Less& less) {
-  const auto insertion_sort = [&less](T* message_part, std::size_t size) {
+  const auto insertion_sort = [&less](T* leaf, std::size_t size) {
     for (std::size_t next = 1; next < size; ++next) {
-      for (std::size_t index = next; index > 0 && less(message_part[index], message_part[index - 1]); --index) {
-        std::swap(message_part[index], message_part[index - 1]);
+      for (std::size_t index = next; index > 0 && less(leaf[index], leaf[index - 1]); --index) {
+        std::swap(leaf[index], leaf[index - 1]);
       }
     }
   };
@@ -141,6 +143,46 @@ void sort_numbers(T* values, std::size_t count) noexcept {
   if (count > 1) {
     quick_sort(values, count, [](T left, T right) { return left < right; }, leaf, finish, split_budget(count));
   }
+}
+
+/// How many elements pass a test that the first ones pass and the others fail. Unlike `std::partition_point` it does
+/// not branch on the test, whose outcome no CPU can predict.
+template <class Element, std::predicate<const Element&> Test>
+INKLING_INLINE std::size_t count_leading(std::span<const Element> elements, Test passes) {
+  if (elements.empty()) {
+    return 0;
+  }
+  const Element* first = elements.data();
+  for (std::size_t left = elements.size(); left > 1; left -= left / 2) {
+    first = passes(first[left / 2]) ? first + left / 2 : first;
+  }
+  return static_cast<std::size_t>(first - elements.data()) + (passes(*first) ? 1 : 0);
+}
+
+/// The number that `sort_numbers` would put at `place`. It reorders the values.
+template <fixed_width T>
+T select_number(T* values, std::size_t count, std::size_t place) noexcept {
+  constexpr std::size_t leaf = 16;
+  for (int splits = split_budget(count); count > leaf && splits > 0; --splits) {
+    const auto [low, high] = std::minmax(values[count / 4], values[count / 2]);
+    const T pivot = std::clamp(values[count / 4 * 3], low, high);
+    std::size_t left = partition_values(values, count, [pivot](T value) { return value < pivot; });
+    if (left == 0) {  // the pivot is the least, and its equals are set apart
+      left = partition_values(values, count, [pivot](T value) { return value <= pivot; });
+      if (place < left) {
+        return pivot;
+      }
+    }
+    if (place < left) {
+      count = left;
+    } else {
+      values += left;
+      count -= left;
+      place -= left;
+    }
+  }
+  sort_numbers(values, count);
+  return values[place];
 }
 
 }}}  // namespace inkling::v1::detail

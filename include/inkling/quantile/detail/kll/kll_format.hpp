@@ -4,7 +4,6 @@
 #include <concepts>
 #include <cstddef>
 #include <cstdint>
-#include <functional>
 #include <inkling/core/detail/value_codec.hpp>
 #include <inkling/quantile/detail/kll/kll_layout.hpp>
 #include <inkling/quantile/detail/numbers.hpp>
@@ -41,6 +40,42 @@ void save_kll(byte_writer& out, const kll_control& control, const kll_view<T>& v
       detail::write_value(out, value);
     }
   }
+}
+
+template <std::floating_point Real>
+INKLING_INLINE bool is_negative_zero([[maybe_unused]] Real value) noexcept {
+  if constexpr (sketch_number<Real>) {
+    using word = unsigned_of_size<sizeof(Real)>;
+    return std::bit_cast<word>(value) == word{1} << (8 * sizeof(Real) - 1);
+  } else {
+    return false;
+  }
+}
+
+/// Whether `holds(place)` for each place below `count`. For values that are numbers, it runs in vector code.
+template <std::copyable T, std::predicate<std::size_t> Test>
+bool all_places(std::size_t count, Test holds) {
+  if constexpr (sketch_number<T>) {
+    constexpr std::size_t block = 32;  // of fixed length, so that -O2 vectorises it
+    if (count >= block) {
+      return simd::dispatch_narrow([=](simd::instruction_set auto) INKLING_INLINE_LAMBDA {
+        using word = unsigned_of_size<sizeof(T)>;
+        word faults = 0;
+        for (std::size_t done = 0; done < count; done += block) {
+          const std::size_t first = (std::min)(done, count - block);
+          for (std::size_t lane = 0; lane < block; ++lane) {
+            faults |= holds(first + lane) ? word{0} : word{1};
+          }
+        }
+        return faults == 0;
+      });
+    }
+  }
+  std::size_t place = 0;
+  while (place < count && holds(place)) {
+    ++place;
+  }
+  return place == count;
 }
 
 /// The fields and values of a frame, ours or another system's. Each way to make one reports what is wrong to a reader,
@@ -129,8 +164,7 @@ class kll_parts {
     const auto is_inside = [&](const T& value) {
       return !less(value, values.lowest()) && !less(values.highest(), value);
     };
-    bool inside = is_inside(values.lowest()) && is_inside(values.candidate()) &&
-                  std::ranges::all_of(values.level(base_), is_inside);
+    bool inside = is_inside(values.lowest()) && is_inside(values.candidate()) && all_inside(values, less);
     std::uint64_t total = waiting;
     for (unsigned index = base_; index < height_ && in.ok(); ++index) {
       const std::span<const T> level = values.level(index);
@@ -138,7 +172,7 @@ class kll_parts {
       total += std::uint64_t{level.size()} << index;
       if (index != base_ && !level.empty()) {
         inside = inside && is_inside(level.front()) && is_inside(level.back());
-        if (!std::is_sorted(level.begin(), level.end(), std::cref(less))) {
+        if (!is_sorted(level, less)) {
           in.refuse({"level ", index, " is not sorted"});
         }
       }
@@ -148,9 +182,32 @@ class kll_parts {
     control_.count = total;
   }
 
+  template <std::predicate<const T&, const T&> Compare>
+  static bool all_inside(const kll_view<T>& values, const Compare& less) {
+    const std::span<const T> level = values.level(values.base);
+    return all_places<T>(level.size(), [&, first = level.data(), ends = values.items.data()](std::size_t place) {
+      return static_cast<bool>(static_cast<unsigned>(!less(first[place], ends[kll_lowest_place])) &
+                               static_cast<unsigned>(!less(ends[kll_highest_place], first[place])));
+    });
+  }
+
+  template <std::predicate<const T&, const T&> Compare>
+  static bool is_sorted(std::span<const T> level, const Compare& less) {
+    return all_places<T>(level.size() - 1, [&, first = level.data()](std::size_t place) {
+      return !less(first[place + 1], first[place]);
+    });
+  }
+
   /// Drops the sign of -0.0, since the sorts take it that equal numbers have equal bytes. False if one is not finite.
   template <std::floating_point Real>
   static bool normalize(std::span<Real> values) noexcept {
+    const auto is_ordinary = [first = values.data()](std::size_t place) {
+      return static_cast<bool>(static_cast<unsigned>(is_finite(first[place])) &
+                               static_cast<unsigned>(!is_negative_zero(first[place])));
+    };
+    if (all_places<Real>(values.size(), is_ordinary)) {
+      return true;
+    }
     bool finite = true;
     for (Real& value : values) {
       finite &= is_finite(value);

@@ -68,7 +68,7 @@ class kll_levels {
       reserve_levels();
     }
     items.reserve(source.items.size() + spare);
-    items.assign(source.items.begin(), source.items.end());
+    insert_at(0, source.items);
     copy_shape(source);
   }
 
@@ -158,10 +158,12 @@ class kll_levels {
   void add(unsigned index, std::span<const T> values) {
     const std::size_t start = view().begin_of(index);
     const std::size_t end = view().end_of(index);
-    items.insert(iterator_at(end), values.begin(), values.end());
-    if (index != base_ && end != start && !values.empty() &&
-        !merge_by_network(items.data() + start, end - start, values.data(), values.size(), 1)) {
-      merge_from_back(items.data() + start, end - start, values.data(), values.size());
+    insert_at(end, values);
+    T* const first = items.data() + start;
+    const std::size_t kept = end - start;
+    if (index != base_ && !merge_in_place(first, kept, values.size()) &&
+        !merge_by_network(first, kept, values.data(), values.size(), 1)) {
+      merge_from_back(first, kept, values.data(), values.size());
     }
     move_starts_below(index, values.size());
   }
@@ -188,7 +190,18 @@ class kll_levels {
   void sort_base() {
     const std::size_t start = view().begin_of(base_);
     if constexpr (plain_numbers) {
-      sort_numbers(items.data() + start, items.size() - start);
+      // A merge leaves a whole sorted level at the end, which only has to be merged with the rest.
+      T* const first = items.data() + start;
+      const std::size_t count = items.size() - start;
+      const auto sorted = static_cast<std::size_t>(
+          std::is_sorted_until(items.rbegin(), items.rend() - static_cast<std::ptrdiff_t>(start), std::greater<>()) -
+          items.rbegin());
+      if (sorted < count / 2 || !fits_network(count)) {
+        sort_numbers(first, count);
+      } else if (sorted != count) {
+        sort_numbers(first, count - sorted);
+        merge_by_network(first, count - sorted, first + count - sorted, sorted, 1);
+      }
     } else {
       sort_values(items.data() + start, items.size() - start, less_.get());
     }
@@ -201,7 +214,12 @@ class kll_levels {
     const std::size_t start = view().begin_of(index);
     const std::size_t half = (view().end_of(index) - start) / 2;
     T* const data = items.data();
-    if (!merge_by_network(data + above, start - above, data + start + first, half, 2)) {
+    if (plain_numbers && start - above <= few) {
+      for (std::size_t next = 0; next < half; ++next) {
+        data[start + next] = data[start + 2 * next + first];
+      }
+      merge_in_place(data + above, start - above, half);
+    } else if (!merge_by_network(data + above, start - above, data + start + first, half, 2)) {
       // The survivors wait in the upper half, while the merge fills the lower half.
       T* const survivors = data + start + half;
       for (std::size_t next = half - first; next-- > 0;) {
@@ -215,7 +233,20 @@ class kll_levels {
   }
 
  private:
+  static constexpr std::size_t few = 2;
+
   auto iterator_at(std::size_t place) noexcept { return items.begin() + static_cast<std::ptrdiff_t>(place); }
+
+  void insert_at(std::size_t place, std::span<const T> values) {
+    if constexpr (sketch_number<T>) {  // `insert` would construct them one by one, through the allocator
+      const std::size_t old_size = items.size();
+      items.resize(old_size + values.size());
+      std::copy_backward(iterator_at(place), iterator_at(old_size), items.end());
+      std::copy(values.begin(), values.end(), iterator_at(place));
+    } else {
+      items.insert(iterator_at(place), values.begin(), values.end());
+    }
+  }
 
   /// `distance` may have wrapped around, for a move toward the front.
   void move_starts_below(unsigned index, std::size_t distance) noexcept {
@@ -232,13 +263,35 @@ class kll_levels {
     }
   }
 
+  /// Merges the `kept` values into the `added` ones behind them, if that takes little: a level that was just compacted
+  /// keeps one value at most. False, with no change, if it does not.
+  static bool merge_in_place([[maybe_unused]] T* target, std::size_t kept, std::size_t added) noexcept {
+    if constexpr (plain_numbers) {
+      for (; kept != 0 && kept <= few; --kept, ++added) {
+        const T value = target[kept - 1];
+        T* const rest = target + kept;
+        const std::size_t below = count_leading<T>({rest, added}, [value](T other) { return other < value; });
+        *std::copy(rest, rest + below, rest - 1) = value;
+      }
+    }
+    return kept == 0 || added == 0;
+  }
+
+  static bool fits_network([[maybe_unused]] std::size_t count) noexcept {
+#if INKLING_HAS_X86_SIMD
+    return plain_numbers && has_network<T> && count <= simd::bitonic::limit && simd::bitonic::available();
+#else
+    return false;
+#endif
+  }
+
   /// Merges `added` values, which lie `stride` apart, into the `kept` ones. False, with no change, if no network can.
   static bool merge_by_network([[maybe_unused]] T* target, [[maybe_unused]] std::size_t kept,
                                [[maybe_unused]] const T* source, [[maybe_unused]] std::size_t added,
                                [[maybe_unused]] std::size_t stride) noexcept {
 #if INKLING_HAS_X86_SIMD
-    if constexpr (plain_numbers && has_network<T>) {
-      if (kept + added <= simd::bitonic::limit && simd::bitonic::available()) {
+    if constexpr (has_network<T>) {
+      if (fits_network(kept + added)) {
         simd::bitonic::merge(target, kept, source, added, stride);
         return true;
       }
