@@ -9,16 +9,12 @@ namespace inkling::audit { namespace {
 // A t-digest has no proven bound, so the documented figures are held against the worst seed, for every stream alike.
 class tdigest_trials {
  public:
-  void add(const stream& input, const tdigest<>& sketch) {
-    std::vector<double> shares;
-    for (int percent = 1; percent < 100; ++percent) {
-      shares.push_back(percent / 100.0);
-    }
-    const std::vector<double> found = sketch.quantiles(shares);
-    for (std::size_t index = 0; index < shares.size(); ++index) {
-      worst_ = std::max(worst_, input.rank_error(shares[index], found[index]));
-    }
-    tail_ = std::max(tail_, input.rank_error(0.999, sketch.quantile(0.999)));
+  /// Asks it as it is, and again once it is shrunk.
+  void add(const stream& input, tdigest<> sketch) {
+    ask(input, sketch);
+    sketch.shrink_to_fit();
+    ask(input, sketch);
+    bytes_ = std::max(bytes_, static_cast<double>(serialized_size(sketch)));
     count_ = static_cast<double>(sketch.count());
   }
 
@@ -27,9 +23,19 @@ class tdigest_trials {
     out.at_most({"rank_error", keys, count_, "every percentile" + variant}, worst_, 0.01, rounding);
     // The tolerance is the rank of the values on either side of an interpolated answer.
     out.at_most({"rank_error", keys, count_, "p99.9" + variant}, tail_, 0.0002, 2 / count_);
+    out.at_most({"saved_bytes", keys, count_, "shrunk" + variant}, bytes_, 2500, 0);
   }
 
  private:
+  void ask(const stream& input, const tdigest<>& sketch) {
+    const auto sorted = sketch.sorted();
+    for (int percent = 1; percent < 100; ++percent) {
+      worst_ = std::max(worst_, input.rank_error(percent / 100.0, sorted.quantile(percent / 100.0)));
+    }
+    tail_ = std::max(tail_, input.rank_error(0.999, sorted.quantile(0.999)));
+  }
+
+  double bytes_ = 0;
   double worst_ = 0;
   double tail_ = 0;
   double count_ = 0;

@@ -7,7 +7,9 @@
 #include <inkling/core/detail/holder.hpp>
 #include <inkling/quantile/detail/calls.hpp>
 #include <inkling/quantile/detail/tdigest/tdigest_state.hpp>
+#include <inkling/quantile/sorted_quantiles.hpp>
 #include <memory_resource>
+#include <optional>
 #include <ostream>
 #include <utility>
 #include <vector>
@@ -23,7 +25,8 @@ struct tdigest_options {
 /// Quantiles that are sharpest at the tails, from centroids that shrink toward both ends.
 /// Guarantee: none is proven, so answers are plain numbers. In every audited shape and order, the rank is off by at
 /// most 1% at each percentile and 0.02% at p99.9. `count`, `min` and `max` are exact, and quantiles never fall.
-/// Cost: about 12 KiB at the default. An insert takes amortised logarithmic time in the compression.
+/// Cost: at the default, about 12 KiB in memory, and 2.5 KB saved after `shrink_to_fit`.
+/// An insert takes amortised logarithmic time in the compression.
 /// Paper: Dunning and Ertl, "Computing Extremely Accurate Quantiles Using t-Digests", 2019.
 ///
 ///     inkling::tdigest<> latency({.compression = 100});
@@ -36,6 +39,7 @@ class tdigest {
   using quantile_type = double;
   using hasher_type = detail::no_hasher;
   using options = tdigest_options;
+  using sorted_type = sorted_quantiles<detail::digest_reader<T>>;
 
   /// An empty digest with the default options.
   tdigest() : tdigest(options{}) {}
@@ -66,6 +70,12 @@ class tdigest {
     detail::insert_value(held_.state, value, weight);
   }
 
+  /// As `insert`, but where that would throw an `error`, this returns false and changes nothing.
+  template <detail::value_for<T> Value = T>
+  INKLING_INLINE bool try_insert(const Value& value) {
+    return detail::try_insert_value(held_.state, value);
+  }
+
   /// The same as `insert` on each value, but faster. If it throws, the values before the offending one are inside.
   template <range_of<T> Range = std::initializer_list<T>>
   void insert_range(Range&& values) {
@@ -82,6 +92,9 @@ class tdigest {
   /// digest an empty_error.
   [[nodiscard]] double quantile(double q) const { return detail::quantile_of(held_.state, q); }
 
+  /// As `quantile`, but empty where that would throw an `error`.
+  [[nodiscard]] std::optional<double> try_quantile(double q) const { return detail::try_quantile_of(held_.state, q); }
+
   /// `quantile` of each, in the order given, with the preparation done once.
   template <range_of<double> Range = std::initializer_list<double>>
   [[nodiscard]] std::vector<double> quantiles(Range&& qs) const {
@@ -94,6 +107,10 @@ class tdigest {
   [[nodiscard]] double rank(const Value& value) const {
     return detail::rank_of(held_.state, value);
   }
+
+  /// A copy of the contents, put in order once: each question to it takes logarithmic time. It also has `cdf`, `pmf`
+  /// and `trimmed_mean`. An empty digest is an empty_error.
+  [[nodiscard]] sorted_type sorted() const { return sorted_type(detail::filled(held_.state, "sorted").reader()); }
 
   /// The sum of the weights.
   [[nodiscard]] std::uint64_t count() const noexcept { return held_.state.count(); }
@@ -109,6 +126,8 @@ class tdigest {
   void merge(const tdigest& other) { held_.merge(other.held_); }
   /// Removes every value, and keeps the options.
   void clear() noexcept { held_.state.clear(); }
+  /// Folds the values that wait into the centroids, and frees spare memory. A default digest then saves in 2.5 KB.
+  void shrink_to_fit() { held_.state.shrink_to_fit(); }
 
   /// The options that it stands for: a merge may have lowered the compression.
   [[nodiscard]] options parameters() const noexcept { return {held_.state.compression()}; }

@@ -9,6 +9,7 @@
 #include <limits>
 #include <optional>
 #include <span>
+#include <utility>
 #include <vector>
 
 // DataSketches' t-digest. Means, weights and extremes are all as wide as its values.
@@ -54,8 +55,8 @@ std::optional<tdigest_state<T>> read(byte_reader& in, resource_ptr resource) {
     const std::uint64_t weight = index < clustered ? in.fixed<weight_of<T>>() : 1;
     centroids[index] = {without_negative_zero(mean), weight, weight == 1};
   }
-  return tdigest_state<T>::from_parts(in, k, without_negative_zero(least), without_negative_zero(greatest), centroids,
-                                      resource);
+  return tdigest_state<T>::from_parts(in, k, without_negative_zero(least), without_negative_zero(greatest),
+                                      std::move(centroids), resource);
 }
 
 /// The centroids as DataSketches needs them. It takes only one of weight 1 for a point, so a heavier point gets such a

@@ -2,126 +2,134 @@
 
 #include <algorithm>
 #include <array>
+#include <cmath>
 #include <cstdint>
 #include <inkling/core/detail/math.hpp>
 #include <inkling/quantile/detail/tdigest/centroids.hpp>
 #include <span>
-#include <vector>
 
 namespace inkling { inline namespace v1 { namespace detail {
 
-/// A digest's distribution, as straight lines between knots. A centroid's mean lies at the middle of its weight; a
-/// point is a step.
+/// A corner of a distribution: so much weight is at or below the value.
+struct knot {
+  double weight;
+  double value;
+};
+
+/// The weight at `value` on the line between two knots, from the left one's value up to but not at the right one's.
+INKLING_INLINE double weight_between(const knot& left, const knot& right, double value) noexcept {
+  const double span = right.value - left.value;
+  const double part =
+      is_finite(span) ? (value - left.value) / span : (value / 2 - left.value / 2) / (right.value / 2 - left.value / 2);
+  return clamped(left.weight + part * (right.weight - left.weight), left.weight, right.weight);
+}
+
+inline double value_between(const knot& left, const knot& right, double weight) noexcept {
+  const double part = (weight - left.weight) / (right.weight - left.weight);
+  return clamped(std::lerp(left.value, right.value, part), left.value, right.value);
+}
+
+/// The distribution of sorted centroids, as straight lines between knots. A centroid's mean lies at the middle of its
+/// weight; a point is a step.
 ///
 /// A line that is far steeper than the one on a centroid's other side crosses a gap in the data. Followed from the
 /// centroid's middle, it would put half of its values in that gap, so it keeps to a gentler slope up to the centroid's
 /// edge, and jumps there.
 class centroid_curve {
  public:
-  centroid_curve(std::vector<centroid> centroids, double least, double greatest, std::uint64_t count) noexcept
-      : centroids_(std::move(centroids)), least_(least), greatest_(greatest), count_(count) {
-    for (std::size_t index = 1; index < centroids_.size(); ++index) {
-      centroids_[index].weight += centroids_[index - 1].weight;
-    }
+  /// The place between two centroids, or at either end.
+  struct edge {
+    std::size_t index = 0;     ///< The number of centroids before it,
+    std::uint64_t before = 0;  ///< and their weight.
+  };
+
+  centroid_curve(std::span<const centroid> centroids, double least, double greatest) noexcept
+      : centroids_(centroids), least_(least), greatest_(greatest) {}
+
+  [[nodiscard]] bool is_last(const edge& at) const noexcept { return at.index == centroids_.size(); }
+
+  [[nodiscard]] edge after(const edge& at) const noexcept {
+    return {at.index + 1, at.before + centroids_[at.index].weight};
   }
 
-  [[nodiscard]] double quantile(double q) const noexcept {
-    if (q == 1 || q <= share_of(1, count_)) {
-      return q == 1 ? greatest_ : least_;
+  /// The first edge whose knot on the right `is_past`, or else the last edge.
+  template <std::predicate<const knot&> Test>
+  [[nodiscard]] edge first_edge(Test is_past) const noexcept {
+    edge first;
+    for (std::size_t last = centroids_.size(); first.index < last;) {
+      edge middle = first;
+      for (std::size_t steps = (last - first.index) / 2; steps != 0; --steps) {
+        middle = after(middle);
+      }
+      if (is_past(right_of(middle))) {
+        last = middle.index;
+      } else {
+        first = after(middle);
+      }
     }
-    const auto [left, right] = line_to([q](const knot& next) { return next.share >= q; });
-    const double part = (q - left.share) / (right.share - left.share);
-    return clamped(math::lerp(left.value, right.value, part), left.value, right.value);
+    return first;
   }
 
-  [[nodiscard]] double rank(double value) const noexcept {
-    if (value < least_ || value >= greatest_) {
-      return value < least_ ? 0 : 1;
+  [[nodiscard]] INKLING_INLINE knot left_of(const edge& at) const noexcept {
+    if (at.index == 0) {
+      return {0, least_};
     }
-    const auto [left, right] = line_to([value](const knot& next) { return next.value > value; });
-    const double shrink = is_finite(right.value - left.value) ? 1 : 0.5;
-    const double part = (value * shrink - left.value * shrink) / (right.value * shrink - left.value * shrink);
-    return clamped(left.share + part * (right.share - left.share), left.share, right.share);
+    const centroid& owner = centroids_[at.index - 1];
+    return {owner.is_point ? static_cast<double>(at.before) : middle_of(at.before - owner.weight, owner), owner.mean};
+  }
+
+  [[nodiscard]] INKLING_INLINE knot right_of(const edge& at) const noexcept {
+    if (is_last(at)) {
+      return {static_cast<double>(at.before), greatest_};
+    }
+    const centroid& owner = centroids_[at.index];
+    return {owner.is_point ? static_cast<double>(at.before) : middle_of(at.before, owner), owner.mean};
+  }
+
+  /// Where the line from `left` to `right`, across an edge, jumps from and to. They are equal if it is straight.
+  [[nodiscard]] INKLING_INLINE std::array<double, 2> jump_at(const edge& at, const knot& left,
+                                                             const knot& right) const noexcept {
+    const auto weight = static_cast<double>(at.before);
+    const bool bends_left =
+        weight - left.weight > least_half_weight && is_too_steep(left, right, left_of(before(at)), left);
+    const bool bends_right =
+        right.weight - weight > least_half_weight && is_too_steep(left, right, right, right_of(after(at)));
+    if (!bends_left && !bends_right) {
+      return {};
+    }
+    const double straight = value_between(left, right, weight);
+    return {bends_left ? (std::min)(straight, reach(left_of(before(at)), left, weight)) : straight,
+            bends_right ? (std::max)(straight, reach(right_of(after(at)), right, weight)) : straight};
   }
 
  private:
-  static constexpr double steepest_bend = 4;  // as a ratio of slopes; smooth data stays below it
-  // A lighter centroid's slopes are mostly noise, and little rank is at stake in it.
-  static constexpr double least_half_share = 0.001;
+  static constexpr double steepest_bend = 4;      // as a ratio of slopes; smooth data stays below it
+  static constexpr double least_half_weight = 2;  // a lighter centroid's slopes are mostly noise
 
-  struct knot {
-    double share;
-    double value;
-  };
-
-  /// The share of the count in the first `count` centroids.
-  [[nodiscard]] double share_in(std::size_t count) const noexcept {
-    return count == 0 ? 0 : share_of(centroids_[count - 1].weight, count_);
+  [[nodiscard]] edge before(const edge& at) const noexcept {
+    return {at.index - 1, at.before - centroids_[at.index - 1].weight};
   }
 
-  /// Edge i has i centroids before it. This is the nearest knot on its left.
-  [[nodiscard]] knot left_of(std::size_t edge) const noexcept {
-    if (edge == 0) {
-      return {0, least_};
-    }
-    const centroid& owner = centroids_[edge - 1];
-    return {owner.is_point ? share_in(edge) : (share_in(edge - 1) + share_in(edge)) / 2, owner.mean};
+  /// Compares the line from `left` to `right` with the one from `start` to `end`.
+  static bool is_too_steep(const knot& left, const knot& right, const knot& start, const knot& end) noexcept {
+    return (right.value - left.value) * (end.weight - start.weight) >
+           steepest_bend * (end.value - start.value) * (right.weight - left.weight);
   }
 
-  [[nodiscard]] knot right_of(std::size_t edge) const noexcept {
-    if (edge == centroids_.size()) {
-      return {1, greatest_};
-    }
-    const centroid& owner = centroids_[edge];
-    return {owner.is_point ? share_in(edge) : (share_in(edge) + share_in(edge + 1)) / 2, owner.mean};
+  /// It lies between the centroid's edges, however they round.
+  INKLING_INLINE static double middle_of(std::uint64_t before, const centroid& owner) noexcept {
+    return math::stored(static_cast<double>(before) / 2 + static_cast<double>(before + owner.weight) / 2);
   }
 
-  /// Where the line from `outer` through `middle` gets to at `share`, if it bends as much as it may at `middle`.
-  static double reach(const knot& outer, const knot& middle, double share) noexcept {
-    const double part = (share - middle.share) / (middle.share - outer.share);
+  /// Where the line from `outer` through `middle` gets to at `weight`, if it bends as much as it may at `middle`.
+  static double reach(const knot& outer, const knot& middle, double weight) noexcept {
+    const double part = (weight - middle.weight) / (middle.weight - outer.weight);
     return middle.value + steepest_bend * part * (middle.value - outer.value);
   }
 
-  /// The curve's corners from the knot on the left of an edge to the one on its right.
-  [[nodiscard]] std::array<knot, 4> corners_around(std::size_t edge) const noexcept {
-    const knot left = left_of(edge);
-    const knot right = right_of(edge);
-    const double share = share_in(edge);
-    if (left.share == right.share) {
-      return {left, left, right, right};
-    }
-    const double part = (share - left.share) / (right.share - left.share);
-    const double straight = clamped(math::lerp(left.value, right.value, part), left.value, right.value);
-    double low = straight;
-    double high = straight;
-    if (share - left.share > least_half_share) {
-      low = (std::min)(low, reach(left_of(edge - 1), left, share));
-    }
-    if (right.share - share > least_half_share) {
-      high = (std::max)(high, reach(right_of(edge + 1), right, share));
-    }
-    return {left, knot{share, low}, knot{share, high}, right};
-  }
-
-  /// The line that ends at the first corner that `is_past`, which the curve's end is and its start is not.
-  template <std::predicate<const knot&> Test>
-  [[nodiscard]] std::array<knot, 2> line_to(Test is_past) const noexcept {
-    const auto found = std::partition_point(centroids_.begin(), centroids_.end(), [&](const centroid& next) {
-      return !is_past(right_of(static_cast<std::size_t>(&next - centroids_.data())));
-    });
-    const auto edge = static_cast<std::size_t>(found - centroids_.begin());
-    const std::array<knot, 4> corners = corners_around(edge);
-    if (is_past(corners[0])) {  // on the step of a point
-      return {right_of(edge - 1), corners[0]};
-    }
-    const auto right = std::find_if(corners.begin() + 1, corners.end() - 1, is_past);
-    return {right[-1], right[0]};
-  }
-
-  std::vector<centroid> centroids_;  // each with the weight of all up to it
+  std::span<const centroid> centroids_;
   double least_;
   double greatest_;
-  std::uint64_t count_;
 };
 
 }}}  // namespace inkling::v1::detail

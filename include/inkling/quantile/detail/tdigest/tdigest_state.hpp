@@ -1,14 +1,16 @@
 #pragma once
 
 #include <algorithm>
-#include <cmath>
 #include <cstdint>
 #include <inkling/core/detail/frame_type.hpp>
 #include <inkling/core/detail/status.hpp>
 #include <inkling/core/detail/table.hpp>
-#include <inkling/core/detail/value_codec.hpp>
-#include <inkling/quantile/detail/tdigest/centroid_curve.hpp>
-#include <inkling/quantile/detail/tdigest/centroids.hpp>
+#include <inkling/quantile/detail/tdigest/centroid_cells.hpp>
+#include <inkling/quantile/detail/tdigest/cluster.hpp>
+#include <inkling/quantile/detail/tdigest/compact.hpp>
+#include <inkling/quantile/detail/tdigest/digest_format.hpp>
+#include <inkling/quantile/detail/tdigest/digest_reader.hpp>
+#include <inkling/simd/dispatch.hpp>
 #include <memory_resource>
 #include <optional>
 #include <span>
@@ -18,10 +20,7 @@
 
 namespace inkling { inline namespace v1 { namespace detail {
 
-inline constexpr std::uint64_t tdigest_min_compression = 10;
-inline constexpr std::uint64_t tdigest_max_compression = 65535;
-
-/// Single values wait in a buffer, and weighted ones behind the sorted centroids, until there are enough to cluster.
+/// Single values wait in a buffer, and weighted ones behind the clustered centroids, until there are enough to take in.
 template <sketch_number T>
 class tdigest_state {
  public:
@@ -29,14 +28,21 @@ class tdigest_state {
   using quantile_type = double;
   static constexpr frame_type saved_as{.kind = structure_kind::tdigest, .element = shape_of<T>};
 
-  tdigest_state(std::uint64_t compression, resource_ptr resource) : buffer_(resource), centroids_(resource) {
+  tdigest_state(std::uint64_t compression, resource_ptr resource) : singles_(resource), centroids_(resource) {
     totals_.compression = checked_count("compression", compression, tdigest_min_compression, tdigest_max_compression);
   }
-  tdigest_state(const tdigest_state& other, resource_ptr resource)
-      : totals_(other.totals_), buffer_(other.buffer_, resource), centroids_(other.centroids_, resource) {}
+  tdigest_state(const saved_digest<T>& saved, resource_ptr resource) : singles_(resource), centroids_(resource) {
+    replace(saved.parts(), saved.totals);
+  }
+  tdigest_state(const tdigest_state& other, resource_ptr resource) : singles_(resource), centroids_(resource) {
+    replace(other.parts(), other.totals_);
+  }
   tdigest_state(tdigest_state&& other) noexcept
-      : totals_(other.totals_), buffer_(std::move(other.buffer_)), centroids_(std::move(other.centroids_)) {
-    other.totals_ = {.compression = totals_.compression};
+      : singles_(std::move(other.singles_)),
+        totals_(other.totals_),
+        clustered_count_(other.clustered_count_),
+        centroids_(std::move(other.centroids_)) {
+    other.clear();
   }
   tdigest_state(const tdigest_state&) = delete;
   tdigest_state& operator=(const tdigest_state&) = delete;
@@ -46,16 +52,13 @@ class tdigest_state {
   /// From at least one centroid, in any order; set `is_point` where the weight is 1. A weight of 0, or a mean that is
   /// not finite or lies outside the extremes, is refused through `faults`, and the state is then fit for nothing.
   static tdigest_state from_parts(byte_reader& faults, std::uint64_t compression, T least, T greatest,
-                                  std::span<const centroid> centroids, resource_ptr resource) {
-    tdigest_state state(compression, resource);
-    state.totals_.lowest = least;
-    state.totals_.highest = greatest;
-    state.centroids_.reserve(centroids.size());
-    state.append(centroids);
-    state.finish_filling(faults);
-    sort_centroids(state.centroids_);
-    state.totals_.sorted = centroids.size();
-    return state;
+                                  std::vector<centroid> centroids, resource_ptr resource) {
+    saved_digest<T> saved{{.compression = compression, .lowest = least, .highest = greatest}, 0, std::move(centroids)};
+    saved.check(faults);
+    sort_centroids(saved.centroids);
+    saved.clustered_count = saved.centroids.size();
+    saved.totals.clustered_weight = saved.totals.count;
+    return {saved, resource};
   }
 
   [[nodiscard]] std::uint64_t compression() const noexcept { return totals_.compression; }
@@ -63,77 +66,83 @@ class tdigest_state {
   [[nodiscard]] bool empty() const noexcept { return totals_.count == 0; }
   [[nodiscard]] T lowest() const noexcept { return totals_.lowest; }
   [[nodiscard]] T highest() const noexcept { return totals_.highest; }
-  [[nodiscard]] resource_ptr resource() const noexcept { return buffer_.get_allocator().resource(); }
+  [[nodiscard]] resource_ptr resource() const noexcept { return singles_.get_allocator().resource(); }
   [[nodiscard]] std::size_t heap_bytes() const noexcept {
-    return buffer_.capacity() * sizeof(double) + centroids_.capacity() * sizeof(centroid);
+    return singles_.capacity() * sizeof(double) + centroids_.capacity() * sizeof(centroid);
   }
   [[nodiscard]] std::string describe() const {
-    return concat({"compression ", totals_.compression, ", ", count(), " values"});
+    return concat({"compression ", compression(), ", ", count(), " values"});
   }
 
-  /// The sorted centroids that answers come from, with all that waits clustered in.
+  /// The centroids, with all that waits clustered in.
   [[nodiscard]] std::vector<centroid> centroids() const {
-    const bool is_sorted = totals_.sorted == centroids_.size();
-    if (is_sorted && buffer_.empty()) {
+    if (totals_.clustered_weight == count()) {
       return {centroids_.begin(), centroids_.end()};
     }
-    const padded_values values(buffer_);
-    if (is_sorted) {
-      return clustered(centroids_, values, totals_);
+    return clustered(parts(), {}, totals_);
+  }
+
+  [[nodiscard]] digest_reader<T> reader() const { return {parts(), totals_}; }
+
+  [[nodiscard]] double quantile(double q) const {
+    if (centroids_.empty()) {
+      return sorted_singles(singles_).data()[to_size(position_of(q, count()) - 1)];
     }
-    std::vector<centroid> all(centroids_.begin(), centroids_.end());
-    sort_centroids(all);
-    return clustered(all, values, totals_);
+    return digest_quantile(totals_, q, [this](double weight) {
+      const digest_parts all = parts();
+      const centroid_curve curve = curve_of(all, totals_);
+      const auto waiting = static_cast<double>(count() - totals_.clustered_weight);
+      const auto is_past = [&](const knot& next) {
+        return next.weight >= weight || (next.weight + waiting >= weight &&
+                                         next.weight + static_cast<double>(waiting_below(all, next.value)) >= weight);
+      };
+      return stretch_around(curve, curve.first_edge(is_past), all);
+    });
   }
 
-  [[nodiscard]] centroid_curve reader() const {
-    return {centroids(), static_cast<double>(lowest()), static_cast<double>(highest()), count()};
-  }
-
-  [[nodiscard]] double quantile(double q) const { return reader().quantile(q); }
-
-  /// The ends are judged in `T`: a 64-bit integer may round to the same double as its neighbours.
   [[nodiscard]] double rank(T value) const {
-    if (value < lowest() || value >= highest()) {
-      return value < lowest() ? 0 : 1;
-    }
-    return inner_rank(reader().rank(static_cast<double>(value)), count());
+    return digest_rank(totals_, value, [this](double point) {
+      const centroid_curve curve = curve_of(parts(), totals_);
+      return stretch_around(curve, curve.first_edge([point](const knot& next) { return next.value > point; }), parts());
+    });
   }
+
+  INKLING_INLINE void prefetch() const noexcept { simd::prefetch(singles_.data() + singles_.size()); }
 
   INKLING_INLINE void insert(T value) {
     require_finite(value);
     const std::uint64_t total = checked_total(count(), 1);
-    if (buffer_is_full()) [[unlikely]] {
-      make_room();
-    }
     const T kept = without_negative_zero(value);
-    buffer_.emplace_back(static_cast<double>(kept));
-    widen(kept, kept);
+    if (singles_.size() != singles_.capacity() && singles_.size() != totals_.most_singles()) [[likely]] {
+      singles_.push_back(static_cast<double>(kept));
+    } else {
+      push_with_no_room(static_cast<double>(kept));
+    }
+    widen(kept);
     totals_.count = total;
   }
 
   void insert(T value, std::uint64_t weight) {
     const std::uint64_t total = checked_total(count(), weight);
-    if (centroids_.size() - totals_.sorted >= totals_.compression) {
-      flush();  // which leaves room, so nothing after it throws
+    if (centroids_.size() - clustered_count_ >= totals_.most_weighted()) {
+      take_in({}, totals_);  // which leaves room, so nothing after it throws
     }
     const T kept = without_negative_zero(value);
-    centroids_.emplace_back(centroid{static_cast<double>(kept), weight});
-    widen(kept, kept);
+    centroids_.push_back({static_cast<double>(kept), weight});
+    widen(kept);
     totals_.count = total;
   }
 
   void insert_span(std::span<const T> values) {
     insert_in_runs(*this, values, [this](std::span<const T> run) {
       while (!run.empty()) {
-        if (buffer_is_full()) {
+        if (room() == 0) {
           make_room();
         }
-        const std::size_t taken =
-            (std::min)(run.size(), (std::min)(buffer_.capacity(), buffer_limit()) - buffer_.size());
-        for (const T value : run.first(taken)) {
-          buffer_.emplace_back(static_cast<double>(without_negative_zero(value)));
-        }
+        const std::size_t taken = (std::min)(run.size(), room());
+        singles_.resize(singles_.size() + taken);
+        std::transform(run.data(), run.data() + taken, singles_.data() + singles_.size() - taken,
+                       [](T value) { return static_cast<double>(without_negative_zero(value)); });
         totals_.count += taken;
         run = run.subspan(taken);
       }
@@ -141,183 +150,177 @@ class tdigest_state {
   }
 
   void clear() noexcept {
-    buffer_.clear();
+    singles_.clear();
     centroids_.clear();
-    totals_ = {.compression = totals_.compression};
+    clustered_count_ = 0;
+    totals_ = {.compression = compression()};
   }
 
-  void merge(const tdigest_state& other, status& outcome) {
-    if (!counts_add_up(count(), other.count(), outcome)) {
+  void shrink_to_fit() {
+    std::vector<centroid> folded = centroids();
+    if (centroids_.empty() && count() <= 2 * compression() && 2 * folded.size() > count()) {
+      std::pmr::vector<double>(singles_, resource()).swap(singles_);  // which are exact, and smaller as they are
+      std::pmr::vector<centroid>(resource()).swap(centroids_);
       return;
     }
-    const std::uint64_t total = count() + other.count();
-    const std::uint64_t compression = (std::min)(totals_.compression, other.totals_.compression);
-    if (other.empty() && (empty() || compression == totals_.compression)) {
-      totals_.compression = compression;
-      return;
-    }
-    totals next = totals_;
-    next.compression = compression;
-    next.count = total;
-    if (!other.empty()) {
-      next.lowest = empty() || other.lowest() < lowest() ? other.lowest() : lowest();
-      next.highest = empty() || other.highest() > highest() ? other.highest() : highest();
-    }
-    const padded_values values(buffer_, other.buffer_);
-    std::vector<centroid> all(centroids_.size() + other.centroids_.size());
-    if (totals_.sorted + other.totals_.sorted == all.size()) {
-      std::merge(centroids_.begin(), centroids_.end(), other.centroids_.begin(), other.centroids_.end(), all.begin(),
-                 by_mean);
-    } else {
-      std::copy(other.centroids_.begin(), other.centroids_.end(),
-                std::copy(centroids_.begin(), centroids_.end(), all.begin()));
-      sort_centroids(all);
-    }
-    adopt(clustered(all, values, next), next);
+    compact(folded, {compression(), count()}, to_size(24 * compression()));
+    std::pmr::vector<centroid>(folded.begin(), folded.end(), resource()).swap(centroids_);
+    std::pmr::vector<double>(resource()).swap(singles_);
+    clustered_count_ = centroids_.size();
+    totals_.clustered_weight = count();
   }
 
-  void save(byte_writer& out) const {
-    out.varint(totals_.compression);
-    out.varint(totals_.sorted);
-    out.varint(centroids_.size() - totals_.sorted);
-    out.varint(buffer_.size());
-    if (empty()) {
-      return;
+  void merge(const tdigest_state& other, status& outcome) { merge(other.parts(), other.totals_, outcome); }
+
+  void merge_saved(byte_reader& in) {
+    const auto saved = saved_digest<T>::read(in);
+    if (in.finish()) {
+      merge(saved.parts(), saved.totals, in.outcome());
     }
-    out.fixed(lowest());
-    out.fixed(highest());
-    for (const centroid& next : centroids_) {
-      out.fixed(next.mean);
-      out.varint(next.weight);
-      out.varint(next.is_point ? 1 : 0);
-    }
-    out.array<double>({buffer_.data(), buffer_.size()});
   }
+
+  void save(byte_writer& out) const { save_digest(out, parts(), totals_); }
 
   static std::optional<tdigest_state> load(byte_reader& in, resource_ptr resource) {
-    constexpr std::size_t least_centroid_bytes = sizeof(double) + 2;
-    tdigest_state state(in.varint("compression", tdigest_min_compression, tdigest_max_compression), resource);
-    const std::uint64_t sorted = in.varint("the centroid count", 0, UINT32_MAX);
-    const std::uint64_t all = sorted + in.varint("the weighted value count", 0, state.totals_.compression);
-    const std::uint64_t buffered = in.varint("the buffered value count", 0, state.buffer_limit());
-    if (all + buffered == 0 || !in.holds(all, least_centroid_bytes) || !in.holds(buffered, sizeof(double))) {
-      return state;
+    const auto saved = saved_digest<T>::read(in);
+    if (!in.ok()) {
+      return std::nullopt;
     }
-    state.totals_.lowest = in.fixed<T>();
-    state.totals_.highest = in.fixed<T>();
-    state.totals_.sorted = to_size(sorted);
-    state.centroids_.reserve(to_size(all));
-    for (std::uint64_t read = 0; read < all; ++read) {
-      state.centroids_.emplace_back(
-          centroid{in.fixed<double>(), in.varint(), in.varint("a centroid's point flag", 0, 1) != 0});
-    }
-    state.buffer_.reserve(to_size(buffered));
-    for (std::uint64_t read = 0; read < buffered; ++read) {
-      state.buffer_.emplace_back(in.fixed<double>());
-    }
-    state.finish_filling(in);
-    return state;
+    return tdigest_state(saved, resource);
   }
 
   friend bool operator==(const tdigest_state&, const tdigest_state&) = default;
 
  private:
-  struct totals {
-    std::uint64_t compression = 0;
-    std::uint64_t count = 0;
-    std::size_t sorted = 0;
-    T lowest{};
-    T highest{};
+  [[nodiscard]] digest_parts parts() const noexcept {
+    const std::span<const centroid> all = centroids_;
+    return {all.first(clustered_count_), all.subspan(clustered_count_), singles_};
+  }
 
-    friend bool operator==(const totals&, const totals&) = default;
-  };
-
-  [[nodiscard]] std::size_t buffer_limit() const noexcept { return to_size(5 * totals_.compression); }
-
-  [[nodiscard]] bool buffer_is_full() const noexcept {
-    return buffer_.size() == buffer_.capacity() || buffer_.size() >= buffer_limit();
+  /// For single values, with no allocation.
+  [[nodiscard]] std::size_t room() const noexcept {
+    return (std::min)(singles_.capacity(), totals_.most_singles()) - singles_.size();
   }
 
   /// Call it before the count rises.
-  INKLING_INLINE void widen(T least, T greatest) noexcept {
-    if (least < lowest() || empty()) [[unlikely]] {
-      totals_.lowest = least;
+  INKLING_INLINE void widen(T value) noexcept {
+    if (value < lowest() || empty()) [[unlikely]] {
+      totals_.lowest = value;
     }
-    if (greatest > highest() || empty()) [[unlikely]] {
-      totals_.highest = greatest;
-    }
-  }
-
-  /// Clusters sorted `centroids` with `values`. `known` has the totals of both.
-  static std::vector<centroid> clustered(std::span<const centroid> centroids, const padded_values& values,
-                                         const totals& known) {
-    std::vector<centroid> joined;
-    joined.reserve((std::min)(centroids.size() + values.size(), to_size(3 * known.compression)));
-    const double largest = std::fmax(-static_cast<double>(known.lowest), static_cast<double>(known.highest));
-    cluster({centroids, values}, {known.compression, known.count}, largest, joined);
-    return joined;
-  }
-
-  void append(std::span<const centroid> centroids) {
-    for (const centroid& next : centroids) {
-      centroids_.emplace_back(next);
+    if (value > highest() || empty()) [[unlikely]] {
+      totals_.highest = value;
     }
   }
 
-  /// Replaces all that is held, and leaves room for one more centroid. Room grows by half at least, so that an arena,
-  /// which frees nothing, gives a few times the final size in all.
-  void adopt(std::span<const centroid> centroids, const totals& next) {
-    if (centroids.size() >= centroids_.capacity()) {
-      centroids_.reserve(centroids.size() + centroids.size() / 2 + 1);
-    }
-    centroids_.clear();
-    append(centroids);
-    buffer_.clear();
-    totals_ = next;
-    totals_.sorted = centroids.size();
+  INKLING_NOINLINE void push_with_no_room(double value) {
+    make_room();
+    singles_.push_back(value);
   }
-
-  INKLING_NOINLINE void flush() { adopt(centroids(), totals_); }
 
   INKLING_NOINLINE void make_room() {
-    if (buffer_.size() >= buffer_limit()) {
-      flush();
+    if (singles_.size() == totals_.most_singles()) {
+      take_in({}, totals_);
     } else {
-      buffer_.reserve((std::min)(2 * buffer_.size() + 8, buffer_limit()));
+      reserve_singles(singles_.size() + 1);
     }
   }
 
-  /// Counts what was filled in, and checks all that the other calls rest on.
-  void finish_filling(byte_reader& in) {
-    const auto least = static_cast<double>(lowest());
-    const auto greatest = static_cast<double>(highest());
-    const auto check = [&](double value) {
-      if (!is_finite(value) || value < least || value > greatest) {
-        in.refuse({"the value ", value, " lies outside min and max, which are ", least, " and ", greatest});
-      }
-    };
-    in.require(is_finite(least) && is_finite(greatest) && lowest() <= highest(),
-               {"min is ", least, " and max is ", greatest, "; they must be finite and in order"});
-    totals_.count = buffer_.size();
-    for (double& value : buffer_) {
-      check(value);
-      value = without_negative_zero(value);
+  // Room grows by half at least, so that an arena, which frees nothing, gives a few times the final size in all.
+
+  void reserve_singles(std::size_t size) {
+    if (size > singles_.capacity()) {
+      const std::size_t wanted = (std::max)(size, 2 * singles_.capacity() + 16);
+      singles_.reserve(wanted + wanted / 4 < totals_.most_singles() ? wanted : totals_.most_singles());
     }
-    for (std::size_t index = 0; index < centroids_.size(); ++index) {
-      const centroid& next = centroids_[index];
-      check(next.mean);
-      in.require(next.weight != 0 && next.weight <= UINT64_MAX - count(),
-                 {"a centroid weighs ", next.weight, "; it must be at least 1, and the total below 2^64"});
-      in.require(index == 0 || index >= totals_.sorted || centroids_[index - 1].mean <= next.mean,
-                 {"the centroids are not sorted"});
-      totals_.count += next.weight;
-    }
-    in.require(!empty(), {"the digest has no centroid"});
   }
 
-  totals totals_;
-  std::pmr::vector<double> buffer_;
-  std::pmr::vector<centroid> centroids_;
+  /// With room for one more.
+  void reserve_centroids(std::size_t size) {
+    if (size >= centroids_.capacity()) {
+      centroids_.reserve((std::max)(size + 1, centroids_.capacity() + centroids_.capacity() / 2));
+    }
+  }
+
+  void merge(const digest_parts& other, const digest_totals<T>& theirs, status& outcome) {
+    if (!counts_add_up(count(), theirs.count, outcome)) {
+      return;
+    }
+    digest_totals<T> both = empty() ? theirs : totals_;
+    both.compression = (std::min)(compression(), theirs.compression);
+    both.count = count() + theirs.count;
+    if (theirs.count != 0) {
+      both.lowest = (std::min)(both.lowest, theirs.lowest);
+      both.highest = (std::max)(both.highest, theirs.highest);
+    }
+    const std::size_t singles = singles_.size() + other.singles.size();
+    const bool has_only_singles = theirs.count == other.singles.size();
+    const bool is_this = !other.singles.empty() && other.singles.data() == singles_.data();
+    if (both.count == 0 ||
+        (has_only_singles && !is_this && singles <= both.most_singles() && both.compression == compression())) {
+      reserve_singles(singles);
+      singles_.insert(singles_.end(), other.singles.begin(), other.singles.end());
+      totals_ = both;
+    } else {
+      take_in(other, both);
+    }
+  }
+
+  /// Takes in `other`, and most or all of what waits. `both` has the joint totals.
+  INKLING_NOINLINE void take_in(const digest_parts& other, digest_totals<T> both) {
+    const digest_parts ours = parts();
+    const std::uint64_t settled = totals_.clustered_weight;
+    // The limits of the cells hold only while the count grows little.
+    const bool is_settled =
+        both.compression == compression() && ours.clustered.size() > 1 && both.count - settled <= settled / 8 &&
+        centroid_cells::spread_over(ours.clustered, other.singles.empty() ? ours.singles : other.singles);
+    if (!is_settled) {
+      cluster_in(ours, other, both);
+      return;
+    }
+    centroid_cells cells(ours.clustered, settled, {both.compression, both.count},
+                         static_cast<double>(both.count) / static_cast<double>(settled));
+    for (const digest_parts& source : {digest_parts{{}, ours.weighted, ours.singles}, other}) {
+      cells.add(source.clustered);
+      cells.add(source.weighted);
+      cells.add(source.singles);
+    }
+    const digest_parts left_over = cells.left_over();
+    if (left_over.weighted.size() > both.most_weighted() / 2 || left_over.singles.size() > both.most_singles() / 4) {
+      std::vector<centroid> updated(ours.clustered.begin(), ours.clustered.end());
+      cells.apply(updated);
+      cluster_in({.clustered = updated}, left_over, both);
+      return;
+    }
+    reserve_centroids(clustered_count_ + left_over.weighted.size());
+    reserve_singles(left_over.singles.size() + 1);
+    centroids_.resize(clustered_count_);
+    both.clustered_weight = cells.apply(centroids_);
+    centroids_.insert(centroids_.end(), left_over.weighted.begin(), left_over.weighted.end());
+    singles_.assign(left_over.singles.begin(), left_over.singles.end());
+    totals_ = both;
+  }
+
+  void cluster_in(const digest_parts& ours, const digest_parts& other, digest_totals<T> both) {
+    const std::vector<centroid> joined = clustered(ours, other, both);
+    both.clustered_weight = both.count;
+    reserve_centroids(joined.size());
+    replace({.clustered = joined}, both);
+  }
+
+  /// Only a constructor may call it without room.
+  void replace(const digest_parts& next, const digest_totals<T>& totals) {
+    centroids_.reserve(next.clustered.size() + next.weighted.size());
+    centroids_.assign(next.clustered.begin(), next.clustered.end());
+    centroids_.insert(centroids_.end(), next.weighted.begin(), next.weighted.end());
+    singles_.assign(next.singles.begin(), next.singles.end());
+    clustered_count_ = next.clustered.size();
+    totals_ = totals;
+  }
+
+  std::pmr::vector<double> singles_;
+  digest_totals<T> totals_;
+  std::size_t clustered_count_ = 0;
+  std::pmr::vector<centroid> centroids_;  // the clustered ones, and then the weighted values that wait
 };
 
 }}}  // namespace inkling::v1::detail
