@@ -8,7 +8,7 @@
 #include <cstdint>
 #include <inkling/core/bounded.hpp>
 #include <inkling/quantile/detail/ddsketch/ddsketch_numbers.hpp>
-#include <inkling/quantile/detail/ddsketch/ordered_bins.hpp>
+#include <inkling/quantile/detail/ddsketch/summed_bins.hpp>
 #include <utility>
 #include <vector>
 
@@ -30,16 +30,16 @@ class ddsketch_reader {
   using value_type = T;
   using quantile_type = bounded<double>;
 
-  ddsketch_reader(const log_mapping& mapping, const ordered_bins& positive, const ordered_bins& negative,
-                  const ddsketch_totals<T>& totals, ddsketch_origin origin)
+  ddsketch_reader(const log_mapping& mapping, Side positive, Side negative, const ddsketch_totals<T>& totals,
+                  ddsketch_origin origin) noexcept
       : mapping_(mapping),
-        positive_(positive),
-        negative_(negative),
+        positive_(std::move(positive)),
+        negative_(std::move(negative)),
         totals_(totals),
         origin_(origin),
-        negatives_(negative.counter_count() <= positive.counter_count()
-                       ? negative.total()
-                       : totals.count - totals.zeros - positive.total()) {}
+        negatives_(negative_.counter_count() <= positive_.counter_count()
+                       ? negative_.total()
+                       : totals.count - totals.zeros - positive_.total()) {}
 
   /// True once its bins were moved away.
   [[nodiscard]] bool empty() const noexcept {
@@ -101,21 +101,21 @@ class ddsketch_reader {
 
   // The bins as weighted runs: the negative ones, the zeros if there are any, and the positive ones.
 
-  [[nodiscard]] std::size_t run_count() const noexcept { return first_positive_run() + positive_.size(); }
+  [[nodiscard]] std::size_t run_count() const noexcept { return first_positive_run() + positive_.counter_count(); }
 
   [[nodiscard]] std::uint64_t weight_through(std::size_t run) const noexcept {
-    if (run < negative_.size()) {
-      return negatives_ - negative_.total_before(negative_.size() - 1 - run);
+    if (run < negative_.counter_count()) {
+      return negatives_ - negative_.total_before(negative_.counter_count() - 1 - run);
     }
     return negatives_ + totals_.zeros + positive_.total_before(run + 1 - first_positive_run());
   }
 
   [[nodiscard]] double mean_of(std::size_t run) const noexcept {
     double middle = 0;
-    if (run < negative_.size()) {
-      middle = -mapping_.middle(negative_.index(negative_.size() - 1 - run));
+    if (run < negative_.counter_count()) {
+      middle = -negative_.middle(negative_.counter_count() - 1 - run);
     } else if (run >= first_positive_run()) {
-      middle = mapping_.middle(positive_.index(run - first_positive_run()));
+      middle = positive_.middle(run - first_positive_run());
     }
     return clamped(middle, static_cast<double>(lowest()), static_cast<double>(highest()));
   }
@@ -124,7 +124,7 @@ class ddsketch_reader {
   [[nodiscard]] std::uint64_t positives() const noexcept { return count() - negatives_ - totals_.zeros; }
   [[nodiscard]] std::int32_t spread() const noexcept { return origin_.rebinned ? 1 : 0; }
   [[nodiscard]] std::size_t first_positive_run() const noexcept {
-    return negative_.size() + (totals_.zeros != 0 ? 1 : 0);
+    return negative_.counter_count() + (totals_.zeros != 0 ? 1 : 0);
   }
 
   /// How many values lie in the bin of `value` or a lower one.

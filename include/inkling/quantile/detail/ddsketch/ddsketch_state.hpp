@@ -91,9 +91,13 @@ class ddsketch_state {
   [[nodiscard]] resource_ptr resource() const noexcept { return store_.resource(); }
 
   /// Prepared once, so that each question takes logarithmic time.
-  [[nodiscard]] ddsketch_reader<T, summed_bins> reader() const { return read<summed_bins>(); }
+  [[nodiscard]] ddsketch_reader<T, summed_bins> reader() const {
+    return {mapping_, {bins(bin_sign::positive), mapping_}, {bins(bin_sign::negative), mapping_}, totals_, origin_};
+  }
   /// Prepares nothing, so that each question walks the bins.
-  [[nodiscard]] ddsketch_reader<T, ordered_bins> walker() const noexcept { return read<ordered_bins>(); }
+  [[nodiscard]] ddsketch_reader<T, ordered_bins> walker() const noexcept {
+    return {mapping_, bins(bin_sign::positive), bins(bin_sign::negative), totals_, origin_};
+  }
 
   [[nodiscard]] bounded<double> quantile(double q) const noexcept { return walker().quantile(q); }
   [[nodiscard]] double rank(T value) const noexcept { return walker().rank(value); }
@@ -231,11 +235,6 @@ class ddsketch_state {
   }
 
   [[nodiscard]] bin_rules rules() const noexcept { return {mapping_, max_bins_}; }
-
-  template <std::copy_constructible Side>
-  [[nodiscard]] ddsketch_reader<T, Side> read() const {
-    return {mapping_, bins(bin_sign::positive), bins(bin_sign::negative), totals_, origin_};
-  }
 
   static std::string describe(const log_mapping& mapping) {
     return concat({"accuracy ", rounded{mapping.accuracy(), 17}, ", offset ", mapping.offset()});

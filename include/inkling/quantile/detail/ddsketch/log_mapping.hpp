@@ -18,6 +18,9 @@ class log_mapping {
 
   static bool accepts(double accuracy) noexcept { return accuracy >= finest_accuracy && accuracy < 1; }
 
+  /// True if the magnitude has all its digits, and does not overflow when multiplied by any gamma.
+  static bool is_moderate(double magnitude) noexcept { return magnitude > 1e-300 && magnitude < 1e290; }
+
   /// The accuracy that `gamma` stands for. A short decimal comes back as itself, so that merges see equal options.
   static double accuracy_for(double gamma) noexcept {
     const double accuracy = (gamma - 1) / (gamma + 1);
@@ -52,7 +55,7 @@ class log_mapping {
   [[nodiscard]] bounded<double> bin(std::int32_t index) const noexcept {
     constexpr double shade = 1 - 4 * DBL_EPSILON;
     const double start = edge(index);
-    if (start > 1e-300 && start < 1e290) {  // no product overflows, or lacks digits
+    if (is_moderate(start)) {
       return {start * (1 + accuracy_) * shade, start, start * gamma()};
     }
     return {scaled_edge(index, std::log1p(accuracy_)) * shade, start, edge(index + 1)};

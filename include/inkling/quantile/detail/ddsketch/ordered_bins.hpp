@@ -192,43 +192,4 @@ class ordered_bins {
   bin_count below_window_ = 0;
 };
 
-/// The same bins as a copy with running sums, in which each question is a binary search.
-class summed_bins {
- public:
-  explicit summed_bins(const ordered_bins& ordered)
-      : sums_(ordered.list()), range_(ordered.range()), collapsed_through_(ordered.collapsed_through()) {
-    bin_count sum = 0;
-    for (indexed_count& bin : sums_) {
-      bin.count = sum += bin.count;
-    }
-  }
-
-  [[nodiscard]] bool empty() const noexcept { return sums_.empty(); }
-  [[nodiscard]] bin_range range() const noexcept { return range_; }
-  [[nodiscard]] std::int32_t collapsed_through() const noexcept { return collapsed_through_; }
-  [[nodiscard]] std::size_t size() const noexcept { return sums_.size(); }
-  [[nodiscard]] std::int32_t index(std::size_t place) const noexcept { return sums_[place].index; }
-  [[nodiscard]] bin_count total_before(std::size_t place) const noexcept {
-    return place == 0 ? 0 : sums_[place - 1].count;
-  }
-  [[nodiscard]] bin_count total() const noexcept { return total_before(size()); }
-
-  [[nodiscard]] bin_count total_through(std::int32_t last, bin_count /*total*/) const noexcept {
-    const auto end = std::partition_point(sums_.begin(), sums_.end(),
-                                          [last](const indexed_count& bin) { return bin.index <= last; });
-    return total_before(static_cast<std::size_t>(end - sums_.begin()));
-  }
-
-  [[nodiscard]] std::int32_t index_at(bin_count position, bin_count /*total*/) const noexcept {
-    return std::partition_point(sums_.begin(), sums_.end(),
-                                [position](const indexed_count& bin) { return bin.count < position; })
-        ->index;
-  }
-
- private:
-  std::vector<indexed_count> sums_;
-  bin_range range_;
-  std::int32_t collapsed_through_;
-};
-
 }}}  // namespace inkling::v1::detail

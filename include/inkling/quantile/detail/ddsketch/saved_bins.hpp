@@ -6,6 +6,7 @@
 #include <inkling/core/detail/byte_reader.hpp>
 #include <inkling/core/detail/byte_writer.hpp>
 #include <inkling/quantile/detail/ddsketch/ordered_bins.hpp>
+#include <utility>
 #include <vector>
 
 // One sign's bins in a frame. docs/formats/ddsketch.md has the layout.
@@ -24,14 +25,28 @@ inline void save_bins(byte_writer& out, const ordered_bins& ordered) {
   if (collapsed) {
     out.varint(static_cast<std::uint64_t>(ordered.collapsed_through() - next));
   }
+  constexpr std::size_t part_bytes = 512;
+  std::byte encoded[part_bytes + 3 * max_varint_bytes];
+  std::size_t size = 0;
   for (const auto [index, count] : bins) {
-    if (index != next) {
-      out.varint(0);
-      out.varint(static_cast<std::uint64_t>(index - next));
+    const auto gap = static_cast<std::uint32_t>(index - next);
+    if ((gap | count) < 0x80) [[likely]] {  // with no branch on the gap, which would be a coin toss
+      const unsigned gap_bytes = 2 * static_cast<unsigned>(gap != 0);
+      store_le(encoded + size, static_cast<std::uint32_t>(gap << 8 | count << 8 * gap_bytes));
+      size += gap_bytes + 1;
+    } else {
+      if (gap != 0) {
+        encoded[size++] = std::byte{0};
+        size += store_varint(encoded + size, gap);
+      }
+      size += store_varint(encoded + size, count);
     }
-    out.varint(count);
     next = index + 1;
+    if (size >= part_bytes) {
+      out.bytes({encoded, std::exchange(size, 0)});
+    }
   }
+  out.bytes({encoded, size});
 }
 
 /// Bins that were checked, and are still in the caller's bytes. Version 1 has a count for every bin of the range.

@@ -1,0 +1,66 @@
+#pragma once
+
+#include <concepts>
+#include <cstddef>
+#include <cstdint>
+#include <inkling/quantile/detail/ddsketch/ordered_bins.hpp>
+#include <vector>
+
+namespace inkling { inline namespace v1 { namespace detail {
+
+/// A copy of `ordered_bins` with running sums, in which each question is a binary search.
+class summed_bins {
+ public:
+  summed_bins(const ordered_bins& ordered, const log_mapping& mapping)
+      : sums_(ordered.list()), range_(ordered.range()), collapsed_through_(ordered.collapsed_through()) {
+    middles_.reserve(sums_.size());
+    const double gamma = mapping.gamma();
+    bin_count sum = 0;
+    double middle = 0;
+    std::int32_t previous = no_bin;
+    for (indexed_count& bin : sums_) {
+      bin.count = sum += bin.count;
+      // A step from the neighbour saves an exponential. Few are taken in a row, so their rounding cannot add up.
+      const bool steps = bin.index == previous + 1 && bin.index % 32 != 0 && log_mapping::is_moderate(middle);
+      middle = steps ? middle * gamma : mapping.middle(bin.index);
+      middles_.push_back(middle);
+      previous = bin.index;
+    }
+  }
+
+  [[nodiscard]] bool empty() const noexcept { return sums_.empty(); }
+  [[nodiscard]] bin_range range() const noexcept { return range_; }
+  [[nodiscard]] std::int32_t collapsed_through() const noexcept { return collapsed_through_; }
+  [[nodiscard]] std::size_t counter_count() const noexcept { return sums_.size(); }
+  [[nodiscard]] double middle(std::size_t place) const noexcept { return middles_[place]; }
+  [[nodiscard]] bin_count total_before(std::size_t place) const noexcept {
+    return place == 0 ? 0 : sums_[place - 1].count;
+  }
+  [[nodiscard]] bin_count total() const noexcept { return total_before(sums_.size()); }
+
+  [[nodiscard]] bin_count total_through(std::int32_t last, bin_count /*total*/) const noexcept {
+    return total_before(count_while([last](const indexed_count& bin) { return bin.index <= last; }));
+  }
+
+  [[nodiscard]] std::int32_t index_at(bin_count position, bin_count /*total*/) const noexcept {
+    return sums_[count_while([position](const indexed_count& bin) { return bin.count < position; })].index;
+  }
+
+ private:
+  /// `std::partition_point` without its branches, which would be coin tosses.
+  template <std::predicate<const indexed_count&> Before>
+  [[nodiscard]] std::size_t count_while(Before is_before) const noexcept {
+    std::size_t first = 0;
+    for (std::size_t left = sums_.size(); left > 1; left -= left / 2) {
+      first += (left / 2) & (0 - std::size_t{is_before(sums_[first + left / 2])});
+    }
+    return sums_.empty() ? 0 : first + std::size_t{is_before(sums_[first])};
+  }
+
+  std::vector<indexed_count> sums_;
+  std::vector<double> middles_;
+  bin_range range_;
+  std::int32_t collapsed_through_;
+};
+
+}}}  // namespace inkling::v1::detail
