@@ -6,6 +6,7 @@
 #include <initializer_list>
 #include <inkling/core/detail/holder.hpp>
 #include <inkling/frequency/detail/top_k/top_k_state.hpp>
+#include <inkling/simd/hash_blocks.hpp>
 #include <inkling/simd/text_fetcher.hpp>
 #include <memory_resource>
 #include <ostream>
@@ -72,9 +73,17 @@ class top_k {
   /// The same as `insert` on each key. If it throws, the keys before the offending one are inside.
   template <key_like_range<Key> Range = std::initializer_list<Key>>
   void insert_range(Range&& keys) {
-    // Hashing a block ahead, as other structures do, measured slower here. Fetching strings ahead pays.
     using element = std::ranges::range_value_t<Range>;
-    if constexpr (detail::string_like<element>) {
+    if constexpr (detail::word_range<Range, Key, Hash>) {
+      const element* next = std::ranges::data(keys);
+      detail::for_each_hash_block(held_, keys, [&](detail::hash_block ready, detail::hash_block /*upcoming*/) {
+        const element* key = std::exchange(next, next + ready.size());
+        for (const std::uint64_t hash : ready) {
+          held_.state.template insert_with_hash<Hash>({hash}, *key++);
+        }
+      });
+    } else if constexpr (detail::string_like<element>) {
+      // Hashing a block ahead measured slower for strings. Fetching them ahead pays.
       constexpr std::size_t part_keys = 256;
       const auto end = std::ranges::end(keys);
       for (auto next = std::ranges::begin(keys); next != end;) {

@@ -97,7 +97,7 @@ class key_counts {
 
   template <std::equality_comparable Probe>
   [[nodiscard]] INKLING_INLINE place find(std::uint32_t tag, const Probe& probe) const {
-    if (!is_indexed()) {
+    if (!is_indexed()) [[unlikely]] {
       for (std::size_t entry = 0; entry < size_; ++entry) {
         if (matches(entry, tag, probe)) {
           return {entry, 0};
@@ -139,13 +139,14 @@ class key_counts {
   /// Adds a key that `find` missed at `slot`. There must be room. If making the key throws, nothing has changed.
   template <std::equality_comparable Probe>
   INKLING_INLINE void append(std::size_t slot, std::uint32_t tag, const Probe& probe, std::uint64_t count) {
-    put_key(size_, probe);
-    counts_[size_] = count;
-    tags()[size_] = tag;
-    if (is_indexed()) {
-      point(slot, size_);
+    const std::size_t entry = size_;
+    put_key(entry, probe);
+    if (is_indexed()) [[likely]] {
+      point(slot, entry);
     }
-    ++size_;
+    tags()[entry] = tag;
+    counts_[entry] = count;
+    size_ = entry + 1;
   }
 
   /// `find` and `append` in one, with no branch on whether the key is new, which a skewed stream makes a coin toss.
@@ -188,14 +189,16 @@ class key_counts {
     std::size_t kept = 0;
     for (std::size_t entry = 0, end = size_; entry < end; ++entry) {
       const std::uint64_t count = change(counts[entry]);
-      counts[kept] = count;
-      tags[kept] = tags[entry];
-      if constexpr (word_key<Key>) {  // cheaper to copy than to branch over
-        keys[kept] = keys[entry];
-      } else if (count != 0 && kept != entry) {
-        std::ranges::swap(keys[kept], keys[entry]);
+      if (word_key<Key> || count != 0) {  // a number is cheaper to copy than to branch over
+        counts[kept] = count;
+        tags[kept] = tags[entry];
+        if constexpr (word_key<Key>) {
+          keys[kept] = keys[entry];
+        } else if (kept != entry) {
+          std::ranges::swap(keys[kept], keys[entry]);
+        }
+        kept += count != 0 ? 1 : 0;
       }
-      kept += count != 0 ? 1 : 0;
     }
     truncate(kept);
   }
@@ -231,9 +234,9 @@ class key_counts {
   void truncate(std::size_t kept) noexcept {
     size_ = kept;
     if constexpr (reuses_keys) {
-      for (std::size_t spare = kept; spare < keys_.size(); ++spare) {
-        if (keys_[spare].capacity() > longest_reused_key) {
-          Key(keys_[spare].get_allocator()).swap(keys_[spare]);
+      for (Key& spare : std::span(keys_).subspan(kept)) {
+        if (spare.size() > longest_reused_key) [[unlikely]] {
+          Key(spare.get_allocator()).swap(spare);
         }
       }
     } else if constexpr (!word_key<Key>) {
@@ -254,7 +257,7 @@ class key_counts {
   static constexpr bool reuses_keys = string_like<Key> && requires(Key& key) {
     Key(key.get_allocator()).swap(key);
     key = std::string_view();
-    key.capacity();
+    key.size();
   };
   static constexpr std::size_t longest_reused_key = 256;
   static constexpr std::size_t max_narrow_room = std::size_t{1} << 14;
