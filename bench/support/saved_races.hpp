@@ -1,0 +1,52 @@
+#pragma once
+
+#include <concepts>
+#include <cstddef>
+#include <cstdint>
+#include <inkling/core/merge.hpp>
+#include <string>
+#include <vector>
+
+#include "support/race.hpp"
+
+namespace inkling::bench {
+
+/// Times `serialize` and `merge_saved` on 200 sketches, each of the `count` items that `items_for(seed)` gives.
+template <mergeable Sketch, std::invocable<std::uint64_t> Items>
+void add_saved_races(const std::string& structure, std::size_t count, Items items_for) {
+  const auto make_parts = [items_for] {
+    std::vector<Sketch> parts(200);
+    for (std::size_t seed = 0; seed < parts.size(); ++seed) {
+      parts[seed].insert_range(items_for(seed));
+    }
+    return parts;
+  };
+  add_race(detail::concat({structure, "/serialize/single/", count}), "", [make_parts] {
+    const std::vector<Sketch> parts = make_parts();
+    return race(static_cast<double>(parts.size()), {[&] {
+                  for (const Sketch& part : parts) {
+                    keep(serialize(part));
+                  }
+                }});
+  });
+  add_race(detail::concat({structure, "/merge_saved/single/", count}), "deserialize and merge", [make_parts] {
+    std::vector<std::vector<std::byte>> frames;
+    for (const Sketch& part : make_parts()) {
+      frames.push_back(serialize(part));
+    }
+    const auto run = [&frames](bool in_place) {
+      Sketch total;
+      for (const std::vector<std::byte>& frame : frames) {
+        if (in_place) {
+          merge_saved(total, frame);
+        } else {
+          total.merge(deserialize<Sketch>(frame));
+        }
+      }
+      keep(total);
+    };
+    return race(static_cast<double>(frames.size()), {[&] { run(true); }}, {[&] { run(false); }});
+  });
+}
+
+}  // namespace inkling::bench
