@@ -6,8 +6,8 @@
 #include <inkling/core/detail/status.hpp>
 #include <inkling/core/merge.hpp>
 #include <inkling/core/serialize.hpp>
-#include <memory>
 #include <memory_resource>
+#include <new>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -145,8 +145,8 @@ class holder : public hashing_for<Key, Hash>::type {
  private:
   // Rebuilds rather than assigns, since a std::pmr container's assignment would keep its old resource.
   void replace_state(State&& built) noexcept {
-    std::destroy_at(&state);
-    std::construct_at(&state, std::move(built));
+    state.~State();
+    ::new (static_cast<void*>(&state)) State(std::move(built));
   }
 
   bool try_copy(const holder& other) noexcept {
