@@ -42,7 +42,7 @@ const Source& filled(const Source& source, const char* call) {
   if (source.empty()) {
     fail(errc::empty, {call, " was asked of an empty sketch; insert a value first"});
   }
-  return source;
+  return source;  // NOLINT(bugprone-return-const-ref-from-parameter): it is always a member of the caller
 }
 
 inline bool is_share(double q) noexcept { return is_finite(q) && q >= 0 && q <= 1; }
