@@ -137,10 +137,9 @@ class atomic_hyperloglog {
   }
 
   INKLING_INLINE bool insert(std::uint64_t hash) noexcept {
-    const auto wanted = layout_.split(hash);
-    const std::uint8_t held =
-        buffers_.read([&wanted](const buffer& current) INKLING_INLINE_LAMBDA { return current.rank_at(wanted.index); });
-    return held < wanted.rank && write(hash);
+    const std::uint8_t held = buffers_.read([index = layout_.index_of(hash)](const buffer& current)
+                                                INKLING_INLINE_LAMBDA { return current.rank_at(index); });
+    return hash <= UINT64_MAX >> held && write(hash);  // a shift is cheaper than counting zeros
   }
 
   void insert_block(hash_block ready, hash_block /*upcoming*/) noexcept {
