@@ -150,7 +150,7 @@ class loglog_state {
       insert_sparse(hashes.front());
     }
     if (is_dense()) {
-      contents_.registers.insert_each(hashes);
+      contents_.registers.insert_each(hashes, [](std::uint64_t hash) INKLING_INLINE_LAMBDA { return hash; }, hashes.data());
       adopt_ceiling();
     }
   }
@@ -333,36 +333,49 @@ class loglog_state {
     return missing;
   }
 
+  [[nodiscard]] INKLING_INLINE bool has_long_table() const noexcept {
+    return has_table_ && contents_.table.capacity > short_table_cells;
+  }
+
   /// There is room for one more.
   INKLING_INLINE bool add_token(std::uint32_t token) noexcept {
-    bool added = false;
-    if (!has_table_) {
-      added = insert_in_short_table(std::span(contents_.few), token);
-    } else if (contents_.table.capacity == short_table_cells) {
-      added = insert_in_short_table(
-          std::span<std::uint32_t, short_table_cells>(contents_.table.cells, short_table_cells), token);
-    } else {
-      added = simd::dispatch_narrow([this, token](simd::instruction_set auto isa) INKLING_INLINE_LAMBDA {
-        return contents_.table.insert(isa, token, token_count_);
+    if (has_long_table()) {
+      return simd::dispatch_narrow([this, token](simd::instruction_set auto isa) INKLING_INLINE_LAMBDA {
+        const simd::gapped::placement done = contents_.table.insert_near_home(isa, token, token_count_);
+        return done != simd::gapped::placement::no_gap ? counted(done == simd::gapped::placement::added) : add_distant_token(token);
       });
     }
+    using short_table = std::span<std::uint32_t, short_table_cells>;
+    return counted(has_table_ ? insert_in_short_table(short_table(contents_.table.cells, short_table_cells), token)
+                              : insert_in_short_table(std::span(contents_.few), token));
+  }
+
+  INKLING_NOINLINE bool add_distant_token(std::uint32_t token) noexcept {
+    return simd::dispatch_narrow([this, token](simd::instruction_set auto isa) INKLING_INLINE_LAMBDA {
+      return counted(contents_.table.insert(isa, token, token_count_));
+    });
+  }
+
+  INKLING_INLINE bool counted(bool added) noexcept {
     token_count_ += added ? 1 : 0;
     return added;
   }
 
   INKLING_NOINLINE bool insert_sparse(std::uint64_t hash) {
+    return token_count_ < room(precision_) ? add_token(token_of(hash)) : grow_and_insert(hash);
+  }
+
+  INKLING_NOINLINE bool grow_and_insert(std::uint64_t hash) {
     const std::uint32_t token = token_of(hash);
-    if (token_count_ >= room(precision_)) [[unlikely]] {
-      if (count_missing(token_run(&token, 1)) == 0) {
-        return false;
-      }
-      if (token_count_ == max_tokens(precision_)) {
-        become_dense(precision_);
-        insert_dense(hash);
-        return true;
-      }
-      rebuild(tokens(), token_count_ + 1, precision_);
+    if (count_missing(token_run(&token, 1)) == 0) {
+      return false;
     }
+    if (token_count_ == max_tokens(precision_)) {
+      become_dense(precision_);
+      insert_dense(hash);
+      return true;
+    }
+    rebuild(tokens(), token_count_ + 1, precision_);
     return add_token(token);
   }
 
@@ -402,9 +415,8 @@ class loglog_state {
   INKLING_NOINLINE void absorb(const loglog_view& other) noexcept {
     if (other.form == loglog_form::sparse) {
       other.tokens.for_each_run([this](token_run run) {
-        std::uint64_t hashes[token_sequence::longest_run];
-        std::transform(run.begin(), run.end(), hashes, [](std::uint32_t token) { return hash_of_token(token); });
-        contents_.registers.insert_each({hashes, run.size()});
+        std::uint64_t scratch[token_sequence::longest_run];
+        contents_.registers.insert_each(run, [](std::uint32_t token) INKLING_INLINE_LAMBDA { return hash_of_token(token); }, scratch);
       });
       return;
     }

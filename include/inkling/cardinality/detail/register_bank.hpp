@@ -106,16 +106,18 @@ class register_bank {
     return changed;
   }
 
-  /// It writes over `hashes`.
-  void insert_each(std::span<std::uint64_t> hashes) noexcept {
+  /// Inserts `hash_of(item)` for each item. `scratch` has room for as many hashes, and may be where the items are.
+  template <class Item, std::invocable<Item> Hasher>
+  void insert_each(std::span<Item> items, Hasher hash_of, std::uint64_t* scratch) noexcept {
     // The few that matter are picked out first, since a branch on each hash would be mispredicted for all of them.
-    const auto pick = [hashes, rules = layout(), bytes = bytes_, kept = current_tally()](auto) INKLING_INLINE_LAMBDA {
+    const auto pick = [=, rules = layout(), bytes = bytes_, kept = current_tally()](auto) INKLING_INLINE_LAMBDA {
       std::size_t picked = 0;
-      for (const std::uint64_t hash : hashes) {
-        hashes[picked] = hash;
+      for (const Item item : items) {
+        const std::uint64_t hash = hash_of(item);
+        scratch[picked] = hash;
         picked += std::size_t{rules.may_change(bytes, hash)};
       }
-      for (const std::uint64_t hash : hashes.first(picked)) {
+      for (const std::uint64_t hash : std::span(scratch, picked)) {
         rules.insert(bytes, hash, kept);
       }
       return picked;

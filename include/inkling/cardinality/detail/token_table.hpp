@@ -65,7 +65,7 @@ struct token_table {
   }
 
   [[nodiscard]] INKLING_INLINE std::size_t home_of(std::uint32_t token) const noexcept {
-    return home_in(capacity, token);
+    return to_size(std::uint64_t{token} * capacity >> 32);
   }
 
   /// Writes every cell. The tokens fit.
@@ -77,12 +77,11 @@ struct token_table {
       return;
     }
     fill_with_gaps();
-    std::size_t placed = 0;
-    std::size_t gaps_passed = 0;
-    tokens.for_each([&, table = *this, gaps = capacity - tokens.size()](std::uint32_t token) {
-      const std::size_t home = (std::max)(table.home_of(token), placed);
-      gaps_passed = (std::max)(gaps_passed, (std::min)(home - placed, gaps));
-      table.cells[placed++ + gaps_passed] = token;
+    std::size_t next = 0;
+    std::size_t last = capacity - tokens.size();  // further up, the tokens that are left would not fit
+    tokens.for_each_run([&](token_run run) {
+      next = place_run(run, next, last);
+      last += run.size();
     });
   }
 
@@ -96,16 +95,20 @@ struct token_table {
     return place < held.size() && held[place] == token;
   }
 
+  /// The quick way to insert, which nearly always works until the table is crowded. It is not a short one, and holds
+  /// `size` tokens. If this finds no gap, it changes nothing.
+  template <simd::instruction_set Isa>
+  INKLING_INLINE simd::gapped::placement insert_near_home(Isa isa, std::uint32_t token, std::size_t size) const noexcept {
+    const std::size_t first = size <= capacity / 4 * 3 ? (std::min)(home_of(token), capacity - window) : window_for({cells, capacity}, token);
+    if (first != 0 && cells[first - 1] >= token) [[unlikely]] {
+      return simd::gapped::placement::no_gap;
+    }
+    return simd::gapped::insert(isa, cells + first, token);
+  }
+
   /// True if `token` was new. The table is not a short one, and holds `size` tokens, fewer than it has cells.
   template <simd::instruction_set Isa>
   INKLING_INLINE bool insert(Isa isa, std::uint32_t token, std::size_t size) const noexcept {
-    const std::size_t first = (std::min)(home_of(token), capacity - window);
-    if (first == 0 || cells[first - 1] < token) [[likely]] {
-      const simd::gapped::placement done = simd::gapped::insert(isa, cells + first, token);
-      if (done != simd::gapped::placement::no_gap) [[likely]] {
-        return done == simd::gapped::placement::added;
-      }
-    }
     const std::size_t place = place_of(isa, {cells, capacity}, token);
     if (place < capacity && cells[place] == token) {
       return false;
@@ -117,8 +120,33 @@ struct token_table {
  private:
   static constexpr std::size_t window = simd::gapped::window_cells;
 
-  INKLING_INLINE static std::size_t home_in(std::size_t count, std::uint32_t token) noexcept {
-    return to_size(std::uint64_t{token} * count >> 32);
+  /// The start of a window in which `token` is likely to belong. In a crowded table, tokens lie some way from their
+  /// homes, but so do their neighbours: two steps of interpolation make up for it.
+  INKLING_INLINE static std::size_t window_for(std::span<const std::uint32_t> held, std::uint32_t token) noexcept {
+    const auto count = static_cast<std::int64_t>(held.size());
+    const auto corrected = [&](std::int64_t guess) INKLING_INLINE_LAMBDA {
+      return guess + ((std::int64_t{token} - held.data()[guess]) * count >> 32);
+    };
+    const auto within = [](std::int64_t place, std::int64_t last) INKLING_INLINE_LAMBDA {
+      const std::int64_t capped = (std::min)(place, last);
+      return (std::max)(capped, std::int64_t{0});
+    };
+    const std::int64_t better = within(corrected(token * count >> 32), count - 1);
+    constexpr auto width = static_cast<std::int64_t>(window);
+    return static_cast<std::size_t>(within(corrected(better) - 3, count - width));
+  }
+
+  /// Puts each token at its home, or as near as the cells from `next` to `last` allow; `last` moves up with each.
+  /// Returns the cell after the final one.
+  [[nodiscard]] std::size_t place_run(token_run run, std::size_t next, std::size_t last) const noexcept {
+    const token_table table = *this;  // a local, which no store to the cells can change
+    for (const std::uint32_t token : run) {
+      const std::size_t wanted = (std::min)(table.home_of(token), last);
+      next = (std::max)(next, wanted);
+      table.cells[next++] = token;
+      ++last;
+    }
+    return next;
   }
 
   /// Each gap sorts just below the tokens whose home is the next cell.
@@ -138,8 +166,8 @@ struct token_table {
   [[nodiscard]] INKLING_INLINE static std::size_t place_of(Isa isa, std::span<const std::uint32_t> held,
                                                            std::uint32_t token) noexcept {
     const std::size_t last = held.size() - window;
-    std::size_t first = std::clamp<std::size_t>(home_in(held.size(), token), 1, last + 1) - 1;
-    for (int tries = 0; tries < 10; ++tries) {
+    std::size_t first = window_for(held, token);
+    for (int tries = 0; tries < 6; ++tries) {
       const std::size_t below = simd::gapped::count_below(isa, &held[first], token);
       if (below == window && first != last) {
         first = (std::min)(first + window - 1, last);

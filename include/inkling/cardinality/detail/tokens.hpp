@@ -39,7 +39,8 @@ constexpr unsigned zeros_of_token(std::uint32_t token) noexcept { return token &
 
 /// A hash that has the same effect on every sketch as the one that the token was made from.
 INKLING_INLINE constexpr std::uint64_t hash_of_token(std::uint32_t token) noexcept {
-  return hash_with(token >> 6, token_address_bits, zeros_of_token(token));
+  const std::uint64_t first_one = std::uint64_t{1} << 63 >> zeros_of_token(token);
+  return first_one >> token_address_bits << token_address_bits | token >> 6;
 }
 
 /// The count of tokens, plus a quantile of the keys that shared one. Those are rare, so they follow Poisson's law.
