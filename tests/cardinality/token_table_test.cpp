@@ -31,7 +31,11 @@ void check_filling(std::uint32_t capacity, const std::function<std::uint32_t()>&
       return detail::simd::dispatch_narrow([&](auto isa) { return detail::token_table::contains(isa, cells, token); });
     };
     const bool was_found = found();
-    const bool added = detail::simd::dispatch_narrow([&](auto isa) { return table.insert(isa, token, model.size()); });
+    const bool added = detail::simd::dispatch_narrow([&](auto isa) {
+      using detail::simd::gapped::placement;
+      const placement done = table.insert_near_home(isa, token, model.size());
+      return done == placement::no_gap ? table.insert(isa, token, model.size()) : done == placement::added;
+    });
     const bool is_new = model.insert(token).second;
     if (was_found == is_new || added != is_new || !found() || !std::is_sorted(cells.begin(), cells.end())) {
       FAIL("token " << token << ", number " << model.size() << ": new " << is_new << ", found before " << was_found
@@ -51,7 +55,7 @@ void check_filling(std::uint32_t capacity, const std::function<std::uint32_t()>&
 TEST_CASE("token table: it fills to the last cell, wherever the tokens lie", "[token_table]") {
   constexpr std::uint64_t addresses = std::uint64_t{1} << detail::token_address_bits;
   on_every_simd_path([] {
-    for (const std::uint32_t capacity : {13U, 14U, 48U, 101U, 1500U}) {
+    for (const std::uint32_t capacity : {13U, 16U, 48U, 101U, 1500U}) {
       generator random(capacity);
       std::uint64_t step = 0;
       check_filling(capacity, [&] { return token_at(random.below(addresses), random.below(39)); });

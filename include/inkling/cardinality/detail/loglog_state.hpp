@@ -123,9 +123,7 @@ class loglog_state {
 
   INKLING_INLINE void prefetch(std::uint64_t hash) const noexcept {
     if (has_table_) {
-      const std::uint32_t* const home = contents_.table.cells + contents_.table.home_of(address_of(hash));
-      simd::prefetch(home);
-      simd::prefetch_beyond(home, (simd::gapped::window_cells - 1) * sizeof *home);
+      contents_.table.prefetch(address_of(hash), token_count_);
     } else if (is_dense()) {
       contents_.registers.prefetch(hash);
     }
@@ -150,7 +148,8 @@ class loglog_state {
       insert_sparse(hashes.front());
     }
     if (is_dense()) {
-      contents_.registers.insert_each(hashes, [](std::uint64_t hash) INKLING_INLINE_LAMBDA { return hash; }, hashes.data());
+      contents_.registers.insert_each(
+          hashes, [](std::uint64_t hash) INKLING_INLINE_LAMBDA { return hash; }, hashes.data());
       adopt_ceiling();
     }
   }
@@ -199,7 +198,9 @@ class loglog_state {
       return std::nullopt;
     }
     if (saved.form != loglog_form::sparse) {
-      const auto fill = [&](std::span<std::byte> bytes) { std::ranges::copy(saved.registers, bytes.begin()); };
+      const auto fill = [&](std::span<std::byte> bytes) {
+        std::memcpy(bytes.data(), saved.registers.data(), bytes.size());
+      };
       return from_packed(saved.precision, resource, fill, saved.form);
     }
     loglog_state state(saved.precision, resource);
@@ -212,7 +213,9 @@ class loglog_state {
       return false;
     }
     if (!left.is_dense()) {
-      return left.token_count_ == right.token_count_ && left.count_missing(right.tokens()) == 0;
+      missing_tokens missing;
+      left.find_missing(right.tokens(), missing);
+      return left.token_count_ == right.token_count_ && missing.count == 0;
     }
     return std::memcmp(left.packed().data(), right.packed().data(), left.packed().size()) == 0 &&
            (left.form_ == right.form_ || left.visible_form() == right.visible_form());
@@ -317,20 +320,29 @@ class loglog_state {
     return token_table::room_in(cells().size(), max_tokens(precision));
   }
 
-  [[nodiscard]] std::size_t count_missing(token_run run) const noexcept {
-    return simd::dispatch_narrow([held = cells(), run](simd::instruction_set auto isa) INKLING_INLINE_LAMBDA {
-      std::size_t missing = 0;
+  /// Copies the tokens that are not here to `missing`, which has room for the whole run, and returns their number.
+  std::size_t find_missing(token_run run, std::uint32_t* missing) const noexcept {
+    return simd::dispatch_narrow([=, held = cells()](simd::instruction_set auto isa) INKLING_INLINE_LAMBDA {
+      std::size_t count = 0;
       for (const std::uint32_t token : run) {
-        missing += token_table::contains(isa, held, token) ? 0U : 1U;
+        missing[count] = token;
+        count += token_table::contains(isa, held, token) ? 0U : 1U;
       }
-      return missing;
+      return count;
     });
   }
 
-  [[nodiscard]] std::size_t count_missing(const token_sequence& others) const noexcept {
-    std::size_t missing = 0;
-    others.for_each_run([&](token_run run) { missing += count_missing(run); });
-    return missing;
+  /// How many tokens of another sketch are not here, and which, if they are few.
+  struct missing_tokens {
+    static constexpr std::size_t most_listed = token_sequence::longest_run;
+    std::size_t count = 0;
+    std::uint32_t listed[most_listed + token_sequence::longest_run];
+  };
+
+  void find_missing(const token_sequence& others, missing_tokens& missing) const noexcept {
+    others.for_each_run([&](token_run run) {
+      missing.count += find_missing(run, missing.listed + (std::min)(missing.count, missing_tokens::most_listed));
+    });
   }
 
   [[nodiscard]] INKLING_INLINE bool has_long_table() const noexcept {
@@ -342,7 +354,8 @@ class loglog_state {
     if (has_long_table()) {
       return simd::dispatch_narrow([this, token](simd::instruction_set auto isa) INKLING_INLINE_LAMBDA {
         const simd::gapped::placement done = contents_.table.insert_near_home(isa, token, token_count_);
-        return done != simd::gapped::placement::no_gap ? counted(done == simd::gapped::placement::added) : add_distant_token(token);
+        return done != simd::gapped::placement::no_gap ? counted(done == simd::gapped::placement::added)
+                                                       : add_distant_token(token);
       });
     }
     using short_table = std::span<std::uint32_t, short_table_cells>;
@@ -367,7 +380,7 @@ class loglog_state {
 
   INKLING_NOINLINE bool grow_and_insert(std::uint64_t hash) {
     const std::uint32_t token = token_of(hash);
-    if (count_missing(token_run(&token, 1)) == 0) {
+    if (std::uint32_t missing = 0; find_missing(token_run(&token, 1), &missing) == 0) {
       return false;
     }
     if (token_count_ == max_tokens(precision_)) {
@@ -385,18 +398,20 @@ class loglog_state {
       rebuild(theirs, theirs.size(), precision);
       return true;
     }
-    std::size_t total = token_count_ + theirs.size();  // at most; the count is made exact only where that matters
-    if (total > room(precision) || precision != precision_) {
-      total = token_count_ + count_missing(theirs);
-      if (total > max_tokens(precision)) {
-        return false;
-      }
-      if ((total > token_count_ && total > room(precision)) || precision != precision_) {
-        rebuild(tokens(), total, precision);
-      }
+    missing_tokens missing;
+    find_missing(theirs, missing);
+    const std::size_t total = token_count_ + missing.count;
+    if (total > max_tokens(precision)) {
+      return false;
     }
-    theirs.for_each([this, total](std::uint32_t token) {
-      if (token_count_ < total) {
+    if (precision != precision_ || (missing.count != 0 && total > room(precision))) {
+      rebuild(tokens(), total, precision);
+    }
+    const token_sequence arriving = missing.count <= missing_tokens::most_listed
+                                        ? token_sequence({missing.listed, missing.count}, missing.count)
+                                        : theirs;
+    arriving.for_each([this, total](std::uint32_t token) {
+      if (token_count_ < total) {  // or else the table may have no gap left
         add_token(token);
       }
     });
@@ -416,7 +431,8 @@ class loglog_state {
     if (other.form == loglog_form::sparse) {
       other.tokens.for_each_run([this](token_run run) {
         std::uint64_t scratch[token_sequence::longest_run];
-        contents_.registers.insert_each(run, [](std::uint32_t token) INKLING_INLINE_LAMBDA { return hash_of_token(token); }, scratch);
+        contents_.registers.insert_each(
+            run, [](std::uint32_t token) INKLING_INLINE_LAMBDA { return hash_of_token(token); }, scratch);
       });
       return;
     }

@@ -6,6 +6,7 @@
 #include <cstdint>
 #include <cstring>
 #include <inkling/cardinality/detail/token_sequence.hpp>
+#include <inkling/core/detail/table.hpp>
 #include <inkling/simd/gapped_cells.hpp>
 #include <span>
 
@@ -17,6 +18,8 @@ namespace inkling { inline namespace v1 { namespace detail {
 
 /// Tables up to this size have no homes: their tokens are at the front.
 inline constexpr std::size_t short_table_cells = 12;
+/// The next size. It too fills to the last cell, since no gap is far in it.
+inline constexpr std::size_t first_long_cells = 48;
 inline constexpr std::uint32_t last_gap = UINT32_MAX;
 
 /// True if `token` was new. The last cell is a gap.
@@ -48,7 +51,7 @@ struct token_table {
 
   /// How many tokens a table takes before it should grow, where it may grow to `limit` cells.
   static constexpr std::size_t room_in(std::size_t capacity, std::size_t limit) noexcept {
-    return capacity <= short_table_cells || capacity >= limit ? (std::min)(capacity, limit) : capacity / 4 * 3;
+    return capacity <= first_long_cells || capacity >= limit ? (std::min)(capacity, limit) : capacity / 4 * 3;
   }
 
   /// The size to grow to, for `tokens` that are no more than `limit`.
@@ -56,7 +59,7 @@ struct token_table {
     if (tokens <= short_table_cells) {
       return short_table_cells;
     }
-    std::size_t capacity = 4 * short_table_cells;
+    std::size_t capacity = first_long_cells;
     while (capacity < limit && room_in(capacity, limit) < tokens) {
       capacity *= 2;
     }
@@ -65,7 +68,21 @@ struct token_table {
   }
 
   [[nodiscard]] INKLING_INLINE std::size_t home_of(std::uint32_t token) const noexcept {
-    return to_size(std::uint64_t{token} * capacity >> 32);
+    return home_in(capacity, token);
+  }
+
+  [[nodiscard]] INKLING_INLINE bool is_crowded(std::size_t size) const noexcept { return size > capacity / 4 * 3; }
+
+  /// Fetches the cells that an insert is likely to read, where the table holds `size` tokens.
+  INKLING_INLINE void prefetch(std::uint32_t token, std::size_t size) const noexcept {
+    constexpr std::uintptr_t line = cache_line_bytes;
+    const std::uint32_t* const home = cells + home_of(token);
+    simd::prefetch(home);
+    simd::prefetch_beyond(home, line / 2);
+    if (is_crowded(size)) {
+      simd::prefetch_beyond(home, 0 - line);
+      simd::prefetch_beyond(home, line + line / 2);
+    }
   }
 
   /// Writes every cell. The tokens fit.
@@ -88,8 +105,14 @@ struct token_table {
   template <simd::instruction_set Isa>
   [[nodiscard]] INKLING_INLINE static bool contains(Isa isa, std::span<const std::uint32_t> held,
                                                     std::uint32_t token) noexcept {
-    if (held.size() <= short_table_cells) {
+    if (held.size() < 2 * window) {
       return std::count(held.begin(), held.end(), token) != 0;
+    }
+    const std::size_t first = std::clamp(home_in(held.size(), token), std::size_t{1}, held.size() - 2 * window + 1) - 1;
+    const std::size_t below = simd::gapped::count_below(isa, &held[first], token) +
+                              simd::gapped::count_below(isa, &held[first + window], token);
+    if (below != 0 && below != 2 * window) [[likely]] {
+      return held[first + below] == token;
     }
     const std::size_t place = place_of(isa, held, token);
     return place < held.size() && held[place] == token;
@@ -98,8 +121,12 @@ struct token_table {
   /// The quick way to insert, which nearly always works until the table is crowded. It is not a short one, and holds
   /// `size` tokens. If this finds no gap, it changes nothing.
   template <simd::instruction_set Isa>
-  INKLING_INLINE simd::gapped::placement insert_near_home(Isa isa, std::uint32_t token, std::size_t size) const noexcept {
-    const std::size_t first = size <= capacity / 4 * 3 ? (std::min)(home_of(token), capacity - window) : window_for({cells, capacity}, token);
+  INKLING_INLINE simd::gapped::placement insert_near_home(Isa isa, std::uint32_t token,
+                                                          std::size_t size) const noexcept {
+    std::size_t first = (std::min)(home_of(token), capacity - window);
+    if (is_crowded(size)) {
+      first = window_for({cells, capacity}, token);
+    }
     if (first != 0 && cells[first - 1] >= token) [[unlikely]] {
       return simd::gapped::placement::no_gap;
     }
@@ -119,6 +146,10 @@ struct token_table {
 
  private:
   static constexpr std::size_t window = simd::gapped::window_cells;
+
+  INKLING_INLINE static std::size_t home_in(std::size_t count, std::uint32_t token) noexcept {
+    return to_size(std::uint64_t{token} * count >> 32);
+  }
 
   /// The start of a window in which `token` is likely to belong. In a crowded table, tokens lie some way from their
   /// homes, but so do their neighbours: two steps of interpolation make up for it.

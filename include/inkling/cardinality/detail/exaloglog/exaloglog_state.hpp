@@ -40,7 +40,7 @@ class exaloglog_layout {
     const std::uint32_t held = get(bytes, index_of(hash));
     // Bit 0 stands for the lowest value that the register knows; those above its largest have not come.
     const unsigned place = value_of(hash) + window - (held >> window);
-    const std::uint32_t missing = ~aged(held, 0) >> (std::min)(place, 31U);
+    const std::uint32_t missing = ~aged(held, 0) >> place % 32 | (window - place) >> 31;
     return (missing & ~place >> 31) != 0;
   }
 

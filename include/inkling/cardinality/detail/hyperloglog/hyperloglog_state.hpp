@@ -145,9 +145,10 @@ class hyperloglog_layout {
   }
 
   [[nodiscard]] tally tally_of(const std::byte* bytes) const noexcept {
+    const bool any_full = simd::six_bit::any_at_least(bytes, groups(), max_rank());  // quicker than counting
     return {.shortfall = 0 - simd::six_bit::sum_of_halvings(bytes, groups(), unit()),
             .used = static_cast<std::uint32_t>(count_at_least(bytes, 1)),
-            .full = static_cast<std::uint32_t>(count_at_least(bytes, max_rank()))};
+            .full = any_full ? static_cast<std::uint32_t>(count_at_least(bytes, max_rank())) : 0};
   }
 
   /// Ertl's improved estimator, less its bias of the order 1 / registers.
