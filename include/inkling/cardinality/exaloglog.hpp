@@ -25,7 +25,8 @@ struct exaloglog_options {
 /// Guarantee: a standard error of 0.362 / sqrt(2^precision): 0.80% at the default. Small sets are counted almost
 /// exactly; where that ends the estimate does not fall, and only there has it a bias, of under a third of that error.
 /// Sketches of any two precisions merge, to the lower one, and the order never shows.
-/// Cost: 4 bytes a key until that reaches 28 bits a register: 7 KiB at the default, which is what `bytes_for` gives.
+/// Cost: six keys fit in the object. Then it takes 4 to 15 bytes a key, until that reaches 28 bits a register: 7 KiB
+/// at the default, which is what `bytes_for` gives.
 /// Paper: Ertl, "ExaLogLog: Space-Efficient and Practical Approximate Distinct Counting up to the Exa-Scale", 2025.
 ///
 ///     inkling::exaloglog<std::string> visitors;
@@ -66,8 +67,8 @@ class exaloglog {
     detail::insert_sifted(held_, held_.state, keys);
   }
 
-  /// The most likely number of distinct keys, within bounds that hold as often as `wanted` says. It reads every
-  /// register.
+  /// The most likely number of distinct keys, within bounds that hold as often as `wanted` says. It takes constant
+  /// time, except between a merge of registers and the next insert, when it reads them all.
   [[nodiscard]] bounded<double> estimate(confidence wanted = {}) const { return held_.state.estimate(wanted); }
   /// True if nothing is inside.
   [[nodiscard]] bool empty() const { return held_.state.empty(); }

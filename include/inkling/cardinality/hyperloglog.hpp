@@ -25,7 +25,8 @@ struct hyperloglog_options {
 /// Guarantee: a standard error of 1.04 / sqrt(2^precision): 0.81% at the default. Small sets are counted almost
 /// exactly; where that ends the estimate does not fall, and only there has it a bias, of under a third of that error.
 /// Sketches of any two precisions merge, to the lower one, and the order never shows.
-/// Cost: 4 bytes a key until that reaches six bits a register: 12 KiB at the default, which is what `bytes_for` gives.
+/// Cost: six keys fit in the object. Then it takes 4 to 15 bytes a key, until that reaches six bits a register: 12 KiB
+/// at the default, which is what `bytes_for` gives.
 /// Paper: Ertl, "New cardinality estimation algorithms for HyperLogLog sketches", 2017.
 ///
 ///     inkling::hyperloglog<std::string> visitors;
@@ -66,7 +67,8 @@ class hyperloglog {
     detail::insert_sifted(held_, held_.state, keys);
   }
 
-  /// The number of distinct keys, within bounds that hold as often as `wanted` says. It reads every register.
+  /// The number of distinct keys, within bounds that hold as often as `wanted` says. It takes constant time, except
+  /// between a merge of registers and the next insert, when it reads them all.
   [[nodiscard]] bounded<double> estimate(confidence wanted = {}) const { return held_.state.estimate(wanted); }
   /// True if nothing is inside.
   [[nodiscard]] bool empty() const { return held_.state.empty(); }

@@ -345,18 +345,13 @@ class loglog_state {
     });
   }
 
-  [[nodiscard]] INKLING_INLINE bool has_long_table() const noexcept {
-    return has_table_ && contents_.table.capacity > short_table_cells;
-  }
-
   /// There is room for one more.
-  INKLING_INLINE bool add_token(std::uint32_t token) noexcept {
-    if (has_long_table()) {
-      return simd::dispatch_narrow([this, token](simd::instruction_set auto isa) INKLING_INLINE_LAMBDA {
-        const simd::gapped::placement done = contents_.table.insert_near_home(isa, token, token_count_);
-        return done != simd::gapped::placement::no_gap ? counted(done == simd::gapped::placement::added)
-                                                       : add_distant_token(token);
-      });
+  template <simd::instruction_set Isa>
+  INKLING_INLINE bool add_token(Isa isa, std::uint32_t token) noexcept {
+    if (has_table_ && contents_.table.capacity > short_table_cells) {
+      using simd::gapped::placement;
+      const placement done = contents_.table.insert_near_home(isa, token, token_count_);
+      return done != placement::no_gap ? counted(done == placement::added) : add_distant_token(token);
     }
     using short_table = std::span<std::uint32_t, short_table_cells>;
     return counted(has_table_ ? insert_in_short_table(short_table(contents_.table.cells, short_table_cells), token)
@@ -375,7 +370,9 @@ class loglog_state {
   }
 
   INKLING_NOINLINE bool insert_sparse(std::uint64_t hash) {
-    return token_count_ < room(precision_) ? add_token(token_of(hash)) : grow_and_insert(hash);
+    return simd::dispatch_narrow([this, hash](simd::instruction_set auto isa) INKLING_INLINE_LAMBDA {
+      return token_count_ < room(precision_) ? add_token(isa, token_of(hash)) : grow_and_insert(hash);
+    });
   }
 
   INKLING_NOINLINE bool grow_and_insert(std::uint64_t hash) {
@@ -389,7 +386,7 @@ class loglog_state {
       return true;
     }
     rebuild(tokens(), token_count_ + 1, precision_);
-    return add_token(token);
+    return insert_sparse(hash);
   }
 
   /// False, with no change, if the union has too many.
@@ -411,8 +408,8 @@ class loglog_state {
                                         ? token_sequence({missing.listed, missing.count}, missing.count)
                                         : theirs;
     arriving.for_each([this, total](std::uint32_t token) {
-      if (token_count_ < total) {  // or else the table may have no gap left
-        add_token(token);
+      if (token_count_ < total) {
+        insert_sparse(hash_of_token(token));
       }
     });
     return true;
@@ -444,9 +441,11 @@ class loglog_state {
   }
 
   INKLING_NOINLINE bool insert_dense(std::uint64_t hash) noexcept {
-    const bool changed = contents_.registers.insert(hash);
-    adopt_ceiling();
-    return changed;
+    return simd::dispatch_narrow([this, hash](auto) INKLING_INLINE_LAMBDA {  // for the newer CPUs' bit instructions
+      const bool changed = contents_.registers.insert(hash);
+      adopt_ceiling();
+      return changed;
+    });
   }
 
   /// Until it rejects seven hashes in eight, a ceiling costs single inserts more in mispredicted branches than it

@@ -38,15 +38,20 @@ class exaloglog_layout {
 
   [[nodiscard]] INKLING_INLINE bool may_change(const std::byte* bytes, std::uint64_t hash) const noexcept {
     const std::uint32_t held = get(bytes, index_of(hash));
-    // Bit 0 stands for the lowest value that the register knows; those above its largest have not come.
-    const unsigned place = value_of(hash) + window - (held >> window);
+    // The exponent of a double counts up to 31 zeros, at a fraction of what x86's old BSR instruction can cost.
+    const auto top = static_cast<std::uint32_t>(hash >> 32);
+    const auto zeros =
+        static_cast<unsigned>(1023 + 31 - (std::bit_cast<std::uint64_t>(static_cast<double>(top)) >> 52));
+    // Bit 0 stands for the lowest value that the register knows; those above its largest have not come. With more
+    // zeros, `place` is far above them all.
+    const unsigned place = value_of(hash, zeros) + window - (held >> window);
     const std::uint32_t missing = ~aged(held, 0) >> place % 32 | (window - place) >> 31;
     return (missing & ~place >> 31) != 0;
   }
 
   INKLING_INLINE bool insert(std::byte* bytes, std::uint64_t hash, tally* kept) const noexcept {
     const std::size_t index = index_of(hash);
-    const unsigned value = value_of(hash);
+    const unsigned value = value_of(hash, zeros_above(hash, address_bits()));
     const std::uint32_t held = get(bytes, index);
     const unsigned largest = held >> window;
     const std::uint32_t updated =
@@ -149,8 +154,8 @@ class exaloglog_layout {
   [[nodiscard]] constexpr unsigned top_level() const noexcept { return 64 - address_bits(); }
   [[nodiscard]] constexpr unsigned max_value() const noexcept { return (top_level() + 1) * per_level; }
 
-  [[nodiscard]] INKLING_INLINE unsigned value_of(std::uint64_t hash) const noexcept {
-    return static_cast<unsigned>(zeros_above(hash, address_bits()) * per_level + hash % per_level + 1);
+  [[nodiscard]] INKLING_INLINE static unsigned value_of(std::uint64_t hash, unsigned zeros) noexcept {
+    return static_cast<unsigned>(zeros * per_level + hash % per_level + 1);
   }
 
   /// How many of the 2^(64 - precision) hashes that pick a register give one value of this level.

@@ -1,0 +1,120 @@
+// A distinct count's whole life: one for each group, and then saved, merged and asked.
+
+#include <cstddef>
+#include <cstdint>
+#include <inkling/adaptors/insert_grouped.hpp>
+#include <inkling/cardinality/exaloglog.hpp>
+#include <inkling/cardinality/hyperloglog.hpp>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "support/generator.hpp"
+#include "support/race.hpp"
+
+namespace inkling::bench::many_loglogs { namespace {
+
+constexpr std::size_t row_count = 4'000'000;
+constexpr std::size_t part_count = 200;
+
+/// The time is that of a row, and includes making the sketches, asking each once and destroying them.
+template <cardinality_sketch S>
+outcome race_grouped(std::size_t group_count) {
+  test::generator random(1);
+  const std::vector<std::uint64_t> keys = random.words(row_count);
+  std::vector<std::uint32_t> groups(row_count);
+  for (std::uint32_t& group : groups) {
+    group = static_cast<std::uint32_t>(random.below(group_count));
+  }
+  const auto whole_job = [&](bool as_batch) {
+    std::vector<S> sketches(group_count);
+    if (as_batch) {
+      insert_grouped(sketches, groups, keys);
+    } else {
+      for (std::size_t row = 0; row < row_count; ++row) {
+        sketches[groups[row]].insert(keys[row]);
+      }
+    }
+    for (const S& sketch : sketches) {
+      keep(sketch.estimate());
+    }
+  };
+  return race(row_count, {[&] { whole_job(true); }}, {[&] { whole_job(false); }}, 3);
+}
+
+/// Each has `key_count` keys of its own.
+template <cardinality_sketch S>
+std::vector<S> parts_of(std::size_t key_count) {
+  test::generator random(2);
+  std::vector<S> parts(part_count);
+  for (S& part : parts) {
+    part.insert_range(random.words(key_count));
+  }
+  return parts;
+}
+
+template <cardinality_sketch S>
+outcome race_saved_merges(std::size_t key_count) {
+  std::vector<std::vector<std::byte>> frames;
+  for (const S& part : parts_of<S>(key_count)) {
+    frames.push_back(serialize(part));
+  }
+  const auto merge_frames = [&](bool in_place) {
+    S total;
+    for (const std::vector<std::byte>& frame : frames) {
+      if (in_place) {
+        merge_saved(total, frame);
+      } else {
+        total.merge(deserialize<S>(frame));
+      }
+    }
+    keep(total.estimate());
+  };
+  return race(part_count, {[&] { merge_frames(true); }}, {[&] { merge_frames(false); }});
+}
+
+template <cardinality_sketch S, std::invocable<const S&> Call>
+outcome race_each_part(std::size_t key_count, Call call) {
+  const std::vector<S> parts = parts_of<S>(key_count);
+  return race(part_count, {[&] {
+                for (const S& part : parts) {
+                  keep(call(part));
+                }
+              }});
+}
+
+template <cardinality_sketch S>
+void add_races_of(const std::string& name) {
+  for (const std::size_t groups : {1000U, 100'000U, 1'000'000U}) {
+    add_race(name + "/insert/grouped/" + std::to_string(groups), "a loop", [=] { return race_grouped<S>(groups); });
+  }
+  for (const std::size_t keys : {100U, 2000U, 100'000U}) {
+    const auto row = [&](const char* call) { return name + call + std::to_string(keys); };
+    add_race(row("/merge/saved/"), "deserialize and merge", [=] { return race_saved_merges<S>(keys); });
+    add_race(row("/serialize/single/"), "",
+             [=] { return race_each_part<S>(keys, [](const S& part) { return serialize(part); }); });
+    add_race(row("/estimate/single/"), "",
+             [=] { return race_each_part<S>(keys, [](const S& part) { return part.estimate(); }); });
+  }
+  for (const std::size_t keys : {10U, 100U, 1000U}) {
+    add_race(name + "/insert/sparse/" + std::to_string(keys), "", [=] {
+      const std::vector<std::uint64_t> all = test::generator(3).words(300'000);
+      return race(static_cast<double>(all.size()), {[&] {
+                    for (std::size_t first = 0; first < all.size(); first += keys) {
+                      S sketch;
+                      sketch.insert_range(std::span(all).subspan(first, keys));
+                      keep(sketch);
+                    }
+                  }});
+    });
+  }
+}
+
+void add_races() {
+  add_races_of<hyperloglog<std::uint64_t>>("hyperloglog");
+  add_races_of<exaloglog<std::uint64_t>>("exaloglog");
+}
+
+const registration races(add_races);
+
+}}  // namespace inkling::bench::many_loglogs
