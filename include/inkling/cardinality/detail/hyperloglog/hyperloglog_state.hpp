@@ -39,12 +39,15 @@ inline double weight_of_full_registers(double share) noexcept {
   return sum / 3;
 }
 
-/// Within 1e-4 of itself, for a `share` from 0 to 1. std::cbrt would take a third of an estimate's time.
-inline double rough_cube_root(double share) noexcept {
-  // A third of the exponent is within 4%, and a step of Halley's method does the rest.
-  const auto guess = std::bit_cast<double>(std::bit_cast<std::uint64_t>(share) / 3 + 0x2A9F7893782DA1CE);
-  const double cube = guess * guess * guess;
-  return share == 0 ? 0 : guess * (cube + 2 * share) / (2 * cube + share);
+/// Within 1e-13 of itself, for a positive `share`. std::cbrt would take a third of an estimate's time.
+inline double cube_root(double share) noexcept {
+  // A third of the exponent is within 4%, and two steps of Halley's method do the rest.
+  auto root = std::bit_cast<double>(std::bit_cast<std::uint64_t>(share) / 3 + 0x2A9F7893782DA1CE);
+  for (int step = 0; step < 2; ++step) {
+    const double cube = root * root * root;
+    root *= (cube + 2 * share) / (2 * cube + share);
+  }
+  return root;
 }
 
 inline constexpr double half_over_log_two = 0.721347520444481703680;
@@ -164,7 +167,7 @@ class hyperloglog_layout {
     // The bias runs from linear counting's 1/2 to 3 ln 2 - 1 as the registers fill; the cube root is a fit to
     // simulations. The same number gives the error.
     constexpr double variance = 1.0794415416798357;
-    const double bias = variance - (variance - 0.5) * rough_cube_root(empty_share);
+    const double bias = variance - (variance - 0.5) * (empty_share > 0 ? cube_root(empty_share) : 0);
     return {.value = mean > 0 ? half_over_log_two * (count - bias) / mean : std::numeric_limits<double>::infinity(),
             .relative_error = std::sqrt(variance / (count - 2)),
             .certain = static_cast<double>(found.used)};
