@@ -288,6 +288,7 @@ TEST_CASE("theta_sketch's set operations are those of its samples", "[theta_sket
     std::set_intersection(ours.begin(), ours.end(), theirs.begin(), theirs.end(), std::back_inserter(shared));
     std::set_difference(ours.begin(), ours.end(), theirs.begin(), theirs.end(), std::back_inserter(ours_alone));
     on_every_simd_path([&] {
+      wrong += theta_hashes(intersect(left, deserialize<theta>(serialize(right)))) == shared ? 0U : 1U;
       wrong +=
           theta_hashes(intersect(left, right)) == shared && theta_hashes(subtract(left, right)) == ours_alone ? 0U : 1U;
       wrong += intersect(left, right) == intersect(right, left) ? 0U : 1U;
