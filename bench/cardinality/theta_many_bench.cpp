@@ -23,7 +23,7 @@ outcome race_grouped_thetas(std::size_t group_count, bool as_batch) {
   for (std::uint32_t& group : groups) {
     group = static_cast<std::uint32_t>(random.below(group_count));
   }
-  return race(keys.size(), {[&] {
+  return race(static_cast<double>(keys.size()), {[&] {
                 std::vector<group_theta> sketches(group_count);
                 if (as_batch) {
                   insert_grouped(sketches, groups, keys);
@@ -53,7 +53,7 @@ outcome race_saved_theta_merges(std::size_t keys_each) {
   for (const group_theta& part : disjoint_thetas(keys_each)) {
     frames.push_back(serialize(part));
   }
-  return race(frames.size(), {[&] {
+  return race(static_cast<double>(frames.size()), {[&] {
                 group_theta total;
                 for (const std::vector<std::byte>& frame : frames) {
                   merge_saved(total, frame);
@@ -64,7 +64,7 @@ outcome race_saved_theta_merges(std::size_t keys_each) {
 
 outcome race_theta_saves(std::size_t keys_each) {
   const std::vector<group_theta> parts = disjoint_thetas(keys_each);
-  return race(parts.size(), {[&] {
+  return race(static_cast<double>(parts.size()), {[&] {
                 for (const group_theta& part : parts) {
                   keep(serialize(part));
                 }
@@ -75,7 +75,7 @@ outcome race_theta_saves(std::size_t keys_each) {
 outcome race_exact_thetas() {
   constexpr std::size_t keys_each = 4000;
   const std::vector<std::uint64_t> keys = test::generator(1).words(100 * keys_each);
-  return race(keys.size(), {[&] {
+  return race(static_cast<double>(keys.size()), {[&] {
                 for (std::size_t first = 0; first < keys.size(); first += keys_each) {
                   group_theta sketch;
                   for (const std::uint64_t key : std::span(keys).subspan(first, keys_each)) {
