@@ -124,7 +124,8 @@ class key_counts {
 
   /// Asks for where the search starts, and for where a new key would go.
   INKLING_INLINE void prefetch(std::uint32_t tag) const noexcept {
-    simd::prefetch(is_indexed() ? static_cast<const void*>(index() + ((tag & slot_mask_) << (is_wide() ? 2 : 1)))
+    const std::size_t slot_offset = std::size_t{tag & slot_mask_} * (is_wide() ? 4 : 2);
+    simd::prefetch(is_indexed() ? static_cast<const void*>(static_cast<const std::byte*>(index()) + slot_offset)
                                 : tags());
     simd::prefetch(tags() + size_);
     simd::prefetch(counts_ + size_);
@@ -310,7 +311,7 @@ class key_counts {
 
   [[nodiscard]] bool is_wide() const noexcept { return room() > max_narrow_room; }
   [[nodiscard]] std::uint32_t* tags() const noexcept { return reinterpret_cast<std::uint32_t*>(counts_ + room_); }
-  [[nodiscard]] std::byte* index() const noexcept { return reinterpret_cast<std::byte*>(tags() + room_); }
+  [[nodiscard]] void* index() const noexcept { return tags() + room_; }
   [[nodiscard]] std::size_t index_bytes() const noexcept {
     return is_indexed() ? (std::size_t{slot_mask_} + 1) * (is_wide() ? 4 : 2) : 0;
   }
@@ -321,16 +322,16 @@ class key_counts {
   /// A slot holds its entry's number plus one, so a free one gives `absent`.
   [[nodiscard]] INKLING_INLINE std::size_t entry_at(std::size_t slot) const noexcept {
     if (is_wide()) [[unlikely]] {
-      return std::size_t{reinterpret_cast<const std::uint32_t*>(index())[slot]} - 1;
+      return std::size_t{static_cast<const std::uint32_t*>(index())[slot]} - 1;
     }
-    return std::size_t{reinterpret_cast<const std::uint16_t*>(index())[slot]} - 1;
+    return std::size_t{static_cast<const std::uint16_t*>(index())[slot]} - 1;
   }
 
   INKLING_INLINE void point(std::size_t slot, std::size_t entry) noexcept {
     if (is_wide()) [[unlikely]] {
-      reinterpret_cast<std::uint32_t*>(index())[slot] = static_cast<std::uint32_t>(entry + 1);
+      static_cast<std::uint32_t*>(index())[slot] = static_cast<std::uint32_t>(entry + 1);
     } else {
-      reinterpret_cast<std::uint16_t*>(index())[slot] = static_cast<std::uint16_t>(entry + 1);
+      static_cast<std::uint16_t*>(index())[slot] = static_cast<std::uint16_t>(entry + 1);
     }
   }
 

@@ -74,7 +74,7 @@ class bin_store {
   INKLING_INLINE void prefetch() const noexcept {
     const bin_side& bins = side(bin_sign::positive);
     simd::prefetch(bins.window);
-    simd::prefetch(&bins.window->counts);
+    simd::prefetch(&bins.window->used);
     if (bins.log != nullptr) {
       simd::prefetch(bins.log);
       simd::prefetch(bins.log->entries() + bins.logged);

@@ -326,6 +326,9 @@ class ddsketch_state {
     });
   }
 
+  /// Tested on the bits, so that no floating-point mode takes a subnormal for it.
+  static bool is_plain_zero(T value) noexcept { return std::bit_cast<unsigned_of_size<sizeof(T)>>(value) == 0; }
+
   /// A branch on each zero would be a coin toss, so they get the window's first place, from which `count_found` takes
   /// them back. False if there are none, or no window.
   INKLING_INLINE bool place_zeros(const T* block, std::uint32_t (&places)[block_values]) noexcept {
@@ -334,7 +337,7 @@ class ddsketch_state {
     }
     std::uint32_t found = 0;
     for (std::size_t index = 0; index < block_values; ++index) {
-      const auto is_zero = static_cast<std::uint32_t>(block[index] == 0);
+      const auto is_zero = static_cast<std::uint32_t>(is_plain_zero(block[index]));
       places[index] |= is_zero;
       found |= is_zero;
     }
@@ -360,7 +363,7 @@ class ddsketch_state {
       if (has_zeros) {
         std::uint64_t misplaced = 0;
         for (std::size_t counted = first; counted < index; ++counted) {
-          misplaced += static_cast<std::uint64_t>(std::bit_cast<unsigned_of_size<sizeof(T)>>(block[counted]) == 0);
+          misplaced += static_cast<std::uint64_t>(is_plain_zero(block[counted]));
         }
         counts[0] -= misplaced;
         totals_.zeros += misplaced;

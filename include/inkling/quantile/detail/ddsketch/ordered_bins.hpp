@@ -136,7 +136,7 @@ class ordered_bins {
   static bin_count mask_if(bool condition) noexcept { return 0 - bin_count{condition}; }
 
   template <std::random_access_iterator Iterator>
-  INKLING_INLINE static bin_count sum_of_eight(Iterator counts) noexcept {
+  INKLING_INLINE static bin_count sum_of_eight(const Iterator& counts) noexcept {
     return ((counts[0] + counts[1]) + (counts[2] + counts[3])) + ((counts[4] + counts[5]) + (counts[6] + counts[7]));
   }
 
@@ -150,7 +150,7 @@ class ordered_bins {
 
   /// How many counters come before the one in which their sum reaches `position`, as it must.
   template <std::random_access_iterator Iterator>
-  static std::int32_t steps_to(bin_count position, Iterator first, Iterator end) noexcept {
+  static std::int32_t steps_to(bin_count position, const Iterator& first, const Iterator& end) noexcept {
     Iterator next = first;
     for (; end - next >= 8 && position > sum_of_eight(next); next += 8) {
       position -= sum_of_eight(next);
