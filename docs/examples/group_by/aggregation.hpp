@@ -45,8 +45,8 @@ struct group_answers {
   std::vector<std::vector<top_sketch::entry>> top = {};
 };
 
-/// Sends `values[i]` to the group of row `rows[i]`. Among many groups, an insert mostly waits for the address of a
-/// page. So a counting sort first brings together the values of neighbouring groups, each group's in their order.
+/// Sends `values[i]` to the group of row `rows[i]`. Among many groups, an insert mostly waits for a TLB miss.
+/// So a counting sort first brings together the values of neighbouring groups, each group's in their order.
 template <inkling::mergeable Sketch, std::ranges::random_access_range Values>
 void insert_column(std::vector<Sketch>& sketches, std::span<const std::uint32_t> group_of_row,
                    std::span<const std::uint32_t> rows, const Values& values) {

@@ -78,7 +78,7 @@ class record_parser {
       line_ = next_line_++;
       do {
         fields.push_back(next_field());
-      } while (position_ < text_.size() && text_[position_++] == form_.delimiter);
+      } while (text_[position_++] == form_.delimiter);  // or a line break, or the NUL that ends a string
       if (!std::ranges::all_of(fields, [](std::string_view field) { return field.empty(); })) {
         return true;
       }
@@ -93,7 +93,7 @@ class record_parser {
 
  private:
   std::string_view next_field() {
-    while (text_[position_] == ' ') {  // a string ends in a NUL
+    while (text_[position_] == ' ') {
       ++position_;
     }
     if (!form_.has_quotes || text_[position_] != '"') {

@@ -285,7 +285,7 @@ class windowed_state {
       return;
     }
     // Only our own types promise that moving back from another resource cannot fail.
-    const resource_ptr scratch = own_structure<S> ? std::pmr::new_delete_resource() : resource();
+    std::pmr::memory_resource* const scratch = own_structure<S> ? std::pmr::new_delete_resource() : resource();
     std::vector<S> before;
     before.reserve(buckets_);
     const auto merge_each = [&] {
