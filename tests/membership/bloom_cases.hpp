@@ -59,7 +59,9 @@ void check_bloom_merge_rules() {
   left.insert(1U);
   right.insert(2U);
   const Filter before = left;
-  CHECK(fails_with(errc::incompatible, [&] { left.merge(Filter({.capacity = 2000})); }, "capacity 2000"));
+  if constexpr (!requires { left.shrink_to(0.5); }) {  // which folds another size
+    CHECK(fails_with(errc::incompatible, [&] { left.merge(Filter({.capacity = 2000})); }, "capacity 2000"));
+  }
   CHECK(fails_with(errc::incompatible, [&] { left.merge(Filter({.capacity = 1000}, {.seed = 1})); }, "seed"));
   CHECK(left == before);
   left.merge(right);

@@ -72,7 +72,9 @@ void check_saved_merge_allocates_nothing() {
 
 TEST_CASE("a merge of filters of different sizes returns its refusal, and changes nothing") {
   check_other_size_is_refused<bloom_filter<std::uint64_t>>();
-  check_other_size_is_refused<blocked_bloom_filter<std::uint64_t>>();
+  blocked_bloom_filter<std::uint64_t> too_many({.capacity = 1000});
+  too_many.insert_range(item_run(1, 1000));
+  check_refusal_is_returned(blocked_bloom_filter<std::uint64_t>({.capacity = 100}), too_many, errc::capacity);
   check_other_size_is_refused<counting_bloom_filter<std::uint64_t>>();
   check_other_size_is_refused<cuckoo_filter<std::uint64_t>>();
   check_other_size_is_refused<aleph_filter<std::uint64_t>>();

@@ -76,8 +76,12 @@ class blocked_bloom_filter {
   /// True if nothing is inside.
   [[nodiscard]] bool empty() const { return held_.state.probe().empty(); }
 
-  /// Afterwards this holds the keys of both. Another hasher or number of blocks is an incompatible_error.
+  /// Afterwards this holds the keys of both. Another hasher is an incompatible_error. A filter of another size is
+  /// folded to this one's, and if that would pass twice this one's rate, it is a capacity_error.
   void merge(const blocked_bloom_filter& other) { held_.merge(other.held_); }
+  /// Folds the table to the smallest that keeps this rate for the keys inside, and takes on that table's options.
+  /// Returns false, and changes nothing, if the filter is past the rate already. A bad rate is a parameter_error.
+  bool shrink_to(double false_positive_rate) { return held_.state.shrink_to(false_positive_rate); }
   /// Removes every key, and keeps the options.
   void clear() { held_.state.clear(); }
 
@@ -123,5 +127,17 @@ class blocked_bloom_filter {
 
   detail::holder<state, Key, Hash> held_;
 };
+
+/// A filter with no false negative for the keys that are in both. It lives on `resource`. Another hasher or number of
+/// blocks is an incompatible_error.
+template <class Key, hasher<Key> Hash>
+[[nodiscard]] blocked_bloom_filter<Key, Hash> intersect(
+    const blocked_bloom_filter<Key, Hash>& left, const blocked_bloom_filter<Key, Hash>& right,
+    std::pmr::memory_resource* resource = std::pmr::get_default_resource()) {
+  detail::require_same_hasher(left, right);
+  blocked_bloom_filter<Key, Hash> both(left, resource);
+  detail::access::state(both).intersect(detail::access::state(right));
+  return both;
+}
 
 }}  // namespace inkling::v1

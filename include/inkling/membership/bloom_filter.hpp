@@ -121,4 +121,16 @@ class bloom_filter {
   detail::holder<state, Key, Hash> held_;
 };
 
+/// A filter with no false negative for the keys that are in both. It lives on `resource`. Another hasher or shape of
+/// table is an incompatible_error.
+template <class Key, hasher<Key> Hash>
+[[nodiscard]] bloom_filter<Key, Hash> intersect(
+    const bloom_filter<Key, Hash>& left, const bloom_filter<Key, Hash>& right,
+    std::pmr::memory_resource* resource = std::pmr::get_default_resource()) {
+  detail::require_same_hasher(left, right);
+  bloom_filter<Key, Hash> both(left, resource);
+  detail::access::state(both).intersect(detail::access::state(right));
+  return both;
+}
+
 }}  // namespace inkling::v1

@@ -21,6 +21,9 @@ void merge_words(void* target, const void* source, std::size_t count, Combine co
 inline constexpr auto bitwise_or = [](const auto& left, const auto& right)
                                        INKLING_INLINE_LAMBDA { return left | right; };
 
+inline constexpr auto bitwise_and = [](const auto& left, const auto& right)
+                                        INKLING_INLINE_LAMBDA { return left & right; };
+
 /// Adds whole words, or narrower counters that are known not to overflow.
 inline constexpr auto plus = [](const auto& left, const auto& right) INKLING_INLINE_LAMBDA { return left + right; };
 

@@ -33,6 +33,11 @@ inline std::string describe_goal(const growth_goal& goal) {
   return concat({"initial capacity ", goal.initial_capacity, ", rate ", goal.false_positive_rate});
 }
 
+[[noreturn]] INKLING_COLD inline void fail_to_intersect(const filter_goal& ours, const filter_goal& theirs) {
+  fail(errc::incompatible,
+       {"cannot intersect (", describe_goal(ours), ") with (", describe_goal(theirs), "); both need the same options"});
+}
+
 inline void save_goal(byte_writer& out, const filter_goal& goal) {
   out.varint(goal.capacity);
   out.fixed(goal.false_positive_rate);

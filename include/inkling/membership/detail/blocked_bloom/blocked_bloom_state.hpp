@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <inkling/core/detail/bit_array.hpp>
 #include <inkling/core/detail/frame.hpp>
+#include <inkling/membership/detail/blocked_bloom/blocked_bloom_folding.hpp>
 #include <inkling/membership/detail/blocked_bloom/blocked_bloom_sizing.hpp>
 #include <inkling/membership/detail/blocked_bloom/blocked_bloom_table.hpp>
 #include <inkling/membership/detail/bloom/bloom_fill.hpp>
@@ -47,18 +48,11 @@ class blocked_bloom_probe {
   }
 
   [[nodiscard]] INKLING_NOINLINE double false_positive_rate() const noexcept {
-    double sum = 0;
-    for (std::size_t first = 0; first < bits_.word_count(); first += 4) {
-      double chance = 1;
-      for (std::size_t pair = 0; pair < 4; ++pair) {
-        const std::uint64_t word = bits_.word(first + pair);
-        chance *= std::popcount(word >> 32) * std::popcount(word << 32) / (32.0 * 32.0);
-      }
-      sum += chance;
-    }
-    // A key that shares its block and its low 32 hash bits with one inside has the same eight bits.
-    const auto blocks = static_cast<double>(block_count());
-    return (sum + estimated_size() * 0x1p-32 * (1 - sum / blocks)) / blocks;
+    return rate_of_blocks(block_count(), [this](std::uint64_t block) {
+      split_block_words words{};
+      or_block(words, bits_, block);
+      return words;
+    });
   }
 
   [[nodiscard]] double estimated_size() const noexcept {
@@ -131,6 +125,28 @@ class blocked_bloom_state {
     }
   }
 
+  /// Keeps the bits that both have. Another shape is an incompatible_error.
+  void intersect(const blocked_bloom_state& other) {
+    if (block_count_ != other.block_count_) {
+      fail_to_intersect(goal_, other.goal_);
+    }
+    goal_ = merged_goal(goal_, other.goal_);
+    simd::merge_words(bits_.bytes().data(), other.bits_.bits().bytes().data(), bits_.words().size(), simd::bitwise_and);
+  }
+
+  bool shrink_to(double rate) {
+    if (probe().false_positive_rate() > checked_probability("false_positive_rate", rate)) {
+      return false;
+    }
+    const std::uint64_t blocks = fewest_folded_blocks(bits_.bits(), rate);
+    if (blocks < block_count_) {
+      blocked_bloom_state folded({split_block_capacity(blocks, rate), rate}, blocks, resource());
+      folded.add_folded(bits_.bits());
+      *this = std::move(folded);
+    }
+    return true;
+  }
+
   void save(byte_writer& out) const {
     save_goal(out, goal_);
     out.varint(probe().block_count());
@@ -147,11 +163,36 @@ class blocked_bloom_state {
  private:
   void merge(const probe_type& other, status& outcome) {
     if (heap_bytes() != other.bits().bytes().size()) {
-      outcome.refuse_merge(describe(), describe_goal(other.goal()));
+      merge_folded(other.bits(), outcome);
       return;
     }
     goal_ = merged_goal(goal_, other.goal());
     simd::merge_words(bits_.bytes().data(), other.bits().bytes().data(), bits_.words().size(), simd::bitwise_or);
+  }
+
+  /// The target keeps its size and its options.
+  void merge_folded(bit_span other, status& outcome) noexcept {
+    const double rate = rate_of_blocks(block_count_, [&](std::uint64_t block) {
+      split_block_words words = folded_block(other, block_count_, block);
+      or_block(words, bits_.bits(), block);
+      return words;
+    });
+    if (rate > 2 * goal_.false_positive_rate && rate > probe().false_positive_rate()) {
+      outcome.refuse(errc::capacity, {"merging a filter of another size would raise the false-positive rate to ",
+                                      rounded{rate}, ", more than twice the target's (", describe(),
+                                      "); give the target the capacity of the union, or give both equal options"});
+      return;
+    }
+    add_folded(other);
+  }
+
+  void add_folded(bit_span other) noexcept {
+    std::uint64_t* next = bits_.words().data();
+    for (std::uint64_t block = 0; block < block_count_; ++block) {
+      for (const std::uint64_t word : folded_block(other, block_count_, block)) {
+        *next++ |= little_endian(word);
+      }
+    }
   }
 
   filter_goal goal_;

@@ -90,6 +90,15 @@ class bloom_state {
     }
   }
 
+  /// Keeps the bits that both have. Another shape is an incompatible_error.
+  void intersect(const bloom_state& other) {
+    if (shape_ != other.shape_) {
+      fail_to_intersect(goal_, other.goal_);
+    }
+    goal_ = merged_goal(goal_, other.goal_);
+    simd::merge_words(bits_.bytes().data(), other.bits_.bits().bytes().data(), bits_.words().size(), simd::bitwise_and);
+  }
+
   void save(byte_writer& out) const {
     save_goal(out, goal_);
     shape_.save(out);
