@@ -34,6 +34,14 @@ inline void sort_centroids(std::span<centroid> centroids) noexcept {
   sort_values(centroids.data(), centroids.size(), by_mean);
 }
 
+/// Allocates nothing if `target` has room.
+template <class Vector>
+void append(Vector& target, std::span<const typename Vector::value_type> items) {
+  for (const auto& item : items) {
+    target.push_back(item);
+  }
+}
+
 /// All that a digest holds. Only `clustered` is sorted; the rest waits to be taken into it.
 struct digest_parts {
   std::span<const centroid> clustered{};

@@ -191,7 +191,7 @@ inline std::span<const centroid> merged(std::span<const centroid> left, std::spa
   if (left.empty() || right.empty()) {
     return left.empty() ? right : left;
   }
-  storage.resize(left.size() + right.size());
+  storage = std::vector<centroid>(left.size() + right.size());
   std::merge(left.begin(), left.end(), right.begin(), right.end(), storage.begin(), by_mean);
   return storage;
 }
@@ -200,7 +200,7 @@ inline std::span<const centroid> merged(std::span<const centroid> left, std::spa
 template <sketch_number T>
 std::vector<centroid> clustered(const digest_parts& ours, const digest_parts& theirs, const digest_totals<T>& both) {
   std::vector<centroid> added(ours.weighted.begin(), ours.weighted.end());
-  added.insert(added.end(), theirs.weighted.begin(), theirs.weighted.end());
+  append(added, theirs.weighted);
   sort_centroids(added);
   std::vector<centroid> storage[2];
   const std::span<const centroid> centroids =

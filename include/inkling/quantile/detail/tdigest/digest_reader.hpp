@@ -54,13 +54,6 @@ class polyline {
       add(foot);
       step = waiting.take();
     };
-    const auto line_to = [&](const knot& to) INKLING_INLINE_LAMBDA {
-      while (step.mean < to.value && step.weight != 0) {
-        climb({weight_between(from, to, step.mean), step.mean});
-      }
-      add(to);
-      from = to;
-    };
     for (centroid_curve::edge at = first;; at = curve.after(at)) {
       const knot left = curve.left_of(at);
       const knot right = curve.right_of(at);
@@ -68,11 +61,15 @@ class polyline {
         add(left);
         from = left;
       }
-      if (const auto [low, high] = curve.jump_at(at, left, right); low != high) [[unlikely]] {
-        line_to({static_cast<double>(at.before), low});
-        line_to({static_cast<double>(at.before), high});
+      const auto [low, high] = curve.jump_at(at, left, right);
+      const knot corners[] = {{static_cast<double>(at.before), low}, {static_cast<double>(at.before), high}, right};
+      for (const knot& to : std::span(corners).subspan(low != high ? 0 : 2)) {
+        while (step.mean < to.value && step.weight != 0) {
+          climb({weight_between(from, to, step.mean), step.mean});
+        }
+        add(to);
+        from = to;
       }
-      line_to(right);
       if (at.index == last_index) {
         break;
       }
@@ -80,7 +77,7 @@ class polyline {
     while (step.weight != 0) {  // which equals the greatest
       climb(from);
     }
-    knots_.resize(static_cast<std::size_t>(out - knots_.data()));
+    knots_.erase(knots_.begin() + (out - knots_.data()), knots_.end());
   }
 
   [[nodiscard]] std::span<const knot> knots() const noexcept { return knots_; }

@@ -258,7 +258,7 @@ class tdigest_state {
     if (both.count == 0 ||
         (has_only_singles && !is_this && singles <= both.most_singles() && both.compression == compression())) {
       reserve_singles(singles);
-      singles_.insert(singles_.end(), other.singles.begin(), other.singles.end());
+      append(singles_, other.singles);
       totals_ = both;
     } else {
       take_in(other, both);
@@ -279,10 +279,11 @@ class tdigest_state {
     }
     centroid_cells cells(ours.clustered, settled, {both.compression, both.count},
                          static_cast<double>(both.count) / static_cast<double>(settled));
-    for (const digest_parts& source : {digest_parts{{}, ours.weighted, ours.singles}, other}) {
-      cells.add(source.clustered);
-      cells.add(source.weighted);
-      cells.add(source.singles);
+    for (const std::span<const centroid> run : {ours.weighted, other.clustered, other.weighted}) {
+      cells.add(run);
+    }
+    for (const std::span<const double> run : {ours.singles, other.singles}) {
+      cells.add(run);
     }
     const digest_parts left_over = cells.left_over();
     if (left_over.weighted.size() > both.most_weighted() / 2 || left_over.singles.size() > both.most_singles() / 4) {
@@ -293,10 +294,13 @@ class tdigest_state {
     }
     reserve_centroids(clustered_count_ + left_over.weighted.size());
     reserve_singles(left_over.singles.size() + 1);
-    centroids_.resize(clustered_count_);
+    while (centroids_.size() > clustered_count_) {
+      centroids_.pop_back();
+    }
     both.clustered_weight = cells.apply(centroids_);
-    centroids_.insert(centroids_.end(), left_over.weighted.begin(), left_over.weighted.end());
-    singles_.assign(left_over.singles.begin(), left_over.singles.end());
+    append(centroids_, left_over.weighted);
+    singles_.clear();
+    append(singles_, left_over.singles);
     totals_ = both;
   }
 
@@ -310,9 +314,11 @@ class tdigest_state {
   /// Only a constructor may call it without room.
   void replace(const digest_parts& next, const digest_totals<T>& totals) {
     centroids_.reserve(next.clustered.size() + next.weighted.size());
-    centroids_.assign(next.clustered.begin(), next.clustered.end());
-    centroids_.insert(centroids_.end(), next.weighted.begin(), next.weighted.end());
-    singles_.assign(next.singles.begin(), next.singles.end());
+    singles_.reserve(next.singles.size());
+    clear();
+    append(centroids_, next.clustered);
+    append(centroids_, next.weighted);
+    append(singles_, next.singles);
     clustered_count_ = next.clustered.size();
     totals_ = totals;
   }
