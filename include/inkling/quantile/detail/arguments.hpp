@@ -16,6 +16,11 @@
 
 namespace inkling { inline namespace v1 { namespace detail {
 
+/// A concept stops at its first false clause, so this never asks for the limits of an array, such as a string literal.
+template <class Source, class T>
+concept widens_to_unsigned = whole_number<T> && whole_number<Source> && std::numeric_limits<Source>::is_signed &&
+                             !std::numeric_limits<T>::is_signed && sizeof(Source) < sizeof(T);
+
 /// One argument that stands for a `T`.
 template <class Source, class T>
 concept value_for = std::convertible_to<const Source&, T>;
@@ -45,8 +50,7 @@ INKLING_INLINE bool value_fits([[maybe_unused]] const Source& value) {
     return detail::value_fits<typename T::value_type>(value);
   } else if constexpr (plain_number<T> && number_in_disguise<Source>) {
     return detail::value_fits<T>(+value);
-  } else if constexpr (whole_number<T> && whole_number<Source> && std::numeric_limits<Source>::is_signed &&
-                       !std::numeric_limits<T>::is_signed && sizeof(Source) < sizeof(T)) {
+  } else if constexpr (widens_to_unsigned<Source, T>) {
     return value >= 0;
   } else if constexpr (whole_number<T>) {
     return detail::is_finite(value) && detail::fits<T>(value);
