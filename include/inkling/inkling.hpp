@@ -2,6 +2,7 @@
 
 // Everything but interop. One structure's own header compiles much faster.
 
+#include <inkling/adaptors/any_filter_view.hpp>
 #include <inkling/adaptors/concurrent.hpp>
 #include <inkling/adaptors/insert_grouped.hpp>
 #include <inkling/adaptors/windowed.hpp>
@@ -12,6 +13,7 @@
 #include <inkling/frequency/count_min.hpp>
 #include <inkling/frequency/top_k.hpp>
 #include <inkling/membership/aleph_filter.hpp>
+#include <inkling/membership/bare_view.hpp>
 #include <inkling/membership/binary_fuse_filter.hpp>
 #include <inkling/membership/blocked_bloom_filter.hpp>
 #include <inkling/membership/bloom_filter.hpp>

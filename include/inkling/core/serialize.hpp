@@ -175,18 +175,22 @@ template <detail::without_hasher S, detail::frame_source Source, std::derived_fr
   return deserialize<S>(source, {}, resource);
 }
 
-/// What the frame at the start of `bytes` holds. The frame must be whole, and its checksum is verified.
+struct inspect_options {
+  bool verify_payload = true;  ///< False skips the checksum, so that only the header is read.
+};
+
+/// What the frame at the start of `bytes` holds. A frame that is cut short or damaged is a format_error.
 template <byte_source Bytes>
-result<frame_info> try_inspect(const Bytes& bytes) {
+result<frame_info> try_inspect(const Bytes& bytes, inspect_options how = {}) {
   detail::frame_header header;
-  const detail::byte_reader in = detail::open_frame(detail::as_byte_span(bytes), header, true);
+  const detail::byte_reader in = detail::open_frame(detail::as_byte_span(bytes), header, how.verify_payload);
   return in.ok() ? result<frame_info>(detail::info_of(header)) : result<frame_info>(in.failure());
 }
 
 /// As `try_inspect`, but throws the error.
 template <byte_source Bytes>
-[[nodiscard]] frame_info inspect(const Bytes& bytes) {
-  return try_inspect(bytes).value();
+[[nodiscard]] frame_info inspect(const Bytes& bytes, inspect_options how = {}) {
+  return try_inspect(bytes, how).value();
 }
 
 }}  // namespace inkling::v1

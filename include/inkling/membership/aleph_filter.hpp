@@ -115,6 +115,9 @@ class aleph_filter {
   [[nodiscard]] std::pmr::memory_resource* resource() const noexcept { return held_.state.resource(); }
   /// The object and its heap memory.
   [[nodiscard]] std::size_t memory_bytes() const { return held_.memory_bytes(); }
+  /// The rate at which the table takes about `bits_per_key` just before it doubles. A value outside 14.8 to 48 is a
+  /// parameter_error.
+  [[nodiscard]] static double rate_for_bits(double bits_per_key) { return state::rate_for_bits(bits_per_key); }
 
   /// True for the same options, hasher and table.
   friend bool operator==(const aleph_filter& left, const aleph_filter& right) { return left.held_ == right.held_; }

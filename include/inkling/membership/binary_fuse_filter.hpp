@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <initializer_list>
 #include <inkling/core/detail/holder.hpp>
+#include <inkling/membership/bare_view.hpp>
 #include <inkling/membership/detail/binary_fuse/fuse_layout.hpp>
 #include <inkling/membership/detail/lookups.hpp>
 #include <inkling/membership/detail/peeling/peeled_state.hpp>

@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <initializer_list>
 #include <inkling/core/detail/holder.hpp>
+#include <inkling/membership/bare_view.hpp>
 #include <inkling/membership/detail/blocked_bloom/blocked_bloom_state.hpp>
 #include <inkling/membership/detail/lookups.hpp>
 #include <inkling/membership/view.hpp>
@@ -102,6 +103,11 @@ class blocked_bloom_filter {
   /// What `memory_bytes()` will be, before anything is allocated. A bad option is a parameter_error.
   [[nodiscard]] static std::size_t bytes_for(const options& goal) {
     return sizeof(blocked_bloom_filter) + state::heap_bytes_for(goal_of(goal));
+  }
+  /// The rate at which a filter takes about `bits_per_key`, from 1 to 48. Pass the `capacity` of a small one, and its
+  /// table is the nearest whole number of 32-byte blocks. A value outside its range is a parameter_error.
+  [[nodiscard]] static double rate_for_bits(double bits_per_key, std::uint64_t capacity = detail::typical_capacity) {
+    return detail::split_block_rate_for_bits(bits_per_key, capacity);
   }
 
   /// True for the same options, hasher and bits.

@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <initializer_list>
 #include <inkling/core/detail/holder.hpp>
+#include <inkling/membership/bare_view.hpp>
 #include <inkling/membership/detail/counting_bloom/counting_bloom_state.hpp>
 #include <inkling/membership/detail/lookups.hpp>
 #include <inkling/membership/view.hpp>
@@ -105,6 +106,13 @@ class counting_bloom_filter {
   /// What `memory_bytes()` will be, before anything is allocated. A bad option is a parameter_error.
   [[nodiscard]] static std::size_t bytes_for(const options& goal) {
     return sizeof(counting_bloom_filter) + state::heap_bytes_for(goal_of(goal));
+  }
+  /// The rate at which a filter takes about `bits_per_key`, from 4 to 192. Pass the `capacity` of a small one, and its
+  /// table is the nearest whole number of 32-byte groups. A value outside its range is a parameter_error.
+  [[nodiscard]] static double rate_for_bits(double bits_per_key, std::uint64_t capacity = detail::typical_capacity) {
+    constexpr double width = detail::counter_cells::width;
+    detail::checked_real("bits_per_key", bits_per_key, width, width * detail::max_bits_per_key);
+    return detail::bloom_shape::rate_for_cells(bits_per_key / width, capacity);
   }
 
   /// True for the same options, hasher and counters.

@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <initializer_list>
 #include <inkling/core/detail/holder.hpp>
+#include <inkling/membership/bare_view.hpp>
 #include <inkling/membership/detail/cuckoo/cuckoo_state.hpp>
 #include <inkling/membership/detail/lookups.hpp>
 #include <inkling/membership/view.hpp>
@@ -116,6 +117,13 @@ class cuckoo_filter {
   /// What `memory_bytes()` will be, before anything is allocated. A bad option is a parameter_error.
   [[nodiscard]] static std::size_t bytes_for(const options& goal) {
     return sizeof(cuckoo_filter) + state::heap_bytes_for(goal_of(goal));
+  }
+  /// The rate at which a large filter has the widest fingerprints that fit in `bits_per_key`. A value outside 8.5 to
+  /// 48 is a parameter_error.
+  [[nodiscard]] static double rate_for_bits(double bits_per_key) { return state::rate_for_bits(bits_per_key); }
+  /// The same for a filter of this capacity. A small one has more spare slots, and so needs more than 8.5.
+  [[nodiscard]] static double rate_for_bits(double bits_per_key, std::uint64_t capacity) {
+    return state::rate_for_bits(bits_per_key, capacity);
   }
 
   /// True for the same options, hasher and table.

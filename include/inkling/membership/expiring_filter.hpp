@@ -113,6 +113,11 @@ class expiring_filter {
   [[nodiscard]] static std::size_t bytes_for(const options& goal) {
     return sizeof(expiring_filter) + state::heap_bytes_for(goal_of(goal));
   }
+  /// The rate at which a large filter has the widest fingerprints that fit in `bits_per_key`. A value above 48, or
+  /// below what the periods need, which is 13.4 for 12, is a parameter_error.
+  [[nodiscard]] static double rate_for_bits(double bits_per_key, std::uint64_t periods = options{}.periods) {
+    return state::rate_for_bits(bits_per_key, periods);
+  }
 
   /// True for the same options, hasher and table.
   friend bool operator==(const expiring_filter& left, const expiring_filter& right) {

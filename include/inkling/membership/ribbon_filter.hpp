@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <initializer_list>
 #include <inkling/core/detail/holder.hpp>
+#include <inkling/membership/bare_view.hpp>
 #include <inkling/membership/detail/lookups.hpp>
 #include <inkling/membership/detail/ribbon/ribbon_state.hpp>
 #include <inkling/membership/view.hpp>
@@ -99,6 +100,8 @@ class ribbon_filter {
   [[nodiscard]] std::pmr::memory_resource* resource() const noexcept { return held_.state.resource(); }
   /// The object and its heap memory.
   [[nodiscard]] std::size_t memory_bytes() const { return held_.memory_bytes(); }
+  /// The rate at which a large filter takes about `bits_per_key`. A value outside 1 to 30 is a parameter_error.
+  [[nodiscard]] static double rate_for_bits(double bits_per_key) { return detail::ribbon_rate_for_bits(bits_per_key); }
 
   /// True for the same options, hasher and table.
   friend bool operator==(const ribbon_filter& left, const ribbon_filter& right) { return left.held_ == right.held_; }

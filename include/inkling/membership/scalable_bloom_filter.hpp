@@ -108,6 +108,12 @@ class scalable_bloom_filter {
   [[nodiscard]] std::pmr::memory_resource* resource() const noexcept { return held_.state.resource(); }
   /// The object and its heap memory.
   [[nodiscard]] std::size_t memory_bytes() const { return held_.memory_bytes(); }
+  /// The rate at which the first stage takes about `bits_per_key` when it is full; later ones take more. A value
+  /// outside 4 to 48 is a parameter_error.
+  [[nodiscard]] static double rate_for_bits(double bits_per_key) {
+    detail::checked_real("bits_per_key", bits_per_key, 4, detail::max_bits_per_key);
+    return 5 * detail::bloom_shape::rate_for_cells(bits_per_key, detail::typical_capacity);  // it gets a fifth
+  }
 
   /// True for the same options, hasher and stages.
   friend bool operator==(const scalable_bloom_filter& left, const scalable_bloom_filter& right) {

@@ -34,6 +34,12 @@ class sizing_real {
   /// The binary logarithm, rounded down.
   [[nodiscard]] constexpr int magnitude() const noexcept { return exponent_ + 63; }
 
+  /// The next double above this, which is within the range of normal doubles.
+  [[nodiscard]] constexpr double double_above() const noexcept {
+    // The leading digit adds the last 1 to the exponent's bias of 1023.
+    return std::bit_cast<double>((static_cast<std::uint64_t>(magnitude() + 1022) << 52) + (digits_ >> 11) + 1);
+  }
+
   /// One minus this, or zero.
   [[nodiscard]] constexpr sizing_real complement() const noexcept {
     if (magnitude() >= 0) {

@@ -7,6 +7,7 @@
 #include <cstdint>
 #include <inkling/core/detail/frame.hpp>
 #include <inkling/membership/detail/aleph/aleph_table.hpp>
+#include <inkling/membership/detail/bit_budget.hpp>
 #include <inkling/membership/detail/filter_goal.hpp>
 #include <inkling/membership/detail/merge_limit.hpp>
 #include <inkling/simd/hash_blocks.hpp>
@@ -48,6 +49,11 @@ class aleph_state {
   [[nodiscard]] std::size_t heap_bytes() const noexcept { return table_.heap_bytes(); }
   [[nodiscard]] resource_ptr resource() const noexcept { return table_.resource(); }
   [[nodiscard]] std::string describe() const { return concat({size_, " keys, ", describe_goal(goal_)}); }
+  /// A slot has a void bit and two bits of the directory beside it. A table of one block can double most often.
+  static double rate_for_bits(double bits_per_key) {
+    return final_rate(width_for_bits(bits_per_key, entries_per_block, aleph_blocks::homes, 3, min_slot_bits), 1);
+  }
+
   [[nodiscard]] double false_positive_rate() const noexcept { return table_.contents().covered_share(); }
 
   [[nodiscard]] INKLING_INLINE bool may_contain(std::uint64_t hash) const noexcept {
@@ -198,14 +204,18 @@ class aleph_state {
   /// The first keys add 52/64 x 2^-(slot_bits - 1) to the rate, and those of each doubling half as much; erasing only
   /// trades short prefixes for longer ones. The slots are wide enough for every doubling that is possible.
   /// 56 in place of 52 allows for the longest prefixes, among which the hashes do not divide evenly.
+  static double final_rate(unsigned slot_bits, unsigned block_bits) noexcept {
+    const unsigned doublings = most_block_bits(slot_bits) - block_bits;
+    return std::ldexp(56.0 / 64 * (2 + doublings), -static_cast<int>(slot_bits));
+  }
+
   static unsigned slot_bits_for(const growth_goal& goal) {
     checked_count("initial_capacity", goal.initial_capacity, 1, max_blocks * entries_per_block);
     checked_probability("false_positive_rate", goal.false_positive_rate);
     const unsigned block_bits = aleph_table::home_bits_for(first_blocks(goal)) - aleph_blocks::home_bits;
     double rate = 1;
     for (unsigned slot_bits = min_slot_bits; most_block_bits(slot_bits) >= block_bits; ++slot_bits) {
-      const unsigned doublings = most_block_bits(slot_bits) - block_bits;
-      rate = std::ldexp(56.0 / 64 * (2 + doublings), -static_cast<int>(slot_bits));
+      rate = final_rate(slot_bits, block_bits);
       if (rate <= goal.false_positive_rate) {
         return slot_bits;
       }

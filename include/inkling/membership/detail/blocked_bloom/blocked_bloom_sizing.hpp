@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstdint>
 #include <inkling/core/error.hpp>
+#include <inkling/membership/detail/bit_budget.hpp>
 #include <inkling/membership/detail/sizing_real.hpp>
 
 namespace inkling { inline namespace v1 { namespace detail {
@@ -67,6 +68,12 @@ inline std::uint64_t split_blocks_for(std::uint64_t capacity, double rate) {
                            " blocks; lower the capacity, raise the rate, or use bloom_filter"});
   }
   return blocks;
+}
+
+/// The rate for which `split_blocks_for` gives the table that is nearest to `bits_per_key`.
+inline double split_block_rate_for_bits(double bits_per_key, std::uint64_t capacity) {
+  checked_real("bits_per_key", bits_per_key, 1, max_bits_per_key);
+  return mean_blocked_rate(capacity, units_for_bits(bits_per_key, capacity, 256)).double_above();
 }
 
 /// The most keys that `blocks` hold at `rate`, and at least 1.

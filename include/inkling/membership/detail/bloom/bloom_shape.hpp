@@ -6,6 +6,7 @@
 #include <cstdint>
 #include <inkling/core/detail/byte_reader.hpp>
 #include <inkling/core/detail/byte_writer.hpp>
+#include <inkling/membership/detail/bit_budget.hpp>
 #include <inkling/membership/detail/bloom/bloom_fill.hpp>
 #include <inkling/membership/detail/sizing_real.hpp>
 #include <inkling/simd/dispatch.hpp>
@@ -153,6 +154,20 @@ struct bloom_shape {
     return shape;
   }
 
+  /// The rate for which `smallest` gives the table that is nearest to `cells_per_key`.
+  INKLING_NOINLINE static double rate_for_cells(double cells_per_key, std::uint64_t capacity) {
+    bloom_shape shape{units_for_bits(cells_per_key, capacity, 64), 1};
+    sizing_real lowest = shape.rate_ceiling(capacity);
+    for (++shape.probes_per_key; shape.probes_per_key <= max_probes; ++shape.probes_per_key) {
+      const sizing_real rate = shape.rate_ceiling(capacity);
+      if (rate >= lowest) {
+        break;
+      }
+      lowest = rate;
+    }
+    return lowest.double_above();
+  }
+
   void save(byte_writer& out) const {
     out.varint(word_count());
     out.varint(probes_per_key);
@@ -160,6 +175,18 @@ struct bloom_shape {
 
   static bloom_shape load(byte_reader& in) {
     return bloom_shape{in.varint("the word count", 1, max_words), in.varint("the number of probes", 1, max_probes)};
+  }
+
+  /// In bare bytes only the probes are stored. The rest is the table, with `word_bytes` for each 64 cells.
+  void save_bare(byte_writer& out) const { out.fixed(static_cast<std::uint8_t>(probes_per_key)); }
+
+  INKLING_INLINE static bloom_shape load_bare(byte_reader& in, std::size_t word_bytes) {
+    const std::uint64_t probes = in.fixed<std::uint8_t>();
+    const std::uint64_t words = in.remaining() / word_bytes;
+    if (probes == 0 || probes > max_probes || words == 0 || words > max_words) [[unlikely]] {
+      in.refuse({"no Bloom filter has ", probes, " probes and a table of ", in.remaining(), " bytes"});
+    }
+    return bloom_shape{words, probes};
   }
 
   friend constexpr bool operator==(const bloom_shape&, const bloom_shape&) noexcept = default;

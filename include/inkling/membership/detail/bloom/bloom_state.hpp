@@ -24,6 +24,17 @@ class bloom_probe : public bloom_table<bit_cells> {
     return in.ok() ? std::optional(bloom_probe(goal, layout, bits)) : std::nullopt;
   }
 
+  INKLING_INLINE static std::optional<bloom_probe> parse_bare(byte_reader& in) {
+    const bloom_shape layout = bloom_shape::load_bare(in, 8);
+    const bit_span bits(in.bytes(layout.word_count(), 8));
+    return in.ok() ? std::optional(bloom_probe({}, layout, bits)) : std::nullopt;
+  }
+
+  void save_bare(byte_writer& out) const {
+    shape().save_bare(out);
+    out.bytes(bits_.bytes());
+  }
+
   [[nodiscard]] const filter_goal& goal() const noexcept { return goal_; }
   [[nodiscard]] bit_span bits() const noexcept { return bits_; }
   [[nodiscard]] bool empty() const noexcept { return bits_.none(); }

@@ -77,6 +77,17 @@ class counting_bloom_probe : public bloom_table<counter_cells> {
     return in.ok() ? std::optional(counting_bloom_probe(goal, layout, counters)) : std::nullopt;
   }
 
+  static std::optional<counting_bloom_probe> parse_bare(byte_reader& in) {
+    const bloom_shape layout = bloom_shape::load_bare(in, 8 * counter_cells::width);
+    const bit_span counters(in.bytes(layout.word_count(), 8 * counter_cells::width));
+    return in.ok() ? std::optional(counting_bloom_probe({}, layout, counters)) : std::nullopt;
+  }
+
+  void save_bare(byte_writer& out) const {
+    shape().save_bare(out);
+    out.bytes(counters_.bytes());
+  }
+
   [[nodiscard]] const filter_goal& goal() const noexcept { return goal_; }
   [[nodiscard]] bit_span counters() const noexcept { return counters_; }
   [[nodiscard]] bool empty() const noexcept { return counters_.none(); }

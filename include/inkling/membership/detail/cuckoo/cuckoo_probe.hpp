@@ -29,11 +29,7 @@ class cuckoo_probe {
 
   static std::optional<cuckoo_probe> parse(byte_reader& in) {
     const auto goal = load_goal(in);
-    const std::uint64_t buckets = in.varint("the bucket count", 2, cuckoo_layout::max_buckets);
-    in.require(buckets % 2 == 0, {"the bucket count is ", buckets, "; it must be even"});
-    const cuckoo_layout layout(
-        buckets,
-        static_cast<unsigned>(in.varint("the fingerprint width", cuckoo_layout::min_bits, cuckoo_layout::max_bits)));
+    const cuckoo_layout layout = parse_layout(in);
     const std::uint64_t size = in.varint("the size", 0, layout.slot_count());
     const bool is_set = in.version() != 1 && in.varint("the mark of dropped copies", 0, 1) == 1;
     const std::span<const std::byte> table = in.table(layout.table_bytes());
@@ -60,11 +56,21 @@ class cuckoo_probe {
 
   void save(byte_writer& out) const {
     save_goal(out, goal_);
-    out.varint(layout_.buckets());
-    out.varint(layout_.bits());
-    out.varint(size_);
+    save_sizes(out);
     out.varint(is_set_ ? 1 : 0);
     out.table(bytes());
+  }
+
+  static std::optional<cuckoo_probe> parse_bare(byte_reader& in) {
+    const cuckoo_layout layout = parse_layout(in);
+    const std::uint64_t size = in.varint("the size", 0, layout.slot_count());
+    const std::span<const std::byte> table = in.bytes(layout.table_bytes());
+    return in.ok() ? std::optional(cuckoo_probe({}, layout, size, false, table.data())) : std::nullopt;
+  }
+
+  void save_bare(byte_writer& out) const {
+    save_sizes(out);
+    out.bytes(bytes());
   }
 
   [[nodiscard]] const filter_goal& goal() const noexcept { return goal_; }
@@ -90,6 +96,19 @@ class cuckoo_probe {
   }
 
  private:
+  static cuckoo_layout parse_layout(byte_reader& in) {
+    const std::uint64_t buckets = in.varint("the bucket count", 2, cuckoo_layout::max_buckets);
+    in.require(buckets % 2 == 0, {"the bucket count is ", buckets, "; it must be even"});
+    return {buckets, static_cast<unsigned>(
+                         in.varint("the fingerprint width", cuckoo_layout::min_bits, cuckoo_layout::max_bits))};
+  }
+
+  void save_sizes(byte_writer& out) const {
+    out.varint(layout_.buckets());
+    out.varint(layout_.bits());
+    out.varint(size_);
+  }
+
   filter_goal goal_;
   cuckoo_layout layout_;
   std::uint64_t size_;

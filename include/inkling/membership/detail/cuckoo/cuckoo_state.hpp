@@ -37,6 +37,17 @@ class cuckoo_state {
     return checked_table_bytes(layout_for(goal).table_bytes(), 1);
   }
 
+  static double rate_for_bits(double bits_per_key) { return cuckoo_rate_for_bits(bits_per_key, keys_per_spare, 0); }
+
+  static double rate_for_bits(double bits_per_key, std::uint64_t capacity) {
+    const std::uint64_t buckets =
+        cuckoo_buckets_for(checked_count("capacity", capacity, 1, max_capacity), keys_per_spare);
+    const unsigned bits =
+        width_for_bits(bits_per_key, capacity, buckets * cuckoo_layout::slots_per_bucket, 0, cuckoo_layout::min_bits);
+    // Not the very rate, which a wider register could round down.
+    return 1.000001 * expected_cuckoo_matches(capacity, buckets, bits);
+  }
+
   [[nodiscard]] INKLING_INLINE probe_type probe() const noexcept {
     return {goal_, layout_, size_, is_set_, table_.data()};
   }
@@ -205,7 +216,12 @@ class cuckoo_state {
   }
 
   /// For a load of 95%.
-  static cuckoo_layout layout_for(const filter_goal& goal) { return cuckoo_layout_for(goal, 19, 16'000'000'000); }
+  static constexpr std::uint64_t keys_per_spare = 19;
+  static constexpr std::uint64_t max_capacity = 16'000'000'000;
+
+  static cuckoo_layout layout_for(const filter_goal& goal) {
+    return cuckoo_layout_for(goal, keys_per_spare, max_capacity);
+  }
 
   [[noreturn]] INKLING_COLD void refuse_key() const {
     fail(errc::capacity, {"no room for the key in a cuckoo_filter of ", describe(),

@@ -85,6 +85,11 @@ class expiring_state {
         fingerprints_(other.fingerprints_, resource),
         tags_(other.tags_, resource) {}
 
+  static double rate_for_bits(double bits_per_key, std::uint64_t periods) {
+    const period_tags tags(checked_count("periods", periods, 1, expiring_goal::max_periods));
+    return cuckoo_rate_for_bits(bits_per_key, keys_per_spare, tags.bits());
+  }
+
   static std::size_t heap_bytes_for(const expiring_goal& goal) {
     const cuckoo_layout layout = layout_for(goal);
     return checked_table_bytes(layout.table_bytes() + period_tags(goal.periods).table_bytes(layout), 1);
@@ -172,9 +177,11 @@ class expiring_state {
   static constexpr unsigned ways = cuckoo_layout::slots_per_bucket;
 
   /// For a load of 90%. A window meets a new set of keys in each period, so it needs better odds than a plain filter.
+  static constexpr std::uint64_t keys_per_spare = 9;
+
   static cuckoo_layout layout_for(const expiring_goal& goal) {
     checked_count("periods", goal.periods, 1, expiring_goal::max_periods);
-    return cuckoo_layout_for(goal.filter, 9, 15'000'000'000);
+    return cuckoo_layout_for(goal.filter, keys_per_spare, 15'000'000'000);
   }
 
   /// Gives a fingerprint this age, unless it is there with a lower one. False if it is new and finds no room.

@@ -15,6 +15,7 @@ class period_tags {
   explicit period_tags(std::uint64_t periods) noexcept
       : periods_(periods), bits_(static_cast<unsigned>(std::bit_width(periods - 1))), mask_(low_mask(bits_)) {}
 
+  [[nodiscard]] unsigned bits() const noexcept { return bits_; }
   [[nodiscard]] std::uint64_t table_bytes(const cuckoo_layout& layout) const noexcept {
     return packed_bytes(layout.slot_count() * bits_);
   }

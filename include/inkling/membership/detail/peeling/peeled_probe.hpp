@@ -25,18 +25,25 @@ class peeled_probe {
         usual_(size != 0 && seed == 0 && layout.arity() == 3) {}
 
   static std::optional<peeled_probe> parse(byte_reader& in) {
-    const Layout layout = Layout::parse(in);
-    const std::uint64_t size = in.varint("the key count", 0, layout.cell_count());
-    const auto seed = in.fixed<std::uint64_t>();
-    const std::span<const std::byte> cells = in.table(size == 0 ? 0 : layout.cell_count(), sizeof(Fingerprint));
-    return in.ok() ? std::optional(peeled_probe(layout, size, seed, cells.data())) : std::nullopt;
+    const peeled_probe shape = parse_shape(in);
+    const std::span<const std::byte> cells = in.table(shape.stored_cells(), sizeof(Fingerprint));
+    return in.ok() ? std::optional(shape.at(cells.data())) : std::nullopt;
+  }
+
+  static std::optional<peeled_probe> parse_bare(byte_reader& in) {
+    const peeled_probe shape = parse_shape(in);
+    const std::span<const std::byte> cells = in.bytes(shape.stored_cells(), sizeof(Fingerprint));
+    return in.ok() ? std::optional(shape.at(cells.data())) : std::nullopt;
   }
 
   void save(byte_writer& out) const {
-    layout_.save(out);
-    out.varint(size_);
-    out.fixed(seed_);
+    save_shape(out);
     out.table(bytes());
+  }
+
+  void save_bare(byte_writer& out) const {
+    save_shape(out);
+    out.bytes(bytes());
   }
 
   /// The same filter, read from a copy of `bytes()`.
@@ -44,7 +51,7 @@ class peeled_probe {
   [[nodiscard]] peeled_probe emptied() const noexcept { return {layout_, 0, 0, nullptr}; }
 
   [[nodiscard]] std::span<const std::byte> bytes() const noexcept {
-    return {cells_, empty() ? 0 : to_size(layout_.cell_count()) * sizeof(Fingerprint)};
+    return {cells_, to_size(stored_cells()) * sizeof(Fingerprint)};
   }
   [[nodiscard]] std::size_t arity() const noexcept { return layout_.arity(); }
   [[nodiscard]] std::uint64_t size() const noexcept { return size_; }
@@ -83,6 +90,21 @@ class peeled_probe {
   }
 
  private:
+  /// The result has no cells yet.
+  static peeled_probe parse_shape(byte_reader& in) {
+    const Layout layout = Layout::parse(in);
+    const std::uint64_t size = in.varint("the key count", 0, layout.cell_count());
+    return {layout, size, in.fixed<std::uint64_t>(), nullptr};
+  }
+
+  void save_shape(byte_writer& out) const {
+    layout_.save(out);
+    out.varint(size_);
+    out.fixed(seed_);
+  }
+
+  [[nodiscard]] std::uint64_t stored_cells() const noexcept { return empty() ? 0 : layout_.cell_count(); }
+
   [[nodiscard]] INKLING_NOINLINE bool unusual_has(std::uint64_t hash) const noexcept {
     return !empty() && cells_match<Fingerprint>(layout_, cells_, reseeded(hash, seed_), layout_.arity());
   }

@@ -63,38 +63,24 @@ class ribbon_probe {
                                                 to_size(shape.layers))) {}
 
   static std::optional<ribbon_probe> parse(byte_reader& in) {
-    ribbon_shape shape{.asked_rate = in.probability("false_positive_rate")};
-    shape.size = in.varint("the key count", 0, max_static_keys);
-    if (shape.size != 0) {
-      shape.columns = in.varint("the column count", 1, ribbon_shape::max_columns);
-      shape.layers = in.varint("the layer count", 1, ribbon_layers::max_count);
-      shape.buckets = in.varint("the bucket count", shape.layers, ribbon_shape::max_buckets);
-      shape.narrow_blocks = in.varint("the count of narrow blocks", 0, shape.blocks() - 1);
-    }
-    const std::span<const std::byte> bytes = in.table(shape.byte_count());
-    if (!in.ok()) {
-      return std::nullopt;
-    }
-    const ribbon_probe probe(shape, bytes.data());
-    std::uint64_t buckets = 0;
-    for (std::size_t layer = 0; layer < shape.layers; ++layer) {
-      in.require(probe.layers_.buckets(layer) != 0, {"layer ", layer, " has no bucket; it needs at least one"});
-      buckets += probe.layers_.buckets(layer);
-    }
-    in.require(buckets == shape.buckets, {"the layers have ", buckets, " buckets; the frame claims ", shape.buckets});
-    return in.ok() ? std::optional(probe) : std::nullopt;
+    const ribbon_shape shape = parse_shape(in, in.probability("false_positive_rate"));
+    return checked(in, shape, in.table(shape.byte_count()));
+  }
+
+  static std::optional<ribbon_probe> parse_bare(byte_reader& in) {
+    const ribbon_shape shape = parse_shape(in, 0);
+    return checked(in, shape, in.bytes(shape.byte_count()));
   }
 
   void save(byte_writer& out) const {
     out.fixed(shape_.asked_rate);
-    out.varint(shape_.size);
-    if (!empty()) {
-      out.varint(shape_.columns);
-      out.varint(shape_.layers);
-      out.varint(shape_.buckets);
-      out.varint(shape_.narrow_blocks);
-    }
+    save_shape(out);
     out.table(bytes());
+  }
+
+  void save_bare(byte_writer& out) const {
+    save_shape(out);
+    out.bytes(bytes());
   }
 
   [[nodiscard]] ribbon_probe at(const std::byte* copy) const noexcept { return {shape_, copy}; }
@@ -233,6 +219,44 @@ class ribbon_probe {
       simd::prefetch(words + offset);
     }
     simd::prefetch(words + last);
+  }
+
+  static ribbon_shape parse_shape(byte_reader& in, double asked_rate) {
+    ribbon_shape shape{.asked_rate = asked_rate};
+    shape.size = in.varint("the key count", 0, max_static_keys);
+    if (shape.size != 0) {
+      shape.columns = in.varint("the column count", 1, ribbon_shape::max_columns);
+      shape.layers = in.varint("the layer count", 1, ribbon_layers::max_count);
+      shape.buckets = in.varint("the bucket count", shape.layers, ribbon_shape::max_buckets);
+      shape.narrow_blocks = in.varint("the count of narrow blocks", 0, shape.blocks() - 1);
+    }
+    return shape;
+  }
+
+  /// The probe of `bytes`, if their list of layers fits the shape.
+  static std::optional<ribbon_probe> checked(byte_reader& in, const ribbon_shape& shape,
+                                             std::span<const std::byte> bytes) {
+    if (!in.ok()) {
+      return std::nullopt;
+    }
+    const ribbon_probe probe(shape, bytes.data());
+    std::uint64_t buckets = 0;
+    for (std::size_t layer = 0; layer < shape.layers; ++layer) {
+      in.require(probe.layers_.buckets(layer) != 0, {"layer ", layer, " has no bucket; it needs at least one"});
+      buckets += probe.layers_.buckets(layer);
+    }
+    in.require(buckets == shape.buckets, {"the layers have ", buckets, " buckets; the frame claims ", shape.buckets});
+    return in.ok() ? std::optional(probe) : std::nullopt;
+  }
+
+  void save_shape(byte_writer& out) const {
+    out.varint(shape_.size);
+    if (!empty()) {
+      out.varint(shape_.columns);
+      out.varint(shape_.layers);
+      out.varint(shape_.buckets);
+      out.varint(shape_.narrow_blocks);
+    }
   }
 
   ribbon_shape shape_;

@@ -19,6 +19,14 @@ inline void require_ribbon_rate(double rate) {
   }
 }
 
+/// A large filter has about 1.005 slots for each key, and two bits of code for each bucket. Between whole numbers of
+/// columns the rate falls in a straight line, as below.
+inline double ribbon_rate_for_bits(double bits_per_key) {
+  const double mean_columns = (checked_real("bits_per_key", bits_per_key, 1, 30) - 2.0 / ribbon_bucket_starts) / 1.005;
+  const unsigned columns = static_cast<unsigned>(mean_columns) + 1;
+  return (1 + columns - mean_columns) / static_cast<double>(std::uint64_t{1} << columns);
+}
+
 /// With a share of the queries in narrow blocks, the rate is (1 + share) / 2^columns: so the exponent of the rate
 /// gives the columns, and its mantissa the share. It is all in integers, so that every CPU gets the same.
 inline void choose_ribbon_columns(ribbon_shape& shape, const ribbon_layers& layers) noexcept {
