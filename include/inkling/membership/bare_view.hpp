@@ -5,7 +5,6 @@
 #include <cstdint>
 #include <initializer_list>
 #include <inkling/membership/view.hpp>
-#include <optional>
 #include <ostream>
 #include <span>
 #include <utility>
@@ -30,19 +29,19 @@ std::size_t write_bare(const S& filter, std::span<std::byte> bytes) {
   return out.position();
 }
 
-/// `in` is at the start of `bytes`. The result is empty only after it has failed.
+/// `in` is at the start of `bytes`. If it fails, the probe must not be used. An optional one would be copied through
+/// memory, which takes longer than a lookup.
 template <viewable S>
-INKLING_INLINE std::optional<probe_of<S>> parse_bare(byte_reader& in, std::span<const std::byte> bytes) {
+INKLING_INLINE probe_of<S> parse_bare(byte_reader& in, std::span<const std::byte> bytes) {
   if (bytes.empty() || bytes.back() != std::byte{bare_tag<S>}) [[unlikely]] {
     in.refuse({"these are not the bare bytes of this ", name_of(access::frame_type_of<S>().kind),
                ", whose last byte is ", bare_tag<S>});
-    return std::nullopt;
+  } else {
+    in.end_at(bytes.size() - 1);
   }
-  in.end_at(bytes.size() - 1);
-  const std::optional<probe_of<S>> probe = probe_of<S>::parse_bare(in);
+  probe_of<S> probe = probe_of<S>::parse_bare(in);
   if (in.remaining() != 0) [[unlikely]] {
     in.refuse({"the bare bytes have ", in.remaining(), " more than their table calls for"});
-    return std::nullopt;
   }
   return probe;
 }
@@ -146,13 +145,11 @@ class bare_view {
   bare_view(detail::from_state_t /*unused*/, detail::probe_of<S> probe, hasher_type hash)
       : hashing_(std::move(hash)), probe_(std::move(probe)) {}
 
-  static detail::probe_of<S> open(std::span<const std::byte> bytes) {
+  INKLING_INLINE static detail::probe_of<S> open(std::span<const std::byte> bytes) {
     detail::byte_reader in(bytes);
-    const std::optional<detail::probe_of<S>> probe = detail::parse_bare<S>(in, bytes);
-    if (!probe) {
-      in.throw_failure();
-    }
-    return *probe;
+    detail::probe_of<S> probe = detail::parse_bare<S>(in, bytes);
+    in.throw_if_failed();
+    return probe;
   }
 
   INKLING_NO_UNIQUE_ADDRESS detail::key_hashing<key_type, hasher_type> hashing_;
@@ -164,9 +161,9 @@ template <viewable S, borrowed_bytes Bytes>
 INKLING_INLINE result<bare_view<S>> try_bare_view(Bytes&& bytes, const typename S::hasher_type& hash = {}) {
   const std::span<const std::byte> raw = detail::as_byte_span(bytes);
   detail::byte_reader in(raw);
-  const std::optional<detail::probe_of<S>> probe = detail::parse_bare<S>(in, raw);
-  return probe ? result<bare_view<S>>(detail::access::make<bare_view<S>>(*probe, hash))
-               : result<bare_view<S>>(in.failure());
+  detail::probe_of<S> probe = detail::parse_bare<S>(in, raw);
+  return in.ok() ? result<bare_view<S>>(detail::access::make<bare_view<S>>(probe, hash))
+                 : result<bare_view<S>>(in.failure());
 }
 
 }}  // namespace inkling::v1

@@ -28,13 +28,13 @@ class blocked_bloom_probe {
     return in.ok() ? std::optional(blocked_bloom_probe(goal, bits)) : std::nullopt;
   }
 
-  INKLING_INLINE static std::optional<blocked_bloom_probe> parse_bare(byte_reader& in) {
+  INKLING_INLINE static blocked_bloom_probe parse_bare(byte_reader& in) {
     const std::uint64_t blocks = in.remaining() / simd::split_block_bytes;
     if (blocks == 0 || blocks > max_split_blocks) [[unlikely]] {
       in.refuse({"no blocked Bloom filter has a table of ", in.remaining(), " bytes"});
     }
     const bit_span bits(in.bytes(blocks, simd::split_block_bytes));
-    return in.ok() ? std::optional(blocked_bloom_probe({}, bits)) : std::nullopt;
+    return {{}, bits};
   }
 
   void save_bare(byte_writer& out) const { out.bytes(bits_.bytes()); }

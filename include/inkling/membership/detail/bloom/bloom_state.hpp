@@ -24,10 +24,10 @@ class bloom_probe : public bloom_table<bit_cells> {
     return in.ok() ? std::optional(bloom_probe(goal, layout, bits)) : std::nullopt;
   }
 
-  INKLING_INLINE static std::optional<bloom_probe> parse_bare(byte_reader& in) {
+  INKLING_INLINE static bloom_probe parse_bare(byte_reader& in) {
     const bloom_shape layout = bloom_shape::load_bare(in, 8);
     const bit_span bits(in.bytes(layout.word_count(), 8));
-    return in.ok() ? std::optional(bloom_probe({}, layout, bits)) : std::nullopt;
+    return {{}, layout, bits};
   }
 
   void save_bare(byte_writer& out) const {

@@ -77,10 +77,10 @@ class counting_bloom_probe : public bloom_table<counter_cells> {
     return in.ok() ? std::optional(counting_bloom_probe(goal, layout, counters)) : std::nullopt;
   }
 
-  static std::optional<counting_bloom_probe> parse_bare(byte_reader& in) {
+  static counting_bloom_probe parse_bare(byte_reader& in) {
     const bloom_shape layout = bloom_shape::load_bare(in, 8 * counter_cells::width);
     const bit_span counters(in.bytes(layout.word_count(), 8 * counter_cells::width));
-    return in.ok() ? std::optional(counting_bloom_probe({}, layout, counters)) : std::nullopt;
+    return {{}, layout, counters};
   }
 
   void save_bare(byte_writer& out) const {

@@ -61,11 +61,11 @@ class cuckoo_probe {
     out.table(bytes());
   }
 
-  static std::optional<cuckoo_probe> parse_bare(byte_reader& in) {
+  static cuckoo_probe parse_bare(byte_reader& in) {
     const cuckoo_layout layout = parse_layout(in);
     const std::uint64_t size = in.varint("the size", 0, layout.slot_count());
     const std::span<const std::byte> table = in.bytes(layout.table_bytes());
-    return in.ok() ? std::optional(cuckoo_probe({}, layout, size, false, table.data())) : std::nullopt;
+    return {{}, layout, size, false, table.data()};
   }
 
   void save_bare(byte_writer& out) const {

@@ -30,10 +30,10 @@ class peeled_probe {
     return in.ok() ? std::optional(shape.at(cells.data())) : std::nullopt;
   }
 
-  static std::optional<peeled_probe> parse_bare(byte_reader& in) {
+  static peeled_probe parse_bare(byte_reader& in) {
     const peeled_probe shape = parse_shape(in);
     const std::span<const std::byte> cells = in.bytes(shape.stored_cells(), sizeof(Fingerprint));
-    return in.ok() ? std::optional(shape.at(cells.data())) : std::nullopt;
+    return shape.at(cells.data());
   }
 
   void save(byte_writer& out) const {

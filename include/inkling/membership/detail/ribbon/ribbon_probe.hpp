@@ -67,9 +67,9 @@ class ribbon_probe {
     return checked(in, shape, in.table(shape.byte_count()));
   }
 
-  static std::optional<ribbon_probe> parse_bare(byte_reader& in) {
+  static ribbon_probe parse_bare(byte_reader& in) {
     const ribbon_shape shape = parse_shape(in, 0);
-    return checked(in, shape, in.bytes(shape.byte_count()));
+    return checked(in, shape, in.bytes(shape.byte_count())).value_or(ribbon_probe({}, nullptr));
   }
 
   void save(byte_writer& out) const {
