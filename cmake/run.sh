@@ -30,6 +30,7 @@ TEXT
 
 command_test() {
   want catch2
+  want_leveldb
   if [[ ${1-} == --large ]]; then
     configure dev -DINKLING_LARGE_TESTS=ON
     set -- --label-regex large "${@:2}"
@@ -42,6 +43,7 @@ command_test() {
 
 configure_bench() {
   want libbenchmark-dev
+  want_leveldb
   want_boost_bloom
   if [[ $1 == bench-plain ]]; then configure "$1" '-DCMAKE_CXX_FLAGS=-O2 -DNDEBUG'; else configure "$1"; fi
 }
@@ -92,6 +94,7 @@ command_fuzz() {
 # test_strictly BUILD [CMAKE_ARGS...]: builds with warnings as errors, and runs the tests.
 test_strictly() {
   want catch2
+  want_leveldb
   configure "$1" -DCMAKE_COMPILE_WARNING_AS_ERROR=ON -DINKLING_CATCH2_VERSION=2 "${@:2}"
   compile "$1"
   run_tests "$1"

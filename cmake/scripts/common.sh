@@ -70,6 +70,9 @@ want_boost_bloom() {
   fi
 }
 
+# Without LevelDB, only one example and its benchmark are left out, and CMake says so.
+want_leveldb() { install_missing libleveldb-dev || true; }
+
 # Prints the path of the xxhash.h that the compiler finds.
 installed_xxhash() {
   echo '#include <xxhash.h>' | "${CXX:-c++}" -xc++ -M - | grep -om1 '[^ ]*/xxhash\.h' ||

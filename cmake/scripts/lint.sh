@@ -62,7 +62,7 @@ lint_reference() {
 
 # Each program is one translation unit, since most of clang-tidy's time goes to shared headers.
 lint_tidy() {
-  need clang-19 clang-tidy-22 python3 catch2 libbenchmark-dev libsimde-dev libopenmpi-dev
+  need clang-19 clang-tidy-22 python3 catch2 libbenchmark-dev libsimde-dev libopenmpi-dev libleveldb-dev
   want_boost_bloom
   configure dev-lint -DCMAKE_CXX_COMPILER=clang++-19 -DCMAKE_DISABLE_PRECOMPILE_HEADERS=ON -DINKLING_UNITY_SIZE=0 \
     -DINKLING_BUILD_BENCHMARKS=ON -DINKLING_BUILD_FUZZERS=ON
