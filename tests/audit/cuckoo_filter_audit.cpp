@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <cstdint>
 #include <inkling/membership/cuckoo_filter.hpp>
 #include <string>
@@ -11,7 +12,7 @@ using audited_cuckoo = cuckoo_filter<std::uint64_t>;
 
 /// Fills a filter to its capacity, once for each seed.
 void audit_full_cuckoo(report& out, key_family family, std::size_t capacity, double rate, std::uint64_t seeds) {
-  const std::size_t queries = capacity < 500 ? 500 : capacity;
+  const std::size_t queries = std::max<std::size_t>(capacity, 500);
   std::vector<std::uint8_t> answers(queries);
   double missing = 0;
   double false_positives = 0;

@@ -1,6 +1,7 @@
 // A decoder must survive whatever loads as a batch, and any order of true symbols of false sets. If it says that it is
 // done, its answer must fit its own set and the first symbol; if it refuses a push, it must be unchanged.
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <inkling/reconciliation/riblt.hpp>
@@ -87,7 +88,7 @@ void push_from_a_changing_set(std::span<const std::byte> script) {
   inkling::riblt_encoder<Key> sender({.irregular = irregular});
   peer<Key> receiver(irregular);
   std::vector<inkling::riblt_symbol<Key>> sent;
-  for (const std::byte step : script.first(script.size() < 96 ? script.size() : 96)) {
+  for (const std::byte step : script.first(std::min<std::size_t>(script.size(), 96))) {
     const auto number = std::to_integer<unsigned>(step);
     if (number == 255) {
       sender.rewind();

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <cstring>
@@ -31,7 +32,7 @@ class watched_resource final : public std::pmr::memory_resource {
     ++allocations_;
     in_use_ += bytes;
     total_ += bytes;
-    peak_ = in_use_ > peak_ ? in_use_ : peak_;
+    peak_ = (std::max)(peak_, in_use_);
     return std::memset(memory, 0xA5, bytes);
   }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <charconv>
 #include <concepts>
@@ -95,7 +96,7 @@ answers ask_quantiles(const Sketch& sketch, items ids) {
         said.add(found, found, found);
       }
     }
-    for (const item id : ids.first(ids.size() < 4 ? ids.size() : 4)) {
+    for (const item id : ids.first(std::min<std::size_t>(ids.size(), 4))) {
       said.ranks.push_back(sketch.rank(value_of<typename Sketch::value_type>(id)));
     }
   }

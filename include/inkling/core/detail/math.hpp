@@ -17,12 +17,4 @@ inline double stored(double value) noexcept {
 #endif
 }
 
-/// The point `part` of the way from `low` to `high`, for a part in [0, 1]. Exact at both ends, and never overflows.
-inline double lerp(double low, double high, double part) noexcept {
-  if ((low <= 0 && high >= 0) || (low >= 0 && high <= 0)) {
-    return part * high + (1 - part) * low;
-  }
-  return part == 1 ? high : low + part * (high - low);
-}
-
 }}}  // namespace inkling::v1::detail::math

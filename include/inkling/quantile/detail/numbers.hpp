@@ -72,10 +72,10 @@ INKLING_INLINE constexpr T without_negative_zero(T value) noexcept {
   }
 }
 
-/// `value`, or the nearer of `lowest` and `highest` if it lies outside them.
+/// Unlike `std::clamp`, it gives `lowest` for a NaN, and `highest` for bounds that are crossed.
 INKLING_INLINE constexpr double clamped(double value, double lowest, double highest) noexcept {
-  const double raised = value > lowest ? value : lowest;
-  return raised < highest ? raised : highest;
+  const double raised = (std::max)(lowest, value);
+  return (std::min)(highest, raised);
 }
 
 /// `answer`, moved to the nearest double from `least` to `greatest`, since a 64-bit integer may round outward. If no

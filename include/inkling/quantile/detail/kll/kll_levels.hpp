@@ -306,7 +306,7 @@ class kll_levels {
     while (kept > 0 && added > 0) {
       const bool keeps = less(source[added - 1], target[kept - 1]);
       if constexpr (plain_numbers) {  // a maximum, and so no branch
-        target[kept + added - 1] = target[kept - 1] > source[added - 1] ? target[kept - 1] : source[added - 1];
+        target[kept + added - 1] = (std::max)(T{source[added - 1]}, T{target[kept - 1]});
       } else if (keeps) {
         target[kept + added - 1] = std::move(target[kept - 1]);
       } else {
