@@ -44,8 +44,8 @@ result<void> try_merge(S& target, const S& other) {
   return outcome.ok() ? result<void>() : result<void>(outcome.failure());
 }
 
-/// The same as `target.merge(deserialize<S>(bytes, its hasher))`, but faster, as it builds no temporary. It has the
-/// errors of both calls, and after any of them `target` is unchanged.
+/// The same as `target.merge(deserialize<S>(bytes, its hasher))`, but faster, as it builds no temporary `S`. It may
+/// still take scratch memory from `new`. It has the errors of both calls, and after any of them `target` is unchanged.
 template <mergeable S, byte_source Bytes>
   requires serializable<S>
 void merge_saved(S& target, const Bytes& bytes) {
