@@ -128,6 +128,20 @@ TEST_CASE("tdigest is exact for a few values", "[tdigest]") {
   }
 }
 
+TEST_CASE("tdigest merges with itself as with a copy", "[tdigest]") {
+  for (const int count : {0, 1, 16, 250, 251, 20'000}) {
+    CAPTURE(count);
+    tdigest<> sketch;
+    for (int value = 0; value < count; ++value) {
+      sketch.insert(value * 7919 % 10'007);
+    }
+    tdigest<> expected = sketch;
+    expected.merge(sketch);
+    sketch.merge(sketch);
+    CHECK(sketch == expected);
+  }
+}
+
 TEST_CASE("tdigest's quantiles and ranks never fall, and undo each other", "[tdigest]") {
   std::vector<double> values = log_normal_values(2, 50'000);
   const auto smooth = sketch_of<tdigest<>>(values);

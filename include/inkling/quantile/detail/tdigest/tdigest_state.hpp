@@ -254,11 +254,10 @@ class tdigest_state {
     }
     const std::size_t singles = singles_.size() + other.singles.size();
     const bool has_only_singles = theirs.count == other.singles.size();
-    const bool is_this = !other.singles.empty() && other.singles.data() == singles_.data();
-    if (both.count == 0 ||
-        (has_only_singles && !is_this && singles <= both.most_singles() && both.compression == compression())) {
-      reserve_singles(singles);
-      append(singles_, other.singles);
+    if (both.count == 0 || (has_only_singles && singles <= both.most_singles() && both.compression == compression())) {
+      const bool is_this = other.singles.data() == singles_.data();
+      reserve_singles(singles);  // which may move our own values
+      append(singles_, is_this ? std::span<const double>(singles_).first(other.singles.size()) : other.singles);
       totals_ = both;
     } else {
       take_in(other, both);
