@@ -64,6 +64,10 @@ struct salted_text {
   friend bool operator==(salted_text, salted_text) = default;
 };
 
+struct named_text : salted_text {
+  [[nodiscard]] std::uint64_t fingerprint() const { return salt; }
+};
+
 struct named_by_seed : salted_numbers {
   [[nodiscard]] std::uint64_t fingerprint() const { return salt; }
 };
@@ -164,8 +168,14 @@ TEST_CASE("a version 1 frame loads under any key of its class, and under the has
   detail::store_le(frame.data() + 9, std::uint64_t{0});  // as a hasher without a fingerprint saved it
   detail::seal(frame);
   CHECK(loads_as<std::int64_t>(frame, salted_numbers{5}));
-  CHECK(loads_as<std::int64_t>(frame, named_by_seed{{5}}));
+  CHECK(loads_as<std::int64_t>(frame, named_by_seed{{0}}));
+  CHECK_FALSE(loads_as<std::int64_t>(frame, named_by_seed{{5}}));
   CHECK_FALSE(loads_as<std::int64_t>(frame));
+
+  frame.at(7) = static_cast<std::byte>(key_class::bytes);
+  detail::seal(frame);
+  CHECK(loads_as<std::string>(frame, salted_text{5}));
+  CHECK(loads_as<std::string>(frame, named_text{{5}}));  // which could not be saved without its fingerprint
 }
 
 TEST_CASE("a frame tells nested windows apart") {

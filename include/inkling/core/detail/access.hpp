@@ -117,8 +117,9 @@ void require_frame_of(byte_reader& in, const frame_header& found, const typename
     return;
   }
   const hasher_identity ours = header_of<S>(hash, found.version == 1 ? wanted.key : found.type.key).hasher;
-  if (!(found.version == 1 ? matches_version_1(found.hasher.fingerprint, ours, std::is_empty_v<typename S::hasher_type>)
-                           : matches(found.hasher, ours))) {
+  if (!(found.version == 1
+            ? matches_version_1(found.hasher.fingerprint, ours, needs_fingerprint<typename S::hasher_type, S>)
+            : matches(found.hasher, ours))) {
     refuse_hasher(in, found.hasher, ours);
   }
 }

@@ -93,9 +93,13 @@ hasher_identity identity_of([[maybe_unused]] const Hash& hash, [[maybe_unused]] 
   }
 }
 
+/// A hasher whose seeds only its own `fingerprint()` can tell apart in a frame of `S`.
+template <class Hash, class S>
+concept needs_fingerprint = !std::is_empty_v<Hash> && !made_of_numbers<typename S::key_type>;
+
 /// A hasher whose every seed a frame of `S` can tell apart.
 template <class Hash, class S>
-concept nameable_hasher = std::is_empty_v<Hash> || fingerprinted<Hash> || made_of_numbers<typename S::key_type>;
+concept nameable_hasher = fingerprinted<Hash> || !needs_fingerprint<Hash, S>;
 
 template <class Key, hasher<Key> Hash>
 bool same_hasher([[maybe_unused]] const Hash& left, [[maybe_unused]] const Hash& right) {
@@ -115,12 +119,13 @@ constexpr bool matches(hasher_identity saved, hasher_identity ours) noexcept {
   return saved.fingerprint == ours.fingerprint && (saved.kind == ours.kind || saved.fingerprint > 1);
 }
 
-/// Version 1 saved 0 for every hasher without `fingerprint()`. One with state has had to gain it since, to be saved.
-constexpr bool matches_version_1(std::uint64_t saved, hasher_identity ours, bool stateless) noexcept {
+/// Version 1 saved 0 for every hasher without `fingerprint()`, so one that needs it to be saved may have gained it
+/// since. For any other that has it, 0 was a fingerprint like the rest, such as that of the seed 0.
+constexpr bool matches_version_1(std::uint64_t saved, hasher_identity ours, bool fingerprint_is_needed) noexcept {
   if (ours.kind == hasher_kind::probed) {
     return saved == 0;
   }
-  return saved == ours.fingerprint || (saved == 0 && ours.kind == hasher_kind::fingerprinted && !stateless);
+  return saved == ours.fingerprint || (saved == 0 && ours.kind == hasher_kind::fingerprinted && fingerprint_is_needed);
 }
 
 }  // namespace detail
