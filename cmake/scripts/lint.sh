@@ -31,8 +31,12 @@ lint_scripts() {
 
 lint_headers() {
   need libxxhash-dev
-  files '*.hpp' -path 'include/*' |
-    for_each "${CXX:-c++}" "${warnings[@]}" -Werror -fsyntax-only -xc++ /dev/null -include
+  local check=("${CXX:-c++}" "${warnings[@]}" -Werror -fsyntax-only -xc++ /dev/null) status=0
+  files '*.hpp' -path 'include/inkling/simd/*' | for_each "${check[@]}" -include || status=1
+  # Only simd/ has intrinsics, and parsing them would take a third of the others' time. The tests compile both together.
+  files '*.hpp' -path 'include/*' -not -path 'include/inkling/simd/*' |
+    for_each "${check[@]}" -DINKLING_NO_SIMD -include || status=1
+  return "$status"
 }
 
 lint_docs() {
