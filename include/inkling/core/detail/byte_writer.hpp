@@ -57,6 +57,14 @@ class byte_writer {
   /// True once padding was written, whose length depends on where the writer began.
   [[nodiscard]] bool aligned() const noexcept { return aligned_; }
 
+  /// If `size` more bytes would only be counted, counts them unseen and returns true. The order of the other fields
+  /// then does not matter.
+  [[nodiscard]] bool count_unseen(std::size_t size) noexcept {
+    const bool only_counts = sink_ == nullptr && size > buffer_.size() - used_;
+    passed_on_ += only_counts ? size : 0;
+    return only_counts;
+  }
+
   INKLING_INLINE void bytes(std::span<const std::byte> data) {
     if (data.size() > buffer_.size() - used_) [[unlikely]] {
       overflow(data);

@@ -3,10 +3,9 @@
 #include <algorithm>
 #include <cstddef>
 #include <cstdint>
-#include <inkling/core/detail/table.hpp>
 #include <inkling/similarity/detail/minhash_slots.hpp>
-#include <memory_resource>
 #include <span>
+#include <vector>
 
 // Cuts a MinHash into bands, and names each band by a key that similar sets are likely to share.
 
@@ -76,15 +75,12 @@ struct banding {
 class band_cutter {
  public:
   explicit band_cutter(const banding& bands)
-      : width_(bands.width),
-        dense_(bands.slot_count, uninitialized, std::pmr::new_delete_resource()),
-        donors_(bands.slot_count, uninitialized, dense_.resource()),
-        keys_(bands.count(), uninitialized, dense_.resource()) {}
+      : width_(bands.width), dense_(bands.slot_count), donors_(bands.slot_count), keys_(bands.count()) {}
 
   /// One key for each band, until the next call. A band's number goes into its key.
   std::span<const std::uint64_t> keys_of(slot_span ranks) noexcept {
-    const slot_span dense = densified(ranks);
-    const std::span<std::uint64_t> keys = keys_.span();
+    const slot_span dense = std::ranges::find(ranks, empty_slot) == ranks.end() ? ranks : densified(ranks);
+    const std::span<std::uint64_t> keys = keys_;
     const std::size_t width = width_;
     for (std::size_t band = 0; band < keys.size(); ++band) {
       keys[band] = (band + 1) * hide_from_optimiser(golden_step);
@@ -119,13 +115,13 @@ class band_cutter {
         target &= ranks[donor] | (vacant - 1);  // no branch: an empty slot has every bit set
       }
     }
-    return dense_.span();
+    return dense_;
   }
 
   std::size_t width_;
-  table<std::uint32_t> dense_;
-  table<std::uint32_t> donors_;
-  table<std::uint64_t> keys_;
+  std::vector<std::uint32_t> dense_;
+  std::vector<std::uint32_t> donors_;
+  std::vector<std::uint64_t> keys_;
 };
 
 }}}  // namespace inkling::v1::detail

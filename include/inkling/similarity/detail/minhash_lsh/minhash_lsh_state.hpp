@@ -137,6 +137,12 @@ class minhash_lsh_state {
   {
     bands_.save(out);
     out.varint(size());
+    if (out.count_unseen(size() * bands_.slot_count * sizeof(std::uint32_t))) {
+      for (const Id& id : ids_) {
+        write_value(out, id);
+      }
+      return;
+    }
     std::vector<std::uint32_t> order(size());
     for (std::uint32_t record = 0; record < size(); ++record) {
       order[record] = record;
