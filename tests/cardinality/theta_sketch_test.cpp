@@ -304,6 +304,47 @@ TEST_CASE("theta_sketch's set operations are those of its samples", "[theta_sket
   CHECK(wrong == 0);
 }
 
+TEST_CASE("theta_sketch's set operations hold for hashes that crowd, and for the largest", "[theta_sketch]") {
+  generator random(5);
+  for (std::size_t trial = 0; trial < 400; ++trial) {
+    std::vector<std::uint64_t> pool = random.words(1 + detail::to_size(random.below(600)));
+    for (std::uint64_t& hash : pool) {
+      const std::uint64_t clustered = (hash & std::uint64_t{0x1F} << 59) | hash % 30;
+      const std::uint64_t shapes[] = {hash, hash % 500, ~(hash % 500), hash >> hash % 64, clustered};
+      hash = shapes[trial % 5];
+    }
+    pool.push_back(UINT64_MAX);
+    const auto any_sketch = [&] {
+      theta sketch({.k = 16 + random.below(600)});
+      sketch.insert(hashed{pool.front()});
+      for (const std::uint64_t hash : pool) {
+        if (random.below(3) != 0) {
+          sketch.insert(hashed{hash});
+        }
+        if (random.below(2 * pool.size()) == 0) {
+          sketch = deserialize<theta>(serialize(sketch));
+        }
+      }
+      return random.below(4) == 0 ? deserialize<theta>(serialize(sketch)) : sketch;
+    };
+    const theta left = any_sketch();
+    const theta right = any_sketch();
+    const std::uint64_t limit = std::min(detail::access::state(left).limit(), detail::access::state(right).limit());
+    const std::vector<std::uint64_t> ours = theta_hashes(left, limit);
+    const std::vector<std::uint64_t> theirs = theta_hashes(right, limit);
+    std::vector<std::uint64_t> shared;
+    std::vector<std::uint64_t> ours_alone;
+    std::ranges::set_intersection(ours, theirs, std::back_inserter(shared));
+    std::ranges::set_difference(ours, theirs, std::back_inserter(ours_alone));
+    CAPTURE(trial);
+    REQUIRE(detail::access::state(right).hashes().count_up_to(limit) == theirs.size());
+    on_every_simd_path([&] {
+      REQUIRE(theta_hashes(intersect(left, right)) == shared);
+      REQUIRE(theta_hashes(subtract(left, right)) == ours_alone);
+    });
+  }
+}
+
 TEST_CASE("theta_sketch with empty, equal and disjoint sets", "[theta_sketch]") {
   const theta none({.k = 256});
   const theta large = theta_of(0, 10'000);

@@ -63,12 +63,47 @@ class smallest_hashes {
 
   /// Writes the hashes up to `limit` to `out`, in order.
   std::span<std::uint64_t> copy_to(std::uint64_t* out, std::uint64_t limit = no_limit) const noexcept {
-    const std::size_t end = limit < limit_ ? (std::min)(position_of(limit + 1), std::size_t{end_}) : end_;
-    std::size_t count = pack_cells(cells().first(end), out);
+    std::size_t count = end_of(limit);
+    if (layout_ == layout::packed) {
+      count = (std::min)(count, packed_cells().size());
+      std::copy_n(cells_, count, out);
+    } else {
+      count = pack_cells(cells().first(count), out);
+    }
     if (holds_largest_ && limit == no_limit) {
       out[count++] = vacant_cell;
     }
     return {out, count};
+  }
+
+  [[nodiscard]] std::size_t count_up_to(std::uint64_t limit) const noexcept {
+    if (limit >= limit_) {
+      return size_;
+    }
+    const std::span<const std::uint64_t> above = cells().first(end_).subspan(end_of(limit));
+    const auto vacant = static_cast<std::size_t>(std::count(above.begin(), above.end(), vacant_cell));
+    return size_ - (above.size() - vacant) - (holds_largest_ ? 1U : 0U);
+  }
+
+  /// Moves to the front of `hashes`, which ascend to at most the limit, those that are held here, or else those that
+  /// are not. Returns how many they are.
+  template <bool Shared>
+  [[nodiscard]] std::size_t keep_matches(std::span<std::uint64_t> hashes) const {
+    const bool has_largest = !hashes.empty() && hashes.back() == vacant_cell;
+    const std::span<std::uint64_t> others = hashes.first(hashes.size() - (has_largest ? 1U : 0U));
+    std::size_t count = 0;
+    if (layout_ == layout::by_value && home_count() - 1 + simd::match_block <= capacity_) {
+      count = simd::keep_probed<Shared>(others, cells(), home_map{scale_, shift_});
+    } else if (layout_ == layout::packed) {
+      count = simd::keep_matches(others, packed_cells(), Shared);
+    } else {
+      hash_buffer scratch(copy_room());
+      count = simd::keep_matches(others, copy_to(scratch.data()), Shared);
+    }
+    if (has_largest && holds_largest_ == Shared) {
+      hashes[count++] = vacant_cell;
+    }
+    return count;
   }
 
   INKLING_INLINE void prefetch(std::uint64_t hash) const noexcept {
@@ -152,6 +187,9 @@ class smallest_hashes {
   static std::uint32_t narrow(std::size_t count) noexcept { return static_cast<std::uint32_t>(count); }
 
   [[nodiscard]] std::span<std::uint64_t> cells() const noexcept { return {cells_, capacity_}; }
+  [[nodiscard]] std::span<const std::uint64_t> packed_cells() const noexcept {
+    return {cells_, size_ - (holds_largest_ ? 1U : 0U)};
+  }
   [[nodiscard]] INKLING_INLINE std::size_t home_of(std::uint64_t hash) const noexcept {
     return home_map{scale_, shift_}(hash);
   }
@@ -219,6 +257,11 @@ class smallest_hashes {
       ++position;
     }
     return position;
+  }
+
+  /// The first cell past all the hashes up to `limit`.
+  [[nodiscard]] std::size_t end_of(std::uint64_t limit) const noexcept {
+    return limit < limit_ ? (std::min)(position_of(limit + 1), std::size_t{end_}) : end_;
   }
 
   [[nodiscard]] bool holds_at(std::size_t position, std::uint64_t hash) const noexcept {
