@@ -33,6 +33,10 @@ concept piped_table = requires(const Table& table, typename Table::notes& notes)
   table.locate(simd::scalar{}, std::uint64_t{}, notes, std::size_t{});
 };
 
+/// A table in which a key's place takes only a few scalar instructions.
+template <class Table>
+concept cheaply_located = piped_table<Table> && Table::locates_cheaply;
+
 namespace simd {
 
 INKLING_INLINE std::size_t count_of(const word_keys& keys) noexcept { return keys.count; }
@@ -69,14 +73,45 @@ INKLING_INLINE void for_each_register_of_group(std::invocable<std::size_t> auto&
   }
 }
 
+/// `pipe` for a table in cache, where a group takes two registers. AVX2 has no 64-bit product, so hashing and probing
+/// together would keep its units busy while the integer units wait. Half of each group is hashed by those.
+template <wide_instruction_set Isa, cheaply_located Table>
+INKLING_INLINE std::size_t pipe_in_cache(Isa isa, const word_keys& keys, const Table& table,
+                                         std::invocable<std::size_t, const typename Table::notes&> auto&& use) {
+  constexpr std::size_t ring_groups = 8;
+  constexpr std::size_t lead = 4;
+  typename Table::notes ring[ring_groups];
+  const std::size_t groups = keys.count / group_keys;
+  for (std::size_t step = 0; step < groups; ++step) {
+    typename Table::notes& notes = ring[step % ring_groups];
+    table.locate(isa, keys.hashes_at<Isa>(step * group_keys), notes, 0);
+    INKLING_UNROLL
+    for (std::size_t lane = Isa::lanes; lane < group_keys; ++lane) {
+      table.locate(scalar{}, keys.hashes_at<scalar>(step * group_keys + lane), notes, lane);
+    }
+    if (step >= lead) [[likely]] {
+      use((step - lead) * group_keys, ring[(step - lead) % ring_groups]);
+    }
+  }
+  for (std::size_t group = groups - (std::min)(groups, lead); group < groups; ++group) {
+    use(group * group_keys, ring[group % ring_groups]);
+  }
+  return groups * group_keys;
+}
+
 /// Calls `use(index, notes)` for each whole group of keys, and returns how many keys that was.
 template <wide_instruction_set Isa, piped_keys Keys, piped_table Table>
 INKLING_INLINE std::size_t pipe(Isa isa, const Keys& keys, const Table& table,
                                 std::invocable<std::size_t, const typename Table::notes&> auto&& use) {
+  const bool fetches = table.size_bytes() > cached_table_bytes;
+  if constexpr (cheaply_located<Table> && std::same_as<Keys, word_keys> && Isa::lanes < group_keys) {
+    if (!fetches) {
+      return pipe_in_cache(isa, keys, table, use);
+    }
+  }
   // With about 128 lines on their way, memory delivers as fast as it can.
   constexpr std::size_t ring_groups = Table::lines == 1 ? 16 : 8;
   typename Table::notes ring[ring_groups];
-  const bool fetches = table.size_bytes() > cached_table_bytes;
   const std::size_t lead = fetches ? ring_groups - 1 : 3;
   const std::size_t groups = count_of(keys) / group_keys;
   const std::size_t reach = reach_of(keys) / group_keys;

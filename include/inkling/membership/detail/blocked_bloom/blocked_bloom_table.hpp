@@ -10,6 +10,7 @@ namespace inkling { inline namespace v1 { namespace detail {
 /// The blocked Bloom filter's stages in a range call.
 struct split_block_table {
   static constexpr std::size_t lines = 1;
+  static constexpr bool locates_cheaply = true;
   using notes = group_notes<2>;  ///< Where a key's block starts, and its hash.
 
   const std::byte* bytes;
