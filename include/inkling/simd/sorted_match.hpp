@@ -93,50 +93,6 @@ inline std::size_t keep_matches(std::span<std::uint64_t> left, std::span<const s
   });
 }
 
-/// Zero unless `word` is in `block`.
-template <instruction_set Isa>
-INKLING_INLINE unsigned match_word(Isa /*unused*/, std::uint64_t word, const std::uint64_t* block) noexcept {
-  return [&]<std::size_t... Vector>(std::index_sequence<Vector...>) INKLING_INLINE_LAMBDA {
-    return (Isa::equal(Isa::load(block + Vector * Isa::lanes), word) | ...);
-  }(std::make_index_sequence<match_block / Isa::lanes>());
-}
-
-#if INKLING_HAS_X86_SIMD
-INKLING_AVX2 inline unsigned match_word(avx2 /*unused*/, std::uint64_t word, const std::uint64_t* block) noexcept {
-  const avx2::words wanted(word);
-  const __m256i found = _mm256_or_si256(_mm256_cmpeq_epi64(wanted.raw, avx2::load(block).raw),
-                                        _mm256_cmpeq_epi64(wanted.raw, avx2::load(block + match_quad).raw));
-  return static_cast<unsigned>(_mm256_movemask_pd(_mm256_castsi256_pd(found)));
-}
-#endif
-
-/// As `keep_matches`, against a linear-probing table whose words ascend, and which has a whole block from each home on.
-/// A vacant cell holds the largest word, which is not in `left`.
-template <bool Shared, std::regular_invocable<std::uint64_t> HomeOf>
-std::size_t keep_probed(std::span<std::uint64_t> left, std::span<const std::uint64_t> cells, HomeOf home_of) noexcept {
-  return dispatch_narrow([=]<instruction_set Isa>(Isa isa) INKLING_INLINE_LAMBDA {
-    constexpr std::size_t bytes_ahead = 1024;
-    std::size_t size = 0;
-    const std::uint64_t* scanned = cells.data();  // never goes back, so that a long run is read only once
-    for (const std::uint64_t word : left) {
-      const std::uint64_t* const block = &cells[home_of(word)];
-      left[size] = word;
-      prefetch_beyond(block, bytes_ahead);
-      if (block[match_block - 1] >= word) [[likely]] {
-        const unsigned found = match_word(isa, word, block);
-        size += std::size_t{Shared ? found != 0 : found == 0};
-        continue;
-      }
-      scanned = (std::max)(scanned, block);
-      while (scanned != &cells.back() && *scanned < word) {
-        ++scanned;
-      }
-      size += std::size_t{(*scanned == word) == Shared};
-    }
-    return size;
-  });
-}
-
 /// Appends those of the first `words` that are below `bound`. Written out, since -O2 would leave a loop.
 template <std::size_t... Index>
 INKLING_INLINE void append_below(const std::uint64_t* words, std::uint64_t bound, std::uint64_t* out, std::size_t& size,
@@ -159,6 +115,49 @@ inline std::size_t copy_below(std::span<const std::uint64_t> words, std::uint64_
     append_below(&words[index], bound, out, size, std::make_index_sequence<1>());
   }
   return size;
+}
+
+/// Zero unless `word` is in `block`.
+template <instruction_set Isa>
+INKLING_INLINE unsigned match_word(Isa /*unused*/, std::uint64_t word, const std::uint64_t* block) noexcept {
+  return [&]<std::size_t... Vector>(std::index_sequence<Vector...>) INKLING_INLINE_LAMBDA {
+    return (Isa::equal(Isa::load(block + Vector * Isa::lanes), word) | ...);
+  }(std::make_index_sequence<match_block / Isa::lanes>());
+}
+
+#if INKLING_HAS_X86_SIMD
+INKLING_AVX2 inline unsigned match_word(avx2 /*unused*/, std::uint64_t word, const std::uint64_t* block) noexcept {
+  const avx2::words wanted(word);
+  const __m256i found = _mm256_or_si256(_mm256_cmpeq_epi64(wanted.raw, avx2::load(block).raw),
+                                        _mm256_cmpeq_epi64(wanted.raw, avx2::load(block + match_quad).raw));
+  return static_cast<unsigned>(_mm256_movemask_pd(_mm256_castsi256_pd(found)));
+}
+#endif
+
+/// As `keep_matches`, against a linear-probing table whose words ascend, and which has a whole block from each home on.
+/// A vacant cell holds the largest word, which is not in `left`.
+template <bool Shared, std::regular_invocable<std::uint64_t> HomeOf>
+std::size_t keep_probed(std::span<std::uint64_t> left, std::span<const std::uint64_t> cells, HomeOf home_of) noexcept {
+  // The other words are struck out first: a store whose address waited for a probe could hold up the next probe.
+  dispatch_narrow([=]<instruction_set Isa>(Isa isa) INKLING_INLINE_LAMBDA {
+    constexpr std::size_t bytes_ahead = 1024;
+    const std::uint64_t* scanned = cells.data();  // never goes back, so that a long run is read only once
+    for (std::uint64_t& word : left) {
+      const std::uint64_t* const block = &cells[home_of(word)];
+      prefetch_beyond(block, bytes_ahead);
+      unsigned found = match_word(isa, word, block);
+      if (block[match_block - 1] < word) [[unlikely]] {
+        scanned = (std::max)(scanned, block);
+        while (scanned != &cells.back() && *scanned < word) {
+          ++scanned;
+        }
+        found = *scanned == word ? 1U : 0U;
+      }
+      const std::uint64_t missing = hide_from_optimiser(0 - std::uint64_t{found == 0});
+      word |= Shared ? missing : ~missing;
+    }
+  });
+  return copy_below(left, UINT64_MAX, left.data());
 }
 
 /// True if each little-endian word in `bytes` is above the one before it.
