@@ -1,5 +1,5 @@
-// filter_map space|time prints the tab-separated data of the plots in docs/guide/choosing.md: every filter, at a million
-// keys.
+// filter_map space|time prints the tab-separated data of the plots in docs/guide/choosing.md: every filter, at a
+// million keys.
 
 #include <algorithm>
 #include <cstddef>

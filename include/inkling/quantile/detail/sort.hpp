@@ -145,20 +145,6 @@ void sort_numbers(T* values, std::size_t count) noexcept {
   }
 }
 
-/// How many elements pass a test that the first ones pass and the others fail. Unlike `std::partition_point` it does
-/// not branch on the test, whose outcome no CPU can predict.
-template <class Element, std::predicate<const Element&> Test>
-INKLING_INLINE std::size_t count_leading(std::span<const Element> elements, Test passes) {
-  if (elements.empty()) {
-    return 0;
-  }
-  const Element* first = elements.data();
-  for (std::size_t left = elements.size(); left > 1; left -= left / 2) {
-    first = passes(first[left / 2]) ? first + left / 2 : first;
-  }
-  return static_cast<std::size_t>(first - elements.data()) + (passes(*first) ? 1 : 0);
-}
-
 /// The number that `sort_numbers` would put at `place`. It reorders the values.
 template <fixed_width T>
 T select_number(T* values, std::size_t count, std::size_t place) noexcept {

@@ -3,6 +3,7 @@
 #include <concepts>
 #include <cstddef>
 #include <cstdint>
+#include <inkling/quantile/detail/count_leading.hpp>
 #include <inkling/quantile/detail/ddsketch/ordered_bins.hpp>
 #include <vector>
 
@@ -39,24 +40,16 @@ class summed_bins {
   [[nodiscard]] bin_count total() const noexcept { return total_before(sums_.size()); }
 
   [[nodiscard]] bin_count total_through(std::int32_t last, bin_count /*total*/) const noexcept {
-    return total_before(count_while([last](const indexed_count& bin) { return bin.index <= last; }));
+    return total_before(
+        count_leading(std::span(sums_), [last](const indexed_count& bin) { return bin.index <= last; }));
   }
 
   [[nodiscard]] std::int32_t index_at(bin_count position, bin_count /*total*/) const noexcept {
-    return sums_[count_while([position](const indexed_count& bin) { return bin.count < position; })].index;
+    return sums_[count_leading(std::span(sums_), [position](const indexed_count& bin) { return bin.count < position; })]
+        .index;
   }
 
  private:
-  /// `std::partition_point` without its branches, which would be coin tosses.
-  template <std::predicate<const indexed_count&> Before>
-  [[nodiscard]] std::size_t count_while(Before is_before) const noexcept {
-    std::size_t first = 0;
-    for (std::size_t left = sums_.size(); left > 1; left -= left / 2) {
-      first += (left / 2) & (0 - std::size_t{is_before(sums_[first + left / 2])});
-    }
-    return sums_.empty() ? 0 : first + std::size_t{is_before(sums_[first])};
-  }
-
   std::vector<indexed_count> sums_;
   std::vector<double> middles_;
   bin_range range_;

@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <inkling/core/bounded.hpp>
+#include <inkling/quantile/detail/count_leading.hpp>
 #include <inkling/quantile/detail/kll/kll_search.hpp>
 #include <span>
 #include <vector>

@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <inkling/core/bounded.hpp>
+#include <inkling/quantile/detail/count_leading.hpp>
 #include <inkling/quantile/detail/kll/kll_stream.hpp>
 #include <inkling/quantile/detail/kll/merged_levels.hpp>
 #include <memory>

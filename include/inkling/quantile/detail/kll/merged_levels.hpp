@@ -4,6 +4,7 @@
 #include <concepts>
 #include <cstddef>
 #include <cstdint>
+#include <inkling/quantile/detail/count_leading.hpp>
 #include <inkling/quantile/detail/sort.hpp>
 #include <memory>
 #include <span>

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <cstdint>
+#include <inkling/quantile/detail/count_leading.hpp>
 #include <inkling/quantile/detail/tdigest/centroid_curve.hpp>
 #include <inkling/quantile/detail/tdigest/cluster.hpp>
 #include <span>
@@ -100,14 +101,11 @@ class polyline {
   }
 
  private:
-  /// Or else the last knot. Unlike `std::partition_point`, it has no branch to mispredict.
+  /// Or else the last knot.
   template <std::predicate<const knot&> Test>
   [[nodiscard]] const knot* first_past(Test is_past) const noexcept {
-    const knot* first = knots_.data();
-    for (std::size_t count = knots_.size(); count > 1; count -= count / 2) {
-      first += (count / 2) & (static_cast<std::size_t>(is_past(first[count / 2 - 1])) - 1);
-    }
-    return first;
+    return knots_.data() +
+           count_leading(std::span(knots_).first(knots_.size() - 1), [&](const knot& at) { return !is_past(at); });
   }
 
   std::vector<knot> knots_;
