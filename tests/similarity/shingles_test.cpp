@@ -1,6 +1,8 @@
 #include <cstddef>
 #include <cstdint>
+#include <inkling/similarity/minhash.hpp>  // whose helpers must not take the place of those of shingles
 #include <inkling/similarity/shingles.hpp>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -31,6 +33,8 @@ TEST_CASE("shingles are the runs of so many bytes", "[shingles]") {
   CHECK(list_shingles(shingles("abc", 3)) == shingle_list{"abc"});
   CHECK(list_shingles(shingles("ab", SIZE_MAX)) == shingle_list{"ab"});
   CHECK(list_shingles(shingles(std::string_view(), 3)).empty());
+
+  CHECK(list_shingles(shingles(std::as_bytes(std::span("abc", 3)), 2)) == shingle_list{"ab", "bc"});
 
   const std::vector<std::uint8_t> bytes = {0, 255, 0};
   const shingles pairs(bytes, 2);

@@ -109,7 +109,7 @@ void require_frame_of(byte_reader& in, const frame_header& found, const typename
     require_same_type(in, found.type, wanted);
     if constexpr (hashes_sign<typename S::hasher_type>) {
       if (in.ok() && may_change_sign(found.type.key, wanted.key)) {
-        refuse_type(in, "key type", text_of(found.type.key), text_of(wanted.key));
+        refuse_type(in, "key type", shape_text(found.type.key), shape_text(wanted.key));
       }
     }
   }

@@ -174,8 +174,8 @@ inline frame_info info_of(const frame_header& header) {
   } else {
     info.windows = header.type.windows;
     info.innermost_kind = header.type.kind;
-    info.key_shape = names_a_type(header.type.key) ? text_of(header.type.key) : "";
-    info.element_shape = names_a_type(header.type.element) ? text_of(header.type.element) : "";
+    info.key_shape = names_a_type(header.type.key) ? shape_text(header.type.key) : "";
+    info.element_shape = names_a_type(header.type.element) ? shape_text(header.type.element) : "";
   }
   return info;
 }

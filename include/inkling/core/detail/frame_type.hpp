@@ -78,9 +78,9 @@ inline void require_same_type(byte_reader& in, const frame_type& found, const fr
   if (found.kind != wanted.kind || found.windows != wanted.windows) {
     refuse_type(in, "structure", structure_text(found), structure_text(wanted));
   } else if (!std::ranges::equal(found.key, wanted.key) && !key_loads_as(found.key, wanted.key)) {
-    refuse_type(in, "key type", text_of(found.key), text_of(wanted.key));
+    refuse_type(in, "key type", shape_text(found.key), shape_text(wanted.key));
   } else if (!std::ranges::equal(found.element, wanted.element)) {
-    refuse_type(in, "element type", text_of(found.element), text_of(wanted.element));
+    refuse_type(in, "element type", shape_text(found.element), shape_text(wanted.element));
   }
 }
 

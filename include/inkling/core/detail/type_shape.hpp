@@ -177,7 +177,7 @@ inline bool may_change_sign(type_shape saved, type_shape wanted) {
   return from.is_integer() && from.is_signed() != to.is_signed() && (from.is_signed() || from.bits() == 64);
 }
 
-inline std::string text_of(shape_node node) {
+inline std::string shape_text(shape_node node) {
   const std::string_view name = node.element == element_type::tuple ? "" : name_of(node.element);
   if (node.element == element_type::byte_array) {
     return concat({name, "[", node.length, "]"});
@@ -189,12 +189,12 @@ inline std::string text_of(shape_node node) {
 }
 
 /// Such as "int32", "byte_array[16]" or "(uint64, string)".
-INKLING_COLD inline std::string text_of(type_shape shape) {
+INKLING_COLD inline std::string shape_text(type_shape shape) {
   std::string text;
   std::vector<std::uint64_t> parts_left;
   for (byte_reader in(shape); in.remaining() != 0;) {
     const shape_node node = read_node(in);
-    text += text_of(node);
+    text += shape_text(node);
     if (node.parts != 0) {
       text += '(';
       parts_left.push_back(node.parts);
