@@ -21,8 +21,8 @@ std::vector<group_filter> three_filters() {
   return {group_filter(goal), group_filter(goal, {.seed = 5}), group_filter(goal)};
 }
 
-const std::vector<std::int32_t> name_offsets = {2, 7, 7, 10, 15};
-const std::string name_bytes = "..alicebobcarol..";
+constexpr std::int32_t name_offsets[] = {2, 7, 7, 10, 15};
+constexpr std::string_view name_bytes = "..alicebobcarol..";
 
 static_assert(std::ranges::random_access_range<text_column<std::int64_t>>);
 static_assert(!std::constructible_from<text_column<std::int32_t>, const std::vector<std::int32_t>&, std::string>);
