@@ -59,15 +59,15 @@ TEST_CASE("a Bloom filter takes the bits asked for, to the nearest word or block
 }
 
 TEST_CASE("a cuckoo or expiring filter has the widest fingerprints that fit in the bits asked for") {
-  using cuckoo = cuckoo_filter<int>;
+  using budget_cuckoo = cuckoo_filter<int>;
   using expiring = expiring_filter<int>;
-  check_range_of_bits<cuckoo>(8.5, 48);
+  check_range_of_bits<budget_cuckoo>(8.5, 48);
   check_range_of_bits<expiring>(13.4, 48);
   constexpr std::uint64_t many = 10'000'000;
   for (const double bits : {8.5, 10.0, 12.7, 16.0, 32.0}) {
     INFO(bits);
-    CHECK(std::abs(table_bits<cuckoo>({many, cuckoo::rate_for_bits(bits)}) / many - std::floor(bits * 0.95) / 0.95) <
-          0.05);
+    CHECK(std::abs(table_bits<budget_cuckoo>({many, budget_cuckoo::rate_for_bits(bits)}) / many -
+                   std::floor(bits * 0.95) / 0.95) < 0.05);
   }
   for (const std::uint64_t periods : {1U, 12U, 60U}) {
     for (const double bits : {16.0, 20.5, 32.0}) {
@@ -77,23 +77,23 @@ TEST_CASE("a cuckoo or expiring filter has the widest fingerprints that fit in t
     }
   }
   // 100 keys have 168 slots, and 8 bytes follow the table.
-  CHECK(table_bits<cuckoo>({100, cuckoo::rate_for_bits(16, 100)}) == 168 * 9 + 64);
-  CHECK(fails_with(errc::parameter, [] { return cuckoo::rate_for_bits(10, 100); }, "13.5"));
-  CHECK(fails_with(errc::parameter, [] { return cuckoo::rate_for_bits(10, 1); }, "so few keys"));
+  CHECK(table_bits<budget_cuckoo>({100, budget_cuckoo::rate_for_bits(16, 100)}) == 168 * 9 + 64);
+  CHECK(fails_with(errc::parameter, [] { return budget_cuckoo::rate_for_bits(10, 100); }, "13.5"));
+  CHECK(fails_with(errc::parameter, [] { return budget_cuckoo::rate_for_bits(10, 1); }, "so few keys"));
   CHECK(fails_with(errc::parameter, [] { return expiring::rate_for_bits(16, 0); }, "periods"));
 }
 
 TEST_CASE("a filter that grows takes the bits asked for until it first does") {
   using scalable = scalable_bloom_filter<int>;
-  using aleph = aleph_filter<int>;
+  using budget_aleph = aleph_filter<int>;
   check_range_of_bits<scalable>(4, 48);
-  check_range_of_bits<aleph>(14.8, 48);
+  check_range_of_bits<budget_aleph>(14.8, 48);
   constexpr std::uint64_t keys = 52'000;
   for (const double bits : {14.8, 16.0, 20.0, 32.0}) {
     INFO(bits);
     CHECK(std::abs(bits_a_key(scalable({keys, scalable::rate_for_bits(bits)}), keys) - bits) < 0.1);
     // A bit of a slot is 64/52 bits a key. A table that starts large has fewer doublings ahead, which may save another.
-    const double taken = bits_a_key(aleph({keys, aleph::rate_for_bits(bits)}), keys);
+    const double taken = bits_a_key(budget_aleph({keys, budget_aleph::rate_for_bits(bits)}), keys);
     CHECK(taken < bits + 0.1);
     CHECK(taken > bits - 2 * 64.0 / 52);
   }

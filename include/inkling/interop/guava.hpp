@@ -91,8 +91,9 @@ class bloom_filter {
     if constexpr (std::ranges::sized_range<Range>) {
       detail::require_room(room, static_cast<std::size_t>(std::ranges::size(keys)));
     }
-    return detail::answer_one_by_one(keys, detail::answer_span(out),
-                                     [this](const auto& key) { return may_contain(key); });
+    return detail::answer_one_by_one(
+        keys, detail::answer_span(out),
+        [this](const std::ranges::range_value_t<Range>& key) { return this->may_contain(key); });
   }
 
   /// Guava's `expectedFpp`.
