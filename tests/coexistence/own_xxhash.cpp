@@ -2,7 +2,7 @@
 // The program chooses its way to use xxHash just before xxhash.h, as real ones do.
 
 #ifndef OURS
-#define OURS <inkling / core / detail / xxhash.hpp>  // NOLINT(bugprone-macro-parentheses)
+#define OURS "inkling/core/detail/xxhash.hpp"
 #endif
 
 #ifdef OURS_FIRST
