@@ -134,7 +134,7 @@ class hash_list {
   INKLING_COLD static void sort_long_runs(std::uint64_t* hashes, const table<std::uint32_t>& ends) noexcept {
     std::uint32_t begin = 0;
     for (const std::uint32_t end : ends) {
-      if (end - begin > short_run) {
+      if (end - begin > short_run && !std::is_sorted(hashes + begin, hashes + end)) {  // as one repeated hash is
         std::sort(hashes + begin, hashes + end);
       }
       begin = end;
