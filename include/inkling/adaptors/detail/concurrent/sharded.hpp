@@ -43,14 +43,14 @@ class sharded {
   INKLING_INLINE void insert(Item&& item, More&&... more) {
     shard& own = lock_shard_for((as_weight(more) | ... | std::uint64_t{0}));
     const std::scoped_lock lock(std::adopt_lock, own.mutex);
-    started(own).insert(std::forward<Item>(item), std::forward<More>(more)...);
+    own.part->insert(std::forward<Item>(item), std::forward<More>(more)...);
   }
 
   template <std::ranges::input_range Range>
   void insert_range(Range& items) {
     shard& own = lock_shard_for(0);
     const std::scoped_lock lock(std::adopt_lock, own.mutex);
-    started(own).insert_range(items);
+    own.part->insert_range(items);
   }
 
   /// With every lock held, so that a merge which throws has removed nothing.
@@ -129,18 +129,24 @@ class sharded {
     return weight == 0 || saturating_sum(each.part ? weight_inside(*each.part) : 0, weight) <= heavy_weight;
   }
 
-  /// The shard that must take an insert of this weight. The caller unlocks it.
+  /// The shard that must take an insert of this weight. It has a part, and the caller unlocks it.
   INKLING_INLINE shard& lock_shard_for(std::uint64_t weight) {
     shard& own = own_shard();
     own.mutex.lock();
     if (own.part && stays_light(own, weight)) [[likely]] {  // once they are united, only the first has a part
       return own;
     }
-    return choose_shard(own, weight);
+    return choose_and_start(own, weight);
+  }
+
+  INKLING_NOINLINE shard& choose_and_start(shard& own, std::uint64_t weight) {
+    shard& chosen = choose_shard(own, weight);
+    on_failure([&] { started(chosen); }, [&] { chosen.mutex.unlock(); });
+    return chosen;
   }
 
   /// `own` is locked on entry, and the result is on return.
-  INKLING_NOINLINE shard& choose_shard(shard& own, std::uint64_t weight) {
+  shard& choose_shard(shard& own, std::uint64_t weight) {
     if (is_united_ ? &own == shards_ : stays_light(own, weight)) {
       return own;
     }
@@ -158,8 +164,7 @@ class sharded {
     }
   }
 
-  INKLING_INLINE S& started(shard& each) { return each.part ? *each.part : start(each); }
-  INKLING_NOINLINE S& start(shard& each) { return each.part.emplace(copy_on(blank_, resource_of(blank_))); }
+  S& started(shard& each) { return each.part ? *each.part : each.part.emplace(copy_on(blank_, resource_of(blank_))); }
 
   void unite() {
     const std::scoped_lock no_snapshot(uniting_);
