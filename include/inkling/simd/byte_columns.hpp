@@ -38,8 +38,8 @@ inline std::array<std::uint64_t, 8> sum_byte_columns(std::span<const std::byte> 
       }
       for (std::size_t word = 0; word < width; ++word) {
         INKLING_UNROLL
-        for (std::size_t byte = 0; byte < 8; ++byte) {
-          row_sums[8 * word + (byte ^ byte_order)] += fields[byte % 2][word] >> 16 * (byte / 2) & 0xFFFF;
+        for (std::size_t place = 0; place < 8; ++place) {
+          row_sums[8 * word + (place ^ byte_order)] += fields[place % 2][word] >> 16 * (place / 2) & 0xFFFF;
         }
       }
     }

@@ -143,7 +143,7 @@ class register_bank {
     fill(std::span(bytes_, packed().size()));
     recount();
     changes_until_scan_ = 0;
-    return std::any_of(bytes_, bytes_ + packed().size(), [](std::byte byte) { return byte != std::byte{0}; });
+    return std::any_of(bytes_, bytes_ + packed().size(), [](std::byte held) { return held != std::byte{0}; });
   }
 
  private:

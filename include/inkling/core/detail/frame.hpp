@@ -100,8 +100,8 @@ inline frame_header read_start(byte_reader& in) {
   }
   in.set_version(header.version);
   if (is_old) {
-    const auto byte = [&in] { return in.fixed<std::uint8_t>(); };
-    header.summary = {structure_kind{byte()}, structure_kind{byte()}, key_class{byte()}, element_type{byte()}};
+    const auto next = [&in] { return in.fixed<std::uint8_t>(); };
+    header.summary = {structure_kind{next()}, structure_kind{next()}, key_class{next()}, element_type{next()}};
     header.hasher = {header.summary.keys == key_class::none ? hasher_kind::none : hasher_kind::unnamed,
                      in.fixed<std::uint64_t>()};
   }

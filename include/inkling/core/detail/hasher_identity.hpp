@@ -47,8 +47,8 @@ void make_up(Key& key, byte_reader& shape, std::uint64_t& counter) {
   [[maybe_unused]] const shape_node node = read_node(shape);
   const auto next_word = [&counter] { return mix(counter += golden_step); };
   if constexpr (byte_array<Key>) {
-    for (auto& byte : key) {
-      byte = static_cast<std::ranges::range_value_t<Key>>(next_word() >> 57);
+    for (auto& member : key) {
+      member = static_cast<std::ranges::range_value_t<Key>>(next_word() >> 57);
     }
   } else if constexpr (tuple_like<Key>) {
     for_each_member(key, [&](auto& member) { make_up(member, shape, counter); });
