@@ -82,6 +82,18 @@ TEST_CASE("shrink_to never grows a filter, nor passes the rate") {
   CHECK(filter == full);
 }
 
+TEST_CASE("the options of a shrunk filter make one of its size") {
+  for (const double rate : {0.5, 0.01, 1e-9, 1e-10}) {
+    for (std::size_t count = 1; count <= 20; ++count) {
+      INFO(count << " keys at " << rate);
+      auto filter =
+          filled_with<folding_filter>({.capacity = 200, .false_positive_rate = rate}, generator(count).words(count));
+      REQUIRE(filter.shrink_to(rate));
+      CHECK(folding_filter::bytes_for(filter.parameters()) == filter.memory_bytes());
+    }
+  }
+}
+
 TEST_CASE("blocked filters of any two sizes merge, unless that would pass twice the target's rate") {
   const std::vector<std::uint64_t> all = generator(4).words(2000);
   const std::span keys(all);

@@ -151,7 +151,7 @@ class blocked_bloom_state {
     }
     const std::uint64_t blocks = fewest_folded_blocks(bits_.bits(), rate);
     if (blocks < block_count_) {
-      blocked_bloom_state folded({split_block_capacity(blocks, rate), rate}, blocks, resource());
+      blocked_bloom_state folded(goal_for_blocks(blocks, rate), blocks, resource());
       folded.add_folded(bits_.bits());
       *this = std::move(folded);
     }
@@ -172,6 +172,15 @@ class blocked_bloom_state {
   friend bool operator==(const blocked_bloom_state&, const blocked_bloom_state&) = default;
 
  private:
+  /// Options that give exactly `blocks`. Where a key takes more than a block, no capacity may do that at `rate` itself.
+  static filter_goal goal_for_blocks(std::uint64_t blocks, double rate) noexcept {
+    const std::uint64_t capacity = split_block_capacity(blocks, rate);
+    const sizing_real asked = sizing_real::of(rate);
+    const sizing_real kept = mean_blocked_rate(capacity, blocks);
+    const bool is_exact = kept <= asked && (blocks == 1 || mean_blocked_rate(capacity, blocks - 1) > asked);
+    return {capacity, is_exact ? rate : kept.double_above()};
+  }
+
   void merge(const probe_type& other, status& outcome) {
     if (heap_bytes() != other.bits().bytes().size()) {
       merge_folded(other.bits(), outcome);
